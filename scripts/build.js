@@ -1,0 +1,47 @@
+// Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { build } from 'esbuild'
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
+
+const entries = {
+  index: 'src/index.ts',
+  node: 'src/node/index.ts',
+  auth: 'src/auth/index.ts',
+  testing: 'src/testing/index.ts',
+  sqlite: 'src/state/sqlite/index.ts',
+  redis: 'src/state/redis/index.ts',
+  postgres: 'src/state/postgres/index.ts',
+  console: 'src/console/index.ts',
+  tasks: 'src/extensions/tasks/index.ts',
+  skills: 'src/extensions/skills/index.ts',
+  otel: 'src/extensions/otel/index.ts',
+  cli: 'src/cli/main.ts',
+  'send-fetch': 'src/client/send/fetch.ts',
+  'send-node': 'src/client/send/node.ts',
+}
+
+rmSync('dist', { recursive: true, force: true })
+const { metafile } = await build({
+  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'neutral',
+  mainFields: ['module', 'main'],
+  target: 'node20',
+  external: ['node:*', '#send', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
+  metafile: true,
+})
+
+// Whatever is bundled ships with its licence.
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+)
+const licences = [...bundled].map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+  return `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`
+})
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'))

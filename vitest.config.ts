@@ -1,0 +1,20 @@
+import { fileURLToPath } from 'node:url'
+import { defineConfig } from 'vitest/config'
+import manifest from './package.json' with { type: 'json' }
+
+const inRepository = (path: string) => fileURLToPath(new URL(path, import.meta.url))
+
+// Tests import the package by name. In the test's own process that name is the source; child processes get dist/.
+const source = Object.entries(manifest.exports).flatMap(([subpath, target]) =>
+  typeof target === 'string'
+    ? []
+    : {
+        find: new RegExp(`^pipit-mcp${subpath.slice(1)}$`),
+        replacement: inRepository(target.types.replace('dist/types', 'src').replace('.d.ts', '.ts')),
+      },
+)
+
+export default defineConfig({
+  resolve: { alias: [...source, { find: '#send', replacement: inRepository('src/client/send/node.ts') }] },
+  test: { include: ['test/**/*.test.ts'], testTimeout: 30_000, hookTimeout: 60_000 },
+})
