@@ -1,0 +1,143 @@
+import { toJson } from './json.ts'
+import type { SessionStore, Stored } from './session-store.ts'
+import { positive } from './settings.ts'
+
+/** The caps of a `MemorySessionStore`. */
+export interface MemorySessionStoreOptions {
+  /** Default: 100,000. */
+  readonly maxRecords?: number
+  /** Counted as the length of the keys and of the values' JSON. Default: 128 MiB. */
+  readonly maxBytes?: number
+}
+
+interface Slot {
+  readonly key: string
+  readonly stored: Stored
+  readonly bytes: number
+  expires: number
+  queue: Queue
+  older: Slot | undefined
+  newer: Slot | undefined
+}
+
+/** Slots from the longest idle to the latest, as a linked list: a Map is slow to find its first key after deletions. */
+class Queue {
+  oldest: Slot | undefined
+  #newest: Slot | undefined
+  size = 0
+  bytes = 0
+
+  push(slot: Slot): void {
+    slot.queue = this
+    slot.older = this.#newest
+    slot.newer = undefined
+    if (this.#newest) this.#newest.newer = slot
+    else this.oldest = slot
+    this.#newest = slot
+    this.size++
+    this.bytes += slot.bytes
+  }
+
+  remove({ older, newer, bytes }: Slot): void {
+    if (older) older.newer = newer
+    else this.oldest = newer
+    if (newer) newer.older = older
+    else this.#newest = older
+    this.size--
+    this.bytes -= bytes
+  }
+}
+
+/** Without a share of their own, newcomers to a store full of abandoned sessions would only evict each other. */
+const NEWCOMERS_SHARE = 0.05
+
+/**
+ * The session store of a single process. When full it evicts never-used records first, then the longest idle, so a
+ * flood cannot push out people at work. It holds no timer: expired records go when it is next written to.
+ */
+export class MemorySessionStore implements SessionStore {
+  readonly #maxRecords: number
+  readonly #maxBytes: number
+  readonly #slots = new Map<string, Slot>()
+  readonly #unused = new Queue()
+  readonly #used = new Queue()
+
+  constructor({ maxRecords = 100_000, maxBytes = 128 * 2 ** 20 }: MemorySessionStoreOptions = {}) {
+    this.#maxRecords = positive('maxRecords', maxRecords)
+    this.#maxBytes = positive('maxBytes', maxBytes)
+  }
+
+  create(key: string, value: unknown, ttlMs: number): boolean {
+    if (this.#find(key, Date.now())) return false
+    this.#write(key, value, 1, ttlMs, this.#unused)
+    return true
+  }
+
+  get(key: string): Stored | undefined {
+    return this.#find(key, Date.now())?.stored
+  }
+
+  touch(key: string, ttlMs: number): Stored | undefined {
+    const now = Date.now()
+    const slot = this.#find(key, now)
+    if (!slot) return undefined
+    slot.expires = now + ttlMs
+    slot.queue.remove(slot)
+    this.#used.push(slot)
+    return slot.stored
+  }
+
+  compareAndSet(key: string, version: number, value: unknown, ttlMs: number): boolean {
+    if (this.#find(key, Date.now())?.stored.version !== version) return false
+    this.#write(key, value, version + 1, ttlMs, this.#used)
+    return true
+  }
+
+  delete(key: string): boolean {
+    const slot = this.#find(key, Date.now())
+    this.#drop(slot)
+    return slot !== undefined
+  }
+
+  #find(key: string, now: number): Slot | undefined {
+    const slot = this.#slots.get(key)
+    if (!slot || slot.expires > now) return slot
+    this.#drop(slot)
+    return undefined
+  }
+
+  #drop(slot: Slot | undefined): void {
+    if (!slot) return
+    slot.queue.remove(slot)
+    this.#slots.delete(slot.key)
+  }
+
+  #write(key: string, value: unknown, version: number, ttlMs: number, queue: Queue): void {
+    const json = toJson(value)
+    const bytes = key.length + json.length
+    if (bytes > this.#maxBytes) {
+      throw new RangeError(
+        `A record of ${bytes} bytes cannot fit a MemorySessionStore of ${this.#maxBytes}. Store less, or raise maxBytes.`,
+      )
+    }
+    const now = Date.now()
+    this.#drop(this.#slots.get(key))
+    this.#makeRoom(bytes, now)
+    const stored = { value: JSON.parse(json), version }
+    const slot: Slot = { key, stored, bytes, expires: now + ttlMs, queue, older: undefined, newer: undefined }
+    this.#slots.set(key, slot)
+    queue.push(slot)
+  }
+
+  #makeRoom(bytes: number, now: number): void {
+    const unused = this.#unused
+    const used = this.#used
+    while (unused.oldest && unused.oldest.expires <= now) this.#drop(unused.oldest)
+    while (used.oldest && used.oldest.expires <= now) this.#drop(used.oldest)
+
+    while (this.#slots.size >= this.#maxRecords || unused.bytes + used.bytes + bytes > this.#maxBytes) {
+      const share = Math.max(unused.size / this.#maxRecords, unused.bytes / this.#maxBytes)
+      this.#drop(share >= NEWCOMERS_SHARE ? unused.oldest : (used.oldest ?? unused.oldest))
+    }
+  }
+}
