@@ -1,0 +1,20 @@
+import type { Awaitable } from './awaitable.ts'
+
+/** One end of a two-way line that carries JSON-RPC messages as text. */
+export interface Connection {
+  send(text: string): void
+  close(): Awaitable<void>
+}
+
+/** Takes what comes from the other end. `message` may be called before `send` has returned. */
+export interface Receiver {
+  /** A promise asks the sender to hold back until it resolves. */
+  message(text: string): Awaitable<void>
+  /** The other end is gone. */
+  closed(reason?: Error): void
+}
+
+/** Anything that a client reaches without HTTP: a registry in the same process, or a program over stdio. */
+export interface Connectable {
+  connect(receiver: Receiver): Awaitable<Connection>
+}

@@ -1,0 +1,60 @@
+import { decodeChunks } from './bytes.ts'
+import { ID_WINDOW, sniffId } from './json.ts'
+import type { RequestId } from './messages.ts'
+
+const NEWLINE = 10
+
+export interface LineListener {
+  line(text: string): void
+  /** A line went past the limit and was dropped. Its id is given where either end of it showed one. */
+  oversized(id: RequestId | undefined): void
+}
+
+/** Cuts a byte stream into the lines of the stdio transport. Blank lines are skipped. */
+export class LineReader {
+  readonly #limit: number
+  readonly #listener: LineListener
+  #chunks: Uint8Array[] = []
+  #length = 0
+  /** The two ends of a line that is being dropped. */
+  #ends: string | undefined
+
+  constructor(limit: number, listener: LineListener) {
+    this.#limit = limit
+    this.#listener = listener
+  }
+
+  push(chunk: Uint8Array): void {
+    let start = 0
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      this.#keep(new Uint8Array(chunk.buffer, chunk.byteOffset + start, end - start))
+      start = end + 1
+      this.flush()
+    }
+    if (start < chunk.length) this.#keep(chunk.subarray(start))
+  }
+
+  /** Ends the current line. Call it when the stream ends, since the last line may lack its newline. */
+  flush(): void {
+    const ends = this.#ends
+    this.#ends = undefined
+    const text = this.#take()
+    if (ends !== undefined) this.#listener.oversized(sniffId(ends + text))
+    else if (text.trim() !== '') this.#listener.line(text)
+  }
+
+  #keep(bytes: Uint8Array): void {
+    this.#chunks.push(bytes)
+    this.#length += bytes.length
+    if (this.#length <= this.#limit && this.#ends === undefined) return
+    const text = (this.#ends ?? '') + this.#take()
+    this.#ends = text.length > ID_WINDOW * 2 ? text.slice(0, ID_WINDOW) + text.slice(-ID_WINDOW) : text
+  }
+
+  #take(): string {
+    const text = decodeChunks(this.#chunks, this.#length)
+    this.#chunks = []
+    this.#length = 0
+    return text
+  }
+}
