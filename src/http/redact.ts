@@ -14,7 +14,7 @@ export function redact(whole: string, secrets: readonly string[]): string {
       if (runs.has(text.slice(at, at + length))) hidden.fill(1, at, at + length)
     }
   }
-  return text.replace(/[^]/g, (char, at: number) => (hidden[at] ? (hidden[at - 1] ? '' : '[redacted]') : char))
+  return text.replace(/./gs, (char, at: number) => (hidden[at] ? (hidden[at - 1] ? '' : '[redacted]') : char))
 }
 
 /** A copy that is safe to log. Other fields are left behind, since HTTP and database errors keep their request there. */
