@@ -1,0 +1,52 @@
+// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+import { addBit, type Bits, createBits } from './bits.ts'
+import { fold } from './fold.ts'
+import { inSteps, type Work } from './work.ts'
+
+/** The other arguments, as far as they have been filled in. */
+export type Filled = Readonly<Record<string, string | undefined>>
+
+/** Every `when` of a list: by argument, then by the folded value it must have, the keys that wait for it. */
+export type Conditions = Map<string, Map<string, number[]>>
+
+/** Gives the keys on offer, or `undefined` when nothing filled in bears on the list. */
+export type Narrow = (filled: Filled) => Bits | undefined
+
+/** Records that the keys `from` up to `to` are offered only while `argument` is unfilled or `value`. */
+export function addCondition(conditions: Conditions, argument: string, value: string, from: number, to: number): void {
+  const byValue = conditions.get(argument) ?? new Map<string, number[]>()
+  const folded = fold(value)
+  const keys = byValue.get(folded) ?? []
+  if (keys.length === 0) conditions.set(argument, byValue.set(folded, keys))
+  for (let key = from; key < to; key++) keys.push(key)
+}
+
+/** Prepares the conditions on a list of `size` keys for asking. */
+export function* compileConditions(conditions: Conditions, size: number): Work<Narrow> {
+  const rules: { argument: string; byValue: Map<string, number[]>; bound: Bits }[] = []
+  for (const [argument, byValue] of conditions) {
+    const bound = createBits(size)
+    for (const keys of byValue.values()) {
+      yield* inSteps(0, keys.length, (from, to) => {
+        for (let at = from; at < to; at++) addBit(bound, keys[at]!)
+      })
+    }
+    rules.push({ argument, byValue, bound })
+  }
+
+  return (filled) => {
+    let offered: Bits | undefined
+    for (const { argument, byValue, bound } of rules) {
+      const given = filled[argument]
+      const value = typeof given === 'string' ? fold(given) : ''
+      if (value === '') continue
+      const passing = createBits(size)
+      for (const key of byValue.get(value) ?? []) addBit(passing, key)
+      for (let word = 0; word < passing.length; word++) {
+        passing[word] = (passing[word]! | ~bound[word]!) & (offered ? offered[word]! : -1)
+      }
+      offered = passing
+    }
+    return offered
+  }
+}
