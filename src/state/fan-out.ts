@@ -27,4 +27,8 @@ export class FanOut {
   deliver(topic: string, position: number, event: HubEvent): void {
     for (const { listener, after } of this.#topics.get(topic) ?? []) if (position > after) listener.event(event)
   }
+
+  gap(): void {
+    for (const subscriptions of this.#topics.values()) for (const { listener } of subscriptions) listener.gap()
+  }
 }

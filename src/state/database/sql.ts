@@ -1,0 +1,162 @@
+import type { Retention } from '../retention.ts'
+import {
+  FORMAT,
+  INLINE_BYTES,
+  type Log,
+  type LogEntry,
+  PAGE_ENTRIES,
+  type Records,
+  type StoredText,
+} from './storage.ts'
+
+export type Row = Record<string, unknown>
+/** Runs one statement, whose parameters are written `?`. */
+export type Query = (sql: string, ...parameters: unknown[]) => Promise<Row[]>
+
+/** Where SQLite and PostgreSQL differ within the statements that they share. */
+export interface Dialect {
+  /** A type for 64 bits. */
+  readonly integer: string
+  /** Milliseconds since 1970. */
+  readonly now: string
+  /** Ends a SELECT of rows to delete, so that sweeps wait neither for each other nor for writers. */
+  readonly skipLocked: string
+  /** A condition that holds for one trimming worker at a time. */
+  readonly soleTrimmer: string
+}
+
+const SWEEP_ROWS = 1000
+
+export function storedText(row: Row): StoredText {
+  return { version: Number(row.version), json: row.data as string }
+}
+
+/** The tables under one prefix, and the statements that both SQL databases take. */
+export class Tables {
+  /** One row: the format, the log's head, and how many events and bytes were ever appended. */
+  readonly state: string
+  readonly events: string
+  readonly records: string
+  readonly #prefix: string
+  readonly #dialect: Dialect
+
+  constructor(prefix: string, dialect: Dialect) {
+    this.state = `"${prefix}_state"`
+    this.events = `"${prefix}_events"`
+    this.records = `"${prefix}_records"`
+    this.#prefix = prefix
+    this.#dialect = dialect
+  }
+
+  /** To be run under a lock, in one transaction. */
+  get schema(): string {
+    const { integer, now } = this.#dialect
+    const number = `${integer} NOT NULL`
+    return `
+      CREATE TABLE IF NOT EXISTS ${this.state} (
+        format ${number}, head ${number}, previous ${number}, events ${number}, bytes ${number});
+      CREATE TABLE IF NOT EXISTS ${this.events} (
+        position ${integer} PRIMARY KEY, previous ${number}, events_before ${number}, bytes_before ${number},
+        topic TEXT NOT NULL, size ${number}, data TEXT NOT NULL);
+      CREATE INDEX IF NOT EXISTS "${this.#prefix}_events_topic" ON ${this.events} (topic, position);
+      CREATE TABLE IF NOT EXISTS ${this.records} (
+        key TEXT PRIMARY KEY, version ${number}, expires ${number}, data TEXT NOT NULL);
+      CREATE INDEX IF NOT EXISTS "${this.#prefix}_records_expires" ON ${this.records} (expires);
+      INSERT INTO ${this.state} SELECT ${FORMAT}, ${now} * 1000, 0, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM ${this.state});`
+  }
+
+  async format(query: Query): Promise<number> {
+    const [row] = await query(`SELECT format FROM ${this.state}`)
+    return Number(row?.format)
+  }
+
+  /** One page of the log, without waiting. */
+  async entriesAfter(query: Query, position: number): Promise<LogEntry[]> {
+    const rows = await query(
+      `SELECT position, previous, topic, CASE WHEN size > ${INLINE_BYTES} THEN '' ELSE data END AS data
+       FROM ${this.events} WHERE position > ? ORDER BY position LIMIT ${PAGE_ENTRIES}`,
+      position,
+    )
+    return rows.map((row) => ({
+      position: Number(row.position),
+      previous: Number(row.previous),
+      topic: row.topic as string,
+      json: row.data as string,
+    }))
+  }
+
+  sharedLog(query: Query, retention: Required<Retention>): Omit<Log, 'append' | 'next'> {
+    const { state, events } = this
+    const { now, soleTrimmer } = this.#dialect
+    const caps = [retention.maxAgeMs, retention.maxEvents, retention.maxBytes].map((cap) =>
+      Math.min(Math.floor(cap), 2 ** 50),
+    )
+    return {
+      async bounds() {
+        const [row] = await query(
+          `SELECT head, coalesce((SELECT previous FROM ${events} ORDER BY position LIMIT 1), head) AS floor FROM ${state}`,
+        )
+        return { floor: Number(row?.floor), head: Number(row?.head) }
+      },
+      async get(position) {
+        const [row] = await query(`SELECT data FROM ${events} WHERE position = ?`, position)
+        return row?.data as string | undefined
+      },
+      async read(topic, after) {
+        const rows = await query(
+          `SELECT position, data FROM ${events} WHERE topic = ? AND position > ? ORDER BY position`,
+          topic,
+          after,
+        )
+        return rows.map((row) => ({ position: Number(row.position), json: row.data as string }))
+      },
+      async trim() {
+        await query(
+          `DELETE FROM ${events} WHERE ${soleTrimmer} AND position < coalesce(
+             (SELECT position FROM ${events}
+              WHERE position >= (${now} - ?) * 1000
+                AND events_before >= (SELECT events FROM ${state}) - ?
+                AND bytes_before >= (SELECT bytes FROM ${state}) - ?
+              ORDER BY position LIMIT 1),
+             (SELECT head + 1 FROM ${state}))`,
+          ...caps,
+        )
+      },
+    }
+  }
+
+  sharedRecords(query: Query): Omit<Records, 'touch'> {
+    const { records } = this
+    const { now, skipLocked } = this.#dialect
+    const changes: (...statement: Parameters<Query>) => Promise<boolean> = async (sql, ...parameters) =>
+      (await query(`${sql} RETURNING 1`, ...parameters)).length > 0
+    return {
+      create: (key, json, { most }) =>
+        changes(
+          `INSERT INTO ${records} VALUES (?, 1, ${now} + ?, ?) ON CONFLICT (key)
+           DO UPDATE SET version = 1, expires = excluded.expires, data = excluded.data WHERE ${records}.expires <= ${now}`,
+          key,
+          most,
+          json,
+        ),
+      async get(key) {
+        const [row] = await query(`SELECT version, data FROM ${records} WHERE key = ? AND expires > ${now}`, key)
+        return row && storedText(row)
+      },
+      compareAndSet: (key, version, json, { most }) =>
+        changes(
+          `UPDATE ${records} SET version = version + 1, expires = ${now} + ?, data = ?
+           WHERE key = ? AND version = ? AND expires > ${now}`,
+          most,
+          json,
+          key,
+          version,
+        ),
+      delete: (key) => changes(`DELETE FROM ${records} WHERE key = ? AND expires > ${now}`, key),
+      async sweep() {
+        const expired = `SELECT key FROM ${records} WHERE expires <= ${now} LIMIT ${SWEEP_ROWS} ${skipLocked}`
+        while (await changes(`DELETE FROM ${records} WHERE key IN (${expired})`)) await new Promise(setImmediate)
+      },
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { closedError, failure, within } from '../database/failure.ts'
+import type { Query, Row } from '../database/sql.ts'
+
+/** A `Pool` of the package pg. */
+export interface PostgresPool {
+  readonly totalCount: number
+  connect(): Promise<unknown>
+  on(event: 'error', listener: () => void): unknown
+  off(event: 'error', listener: () => void): unknown
+  end(): Promise<void>
+}
+
+interface Client {
+  query(statement: string | { name: string; text: string; values: unknown[] }): Promise<{ rows: Row[] }>
+  on(event: 'error' | 'notification', listener: () => void): unknown
+  off(event: 'error', listener: () => void): unknown
+  release(destroy: boolean): void
+}
+
+/** For 'error' events: the queries that an error concerns are rejected with it, and the pool replaces the client. */
+export function ignore(): void {}
+
+/** Names are given once per process, because several backends may share a pool's connections. */
+const statements = new Map<string, { name: string; text: string }>()
+const NAME_START = `pipit-${Math.random().toString(36).slice(2)}-`
+
+function prepared(sql: string, values: unknown[]): { name: string; text: string; values: unknown[] } {
+  let statement = statements.get(sql)
+  if (!statement) {
+    let count = 0
+    statement = { name: NAME_START + statements.size, text: sql.replaceAll('?', () => `$${++count}`) }
+    statements.set(sql, statement)
+  }
+  return { ...statement, values }
+}
+
+/** Queries over a pool, each within the time-out. A connection on which anything failed is never used again. */
+export class Connections {
+  readonly #pool: PostgresPool
+  readonly #timeoutMs: number
+  #listener: Client | undefined
+  #closed = false
+
+  constructor(pool: PostgresPool, timeoutMs: number) {
+    this.#pool = pool
+    this.#timeoutMs = timeoutMs
+  }
+
+  readonly query: Query = (sql, ...values) => this.#once(prepared(sql, values))
+
+  /** Runs several statements as one transaction. */
+  async script(sql: string): Promise<void> {
+    await this.#once(sql)
+  }
+
+  /** Makes sure of a listening connection. `wake` is also called when it begins or breaks, as notices may be missed. */
+  async listen(channel: string, wake: () => void): Promise<void> {
+    if (this.#listener) return
+    const [client] = await this.#borrow(`LISTEN "${channel}"`)
+    client.on('notification', wake)
+    client.on('error', wake)
+    this.#listener = client
+    if (this.#closed) this.#dropListener()
+    wake()
+  }
+
+  /** Queries on the listening connection, which shows that it still lives. */
+  readonly queryListener: Query = async (sql, ...values) => {
+    try {
+      if (!this.#listener) throw closedError()
+      return (await within(this.#timeoutMs, this.#listener.query(prepared(sql, values)))).rows
+    } catch (cause) {
+      this.#dropListener()
+      throw failure('PostgreSQL', cause)
+    }
+  }
+
+  close(): void {
+    this.#closed = true
+    this.#dropListener()
+  }
+
+  #dropListener(): void {
+    this.#listener?.release(true)
+    this.#listener = undefined
+  }
+
+  async #once(statement: Parameters<Client['query']>[0]): Promise<Row[]> {
+    const [client, rows] = await this.#borrow(statement)
+    client.off('error', ignore)
+    client.release(false)
+    return rows
+  }
+
+  /** Takes a connection and runs a first statement on it. The caller releases it, unless this rejects. */
+  async #borrow(statement: Parameters<Client['query']>[0]): Promise<[Client, Row[]]> {
+    let client: Client | undefined
+    let abandoned = false
+    const run = async (): Promise<Row[]> => {
+      if (this.#closed) throw closedError()
+      const taken = (await this.#pool.connect()) as Client
+      // The caller has been told of a failure, so the statement must not run after all.
+      if (abandoned) {
+        taken.release(false)
+        return []
+      }
+      client = taken
+      client.on('error', ignore)
+      return (await client.query(statement)).rows
+    }
+    try {
+      const rows = await within(this.#timeoutMs, run())
+      return [client as Client, rows]
+    } catch (cause) {
+      abandoned = true
+      client?.release(true)
+      throw failure('PostgreSQL', cause)
+    }
+  }
+}

@@ -1,0 +1,3 @@
+export type { ContractCase, OpenWorker } from './contracts.ts'
+export { hubContract } from './contracts-hub.ts'
+export { sessionStoreContract } from './contracts-session-store.ts'

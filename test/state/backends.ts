@@ -1,0 +1,36 @@
+import { openPostgres } from 'pipit-mcp/postgres'
+import { openRedis } from 'pipit-mcp/redis'
+import { openSqlite } from 'pipit-mcp/sqlite'
+import { afterAll, beforeAll, describe, onTestFinished } from 'vitest'
+import { type Database, type Kind, lacking, startDatabase } from '../support/databases.ts'
+
+export const OPEN = { sqlite: openSqlite, redis: openRedis, postgres: openPostgres }
+
+/** A suite with a database of its own, skipped by name where the machine lacks it. */
+export function describeOn(kind: Kind, suite: (database: () => Database) => void) {
+  const missing = lacking(kind)
+  describe.skipIf(missing)(missing ? `${kind} (needs ${missing})` : kind, () => {
+    let database: Database
+    beforeAll(async () => {
+      database = await startDatabase(kind)
+    })
+    afterAll(() => database?.remove())
+    suite(() => database)
+  })
+}
+
+export const newPrefix = () => `t${crypto.randomUUID().slice(0, 8)}`
+
+/** Opens a backend until the end of the test. */
+export async function opened(kind: Kind, target, options = {}) {
+  const backend = await OPEN[kind](target, { onError() {}, ...options })
+  onTestFinished(() => backend.close())
+  return backend
+}
+
+/** Subscribes, and gives the list that fills with the events' data and the word "gap". */
+export async function heard(hub, topic: string) {
+  const list: unknown[] = []
+  await hub.subscribe(topic, { event: ({ data }) => list.push(data), gap: () => list.push('gap') })
+  return list
+}

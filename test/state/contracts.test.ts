@@ -1,0 +1,47 @@
+import { hubContract, sessionStoreContract } from 'pipit-mcp/testing'
+import { describe, expect, test } from 'vitest'
+import { MemoryHub } from '../../src/state/memory-hub.ts'
+import { MemorySessionStore } from '../../src/state/memory-session-store.ts'
+import { KINDS } from '../support/databases.ts'
+import { describeOn, OPEN } from './backends.ts'
+
+const retention = { maxEvents: 1000 }
+
+function keepsContracts(open) {
+  for (const { name, run } of [...sessionStoreContract(open), ...hubContract(open, retention)]) test(name, run)
+}
+
+describe('memory', () => {
+  const backend = { hub: new MemoryHub(retention), sessionStore: new MemorySessionStore() }
+  keepsContracts(() => backend)
+})
+
+for (const kind of KINDS) {
+  describeOn(kind, (database) =>
+    keepsContracts(() => OPEN[kind](database().target, { ...retention, timeoutMs: 20_000 })),
+  )
+}
+
+describe('the suites catch', () => {
+  const run = (cases, words) => cases.find(({ name }) => name.includes(words)).run()
+
+  test('a store that ignores versions', async () => {
+    const sessionStore = new (class extends MemorySessionStore {
+      override compareAndSet(key, _version, value, ttlMs) {
+        return super.compareAndSet(key, this.get(key)?.version ?? 0, value, ttlMs)
+      }
+    })()
+    const cases = sessionStoreContract(() => ({ sessionStore }))
+    await expect(run(cases, 'lose no write')).rejects.toMatchObject({ code: 'ERR_ASSERTION' })
+  })
+
+  test('a hub that never admits a gap', async () => {
+    const hub = new (class extends MemoryHub {
+      override read(topic, after) {
+        return { ...super.read(topic, after), gap: false }
+      }
+    })(retention)
+    const cases = hubContract(() => ({ hub }), retention)
+    await expect(run(cases, 'older than retention')).rejects.toMatchObject({ code: 'ERR_ASSERTION' })
+  })
+})
