@@ -13,7 +13,8 @@ export async function loadDriver<Module>(name: string, range: string): Promise<M
  * database name. An empty one would silently mean the driver's default server.
  */
 export function checkedUrl(url: string, schemes: readonly string[]): string {
-  const trimmed = url.trim()
+  // A % that starts no escape can only mean itself.
+  const trimmed = url.trim().replace(/%(?![\da-f]{2})/gi, '%25')
   const [, scheme = '', afterHost = ''] = /^(\w+):\/\/[^/?#]*(.*)$/.exec(trimmed) ?? []
   const strayAt = afterHost.replace(/[?&]\w+=[^&#]*/g, '').includes('@')
   // Drivers take an empty host for a Unix socket, which URL does not.
