@@ -1,0 +1,123 @@
+import { ANONYMOUS, type AuthPolicy, type Verdict } from '../../http/auth-policy.ts'
+import { redactError } from '../../http/redact.ts'
+import type { HttpHead } from '../../http/shell.ts'
+import { type Awaitable, adopt, andThen, attempt } from '../../protocol/awaitable.ts'
+import { fromBase64 } from '../../protocol/bytes.ts'
+import type { Principal } from '../../protocol/principal.ts'
+import { parseScopes, type ScopeHierarchy, withImplied } from '../scopes.ts'
+
+/** What `verify` makes of credentials: whose they are, or `undefined` if they are no good. */
+export type Verified = (Omit<Principal, 'scopes'> & { scopes?: readonly string[] }) | undefined
+
+export interface ScopeOptions {
+  /** A caller who holds a scope is given those that it implies as well. */
+  scopeHierarchy?: ScopeHierarchy
+}
+
+export interface TokenOptions extends ScopeOptions {
+  /** What clients should ask for when they first sign in. It enforces nothing: an item's `scopes` do that. */
+  scopesSupported?: readonly string[]
+}
+
+export interface BearerOptions extends TokenOptions {
+  /** Must check that the token is meant for this server. Throwing means that it could not be checked (503). */
+  verify(token: string): Verified | PromiseLike<Verified>
+  /** The authorization server at which clients can get a token, if there is one. */
+  issuer?: string
+}
+
+export interface BasicOptions extends ScopeOptions {
+  verify(username: string, password: string): Verified | PromiseLike<Verified>
+}
+
+/** As milliseconds this is in 1973; as seconds, past the year 5000. */
+const IMPLAUSIBLY_EARLY = 1e11
+
+/** Accepts `Authorization: Bearer` tokens that your function recognises: API keys, or opaque OAuth tokens. */
+export function bearer(options: BearerOptions): AuthPolicy {
+  requireVerify('bearer', options)
+  const { issuer, scopesSupported } = options
+  return {
+    challenge: 'Bearer',
+    authorizationServers: issuer ? [issuer] : [],
+    scopesSupported,
+    authenticate: (request) =>
+      withCredentials(request, 'bearer', (token) =>
+        andThen(adopt(options.verify(token)), (verified) => verdictOf(verified, options)),
+      ),
+  }
+}
+
+/** Accepts a user name and password (RFC 7617). */
+export function basic(options: BasicOptions): AuthPolicy {
+  requireVerify('basic', options)
+  const decoder = new TextDecoder()
+  const check = (encoded: string): Awaitable<Verdict> => {
+    let pair: string
+    try {
+      pair = decoder.decode(fromBase64(encoded))
+    } catch {
+      return 'malformed'
+    }
+    const colon = pair.indexOf(':')
+    if (colon < 0) return 'malformed'
+    const [username, password] = [pair.slice(0, colon), pair.slice(colon + 1)]
+    const verified = attempt(
+      () => adopt(options.verify(username, password)),
+      (error) => {
+        // Some services put an API key in the name's place.
+        throw redactError(error, [username, password])
+      },
+    )
+    return andThen(verified, (found) => verdictOf(found, options))
+  }
+  return {
+    challenge: 'Basic realm="mcp", charset="UTF-8"',
+    authenticate: (request) => withCredentials(request, 'basic', check),
+  }
+}
+
+/** Lets in callers who bring no credentials, with no principal. Wrong credentials are still refused. */
+export function anonymous(): AuthPolicy {
+  return { authenticate: (request) => (request.header('authorization') ? undefined : ANONYMOUS) }
+}
+
+/** Hands on what follows the scheme in `Authorization`, if the scheme is this one. */
+export function withCredentials(
+  request: HttpHead,
+  scheme: string,
+  check: (credentials: string) => Awaitable<Verdict>,
+): Awaitable<Verdict> {
+  const header = request.header('authorization') ?? ''
+  if (
+    header
+      .slice(0, scheme.length + 1)
+      .trimEnd()
+      .toLowerCase() !== scheme
+  )
+    return undefined
+  const credentials = header.slice(scheme.length).trim()
+  // Repeated headers arrive joined like this.
+  if (credentials.includes(', ')) return 'malformed'
+  return credentials === '' || credentials.includes(' ') ? 'invalid' : check(credentials)
+}
+
+export function verdictOf(verified: Verified, options: ScopeOptions & { issuer?: string }): Principal | 'invalid' {
+  if (!verified) return 'invalid'
+  const { expiresAt } = verified
+  if (expiresAt !== undefined && expiresAt > 1e9 && expiresAt < IMPLAUSIBLY_EARLY) {
+    throw new TypeError('`verify` gave `expiresAt` in seconds. It takes milliseconds: multiply by 1000.')
+  }
+  const scopes = parseScopes(verified.scopes)
+  return {
+    ...(options.issuer && { issuer: options.issuer }),
+    ...verified,
+    scopes: options.scopeHierarchy ? withImplied(scopes, options.scopeHierarchy) : scopes,
+  }
+}
+
+function requireVerify(policy: string, options: { verify: unknown }): void {
+  if (typeof options?.verify !== 'function') {
+    throw new TypeError(`${policy}() needs \`verify\`: a function that returns { subject, scopes }, or undefined.`)
+  }
+}
