@@ -10,8 +10,10 @@ export interface PostgresPool {
   end(): Promise<void>
 }
 
+type Statement = string | { text: string; values: unknown[] }
+
 interface Client {
-  query(statement: string | { name: string; text: string; values: unknown[] }): Promise<{ rows: Row[] }>
+  query(statement: Statement): Promise<{ rows: Row[] }>
   on(event: 'error' | 'notification', listener: () => void): unknown
   off(event: 'error', listener: () => void): unknown
   release(destroy: boolean): void
@@ -20,18 +22,13 @@ interface Client {
 /** For 'error' events: the queries that an error concerns are rejected with it, and the pool replaces the client. */
 export function ignore(): void {}
 
-/** Names are given once per process, because several backends may share a pool's connections. */
-const statements = new Map<string, { name: string; text: string }>()
-const NAME_START = `pipit-${Math.random().toString(36).slice(2)}-`
-
-function prepared(sql: string, values: unknown[]): { name: string; text: string; values: unknown[] } {
-  let statement = statements.get(sql)
-  if (!statement) {
-    let count = 0
-    statement = { name: NAME_START + statements.size, text: sql.replaceAll('?', () => `$${++count}`) }
-    statements.set(sql, statement)
-  }
-  return { ...statement, values }
+/**
+ * Statements are unnamed on purpose. A named one keeps the plan made while its table was empty, as these tables often
+ * are, and then scans every row under load until the next ANALYZE.
+ */
+function numbered(sql: string, values: unknown[]): Statement {
+  let count = 0
+  return { text: sql.replaceAll('?', () => `$${++count}`), values }
 }
 
 /** Queries over a pool, each within the time-out. A connection on which anything failed is never used again. */
@@ -46,7 +43,7 @@ export class Connections {
     this.#timeoutMs = timeoutMs
   }
 
-  readonly query: Query = (sql, ...values) => this.#once(prepared(sql, values))
+  readonly query: Query = (sql, ...values) => this.#once(numbered(sql, values))
 
   /** Runs several statements as one transaction. */
   async script(sql: string): Promise<void> {
@@ -68,7 +65,7 @@ export class Connections {
   readonly queryListener: Query = async (sql, ...values) => {
     try {
       if (!this.#listener) throw closedError()
-      return (await within(this.#timeoutMs, this.#listener.query(prepared(sql, values)))).rows
+      return (await within(this.#timeoutMs, this.#listener.query(numbered(sql, values)))).rows
     } catch (cause) {
       this.#dropListener()
       throw failure('PostgreSQL', cause)
@@ -85,7 +82,7 @@ export class Connections {
     this.#listener = undefined
   }
 
-  async #once(statement: Parameters<Client['query']>[0]): Promise<Row[]> {
+  async #once(statement: Statement): Promise<Row[]> {
     const [client, rows] = await this.#borrow(statement)
     client.off('error', ignore)
     client.release(false)
@@ -93,7 +90,7 @@ export class Connections {
   }
 
   /** Takes a connection and runs a first statement on it. The caller releases it, unless this rejects. */
-  async #borrow(statement: Parameters<Client['query']>[0]): Promise<[Client, Row[]]> {
+  async #borrow(statement: Statement): Promise<[Client, Row[]]> {
     let client: Client | undefined
     let abandoned = false
     const run = async (): Promise<Row[]> => {
