@@ -1,0 +1,88 @@
+// Puts a server's questions to the handlers, whether they came as requests or in an `input_required` result.
+import { quote } from '../protocol/errors.ts'
+import type { ElicitParams, ElicitResult, SampleParams, SampleResult } from '../protocol/input.ts'
+import { isObject } from '../protocol/messages.ts'
+import type { Revision } from '../protocol/revisions.ts'
+import type { Fields } from '../protocol/types.ts'
+import type { Call } from './call.ts'
+import { ClientError, invalidResponse } from './client-errors.ts'
+import type { ClientOptions } from './options.ts'
+
+export type Handlers = Pick<ClientOptions, 'onAsk' | 'onSample' | 'roots'>
+
+export async function answer(
+  question: unknown,
+  { onAsk, onSample, roots }: Handlers,
+  revision: Revision,
+  signal: AbortSignal,
+): Promise<object> {
+  if (!isObject(question)) throw invalidResponse('The server sent an input request that is no object.')
+  const params = isObject(question.params) ? question.params : {}
+  switch (question.method) {
+    case 'elicitation/create': {
+      if (!onAsk) throw noHandler('a question', 'onAsk')
+      const asked = checkedQuestion(params)
+      return completed(asked, await onAsk(asked, { signal }))
+    }
+    case 'sampling/createMessage':
+      if (!onSample) throw noHandler('a sampling request', 'onSample')
+      if (!Array.isArray(params.messages)) throw invalidResponse('The server sent a sampling request with no messages.')
+      return sampleFor(revision, await onSample(params as unknown as SampleParams, { signal }))
+    case 'roots/list':
+      if (!roots) throw noHandler('a request for roots', 'roots')
+      return { roots: typeof roots === 'function' ? await roots({ signal }) : roots }
+    default:
+      throw new ClientError('cannot-answer', `The server asked for ${quote(String(question.method))}, which is unknown.`)
+  }
+}
+
+/** Answers all of `inputRequests` at once, with the call's time-outs stopped. */
+export async function answerAll(
+  inputRequests: Fields,
+  call: Call,
+  options: ClientOptions,
+  revision: Revision,
+): Promise<Fields> {
+  const handlers = { ...options, onAsk: call.options.onAsk ?? options.onAsk }
+  const answers = Object.entries(inputRequests).map(async ([key, question]) => [
+    key,
+    await answer(question, handlers, revision, call.signal),
+  ])
+  return Object.fromEntries(await call.held(call.wait(Promise.all(answers))))
+}
+
+function noHandler(what: string, option: string): ClientError {
+  return new ClientError('cannot-answer', `The server sent ${what}, and the client has no ${option} option for it.`)
+}
+
+function checkedQuestion(params: Fields): ElicitParams {
+  const { mode, message, url, requestedSchema } = params
+  const hasBody = mode === 'url' ? typeof url === 'string' : isObject(requestedSchema)
+  if (typeof message !== 'string' || !hasBody) {
+    throw invalidResponse('The server sent a question without its "message", or without its form or "url".')
+  }
+  const isBare = isObject(requestedSchema) && !isObject(requestedSchema.properties)
+  return (isBare
+    ? { ...params, requestedSchema: { ...requestedSchema, properties: {} } }
+    : params) as unknown as ElicitParams
+}
+
+/** Only an accepted form has content, and there each field that was left out takes its default. */
+function completed(params: ElicitParams, result: ElicitResult): ElicitResult {
+  if (!['accept', 'decline', 'cancel'].includes(result?.action)) {
+    throw new TypeError("onAsk must return { action }, with 'accept', 'decline' or 'cancel'.")
+  }
+  const { content = {}, ...rest } = result
+  if (result.action !== 'accept' || params.mode === 'url') return rest
+  const defaults = Object.entries(params.requestedSchema.properties).map(([name, field]) => [name, field?.default])
+  const fields = [...defaults, ...Object.entries(content)].filter(([, value]) => value !== undefined)
+  return { ...rest, content: Object.fromEntries(fields) }
+}
+
+function sampleFor(revision: Revision, result: SampleResult): SampleResult {
+  if (revision.samplingTools) return result
+  const [content, ...more] = [result.content].flat()
+  const types = revision.audio ? ['text', 'image', 'audio'] : ['text', 'image']
+  if (content && more.length === 0 && types.includes(content.type)) return { ...result, content }
+  throw new TypeError(`On ${revision.version}, onSample must return one content block: ${types.join(' or ')}.`)
+}

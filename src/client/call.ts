@@ -1,0 +1,231 @@
+import type { Awaitable } from '../protocol/awaitable.ts'
+import { ClientError } from './client-errors.ts'
+import type { CallOptions, ClientOptions } from './options.ts'
+
+export const DEFAULT_TIMEOUT_MS = 60_000
+const DEFAULT_TOTAL_TIMEOUT_MS = 600_000
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: Infinity }
+
+/** One operation from start to outcome, over however many requests it takes: its time-outs and its cancellation. */
+export class Call {
+  readonly method: string
+  readonly options: CallOptions
+  /** Ends the wait for the step in progress. Steps never overlap, so one slot serves where a signal would cost. */
+  interrupt: ((error: unknown) => void) | undefined
+  /** Drops the HTTP request in progress. */
+  hangUp: (() => void) | undefined
+  /** The credentials that its latest HTTP request carried. */
+  credentials: Record<string, string> | undefined
+  failed = false
+  #error: unknown
+  #controller: AbortController | undefined
+  readonly #calls: Calls
+  readonly #idleMs: number
+  readonly #totalMs: number
+  #idleAt: number
+  #totalAt: number
+  #holds = 0
+  #heldAt = 0
+  #followers: Call[] | undefined
+
+  constructor(calls: Calls, method: string, options: CallOptions, defaults: ClientOptions) {
+    this.#calls = calls
+    this.method = method
+    this.options = options
+    this.#idleMs = options.timeoutMs ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS
+    this.#totalMs =
+      options.totalTimeoutMs ?? defaults.totalTimeoutMs ?? Math.max(DEFAULT_TOTAL_TIMEOUT_MS, this.#idleMs)
+    const now = performance.now()
+    this.#idleAt = now + this.#idleMs
+    this.#totalAt = now + this.#totalMs
+  }
+
+  get deadline(): number {
+    return this.#holds > 0 ? Infinity : Math.min(this.#idleAt, this.#totalAt)
+  }
+
+  /** Aborts when the call is over, however it ended. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController()
+    if (this.failed) this.#controller.abort(this.#error)
+    return this.#controller.signal
+  }
+
+  /** The server showed a sign of life. */
+  touch(): void {
+    this.#idleAt = performance.now() + this.#idleMs
+  }
+
+  /** Stops both time-outs until `release`. Holds nest. */
+  hold(): void {
+    if (this.#holds++ > 0) return
+    this.#heldAt = performance.now()
+    for (const follower of this.#followers ?? []) follower.hold()
+  }
+
+  release(): void {
+    if (--this.#holds > 0) return
+    this.#totalAt += performance.now() - this.#heldAt
+    this.touch()
+    this.#calls.watch(this)
+    for (const follower of this.#followers ?? []) follower.release()
+  }
+
+  /** Waits for something that may take a person's time, with the time-outs stopped. */
+  async held<T>(step: Awaitable<T>): Promise<T> {
+    this.hold()
+    try {
+      return await step
+    } finally {
+      this.release()
+    }
+  }
+
+  /** From now on this call's time-outs stop whenever the leader's do. */
+  follow(leader: Call): void {
+    leader.#followers ??= []
+    leader.#followers.push(this)
+    if (leader.#holds > 0) this.hold()
+  }
+
+  /** Settles as `step` does, unless the call fails first. */
+  wait<T>(step: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.interrupt = reject
+      step.then(resolve, reject)
+      if (this.failed) reject(this.#error)
+    })
+  }
+
+  async sleep(ms: number): Promise<void> {
+    await this.within(ms, new Promise(() => {}))
+  }
+
+  /** Waits for `step`, but resolves to `undefined` after so long. */
+  async within<T>(ms: number, step: Promise<T>): Promise<T | undefined> {
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const late = new Promise<undefined>((resolve) => {
+      timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS))
+    })
+    try {
+      return await this.wait(Promise.race([step, late]))
+    } finally {
+      clearTimeout(timer)
+    }
+  }
+
+  throwIfFailed(): void {
+    if (this.failed) throw this.#error
+  }
+
+  fail(error: unknown): void {
+    if (this.failed) return
+    this.failed = true
+    this.#error = error
+    this.interrupt?.(error)
+    this.hangUp?.()
+    this.end()
+  }
+
+  expire(): void {
+    const why =
+      this.#totalAt < this.#idleAt
+        ? `did not finish within ${this.#totalMs} ms. Raise totalTimeoutMs`
+        : `had no answer or progress for ${this.#idleMs} ms. Raise timeoutMs`
+    this.fail(new ClientError('timeout', `${this.method} ${why} if it needs longer.`))
+  }
+
+  end(): void {
+    this.#calls.forget(this)
+    this.#controller?.abort(this.#error)
+  }
+}
+
+/** A client's calls in progress. They share one timer, and one listener on each abort signal. */
+export class Calls {
+  readonly #defaults: ClientOptions
+  readonly #all = new Set<Call>()
+  readonly #bySignal = new Map<AbortSignal, Set<Call>>()
+  #timer: ReturnType<typeof setTimeout> | undefined
+  #timerAt = Infinity
+
+  constructor(defaults: ClientOptions) {
+    checkTimeouts(defaults)
+    this.#defaults = defaults
+  }
+
+  start(method: string, options: CallOptions = {}): Call {
+    const { signal } = options
+    signal?.throwIfAborted()
+    checkTimeouts(options)
+    const call = new Call(this, method, options, this.#defaults)
+    this.#all.add(call)
+    this.watch(call)
+    if (signal && !this.#bySignal.get(signal)?.add(call)) {
+      this.#bySignal.set(signal, new Set([call]))
+      signal.addEventListener('abort', this.#aborted)
+    }
+    return call
+  }
+
+  /** Runs `work` as one call. */
+  async run<T>(method: string, options: CallOptions | undefined, work: (call: Call) => Promise<T>): Promise<T> {
+    const call = this.start(method, options)
+    try {
+      return await work(call)
+    } finally {
+      call.end()
+    }
+  }
+
+  /** Makes sure that the timer fires no later than the call's deadline. */
+  watch(call: Call): void {
+    if (call.deadline >= this.#timerAt || !this.#all.has(call)) return
+    clearTimeout(this.#timer)
+    this.#timerAt = call.deadline
+    this.#timer = setTimeout(this.#sweep, Math.min(Math.ceil(this.#timerAt - performance.now()), LONGEST_TIMER_MS))
+  }
+
+  forget(call: Call): void {
+    if (!this.#all.delete(call)) return
+    const { signal } = call.options
+    const sharing = signal && this.#bySignal.get(signal)
+    if (signal && sharing?.delete(call) && sharing.size === 0) {
+      this.#bySignal.delete(signal)
+      signal.removeEventListener('abort', this.#aborted)
+    }
+    if (this.#all.size > 0) return
+    clearTimeout(this.#timer)
+    this.#timerAt = Infinity
+  }
+
+  failAll(error: unknown): void {
+    for (const call of [...this.#all]) call.fail(error)
+  }
+
+  readonly #aborted = (event: Event): void => {
+    const signal = event.target as AbortSignal
+    for (const call of this.#bySignal.get(signal) ?? []) call.fail(signal.reason)
+  }
+
+  readonly #sweep = (): void => {
+    this.#timerAt = Infinity
+    const now = performance.now()
+    for (const call of [...this.#all]) {
+      if (call.deadline <= now) call.expire()
+      else this.watch(call)
+    }
+  }
+}
+
+function checkTimeouts({ timeoutMs = 1, totalTimeoutMs = 1 }: CallOptions): void {
+  if (timeoutMs > 0 && totalTimeoutMs > 0) return
+  throw new RangeError('timeoutMs and totalTimeoutMs must be above 0. Use Infinity for no limit.')
+}
+
+/** How long to wait before trying again after so many failures in a row. Jitter spreads the clients of one server. */
+export function backoffMs(failures: number): number {
+  return Math.min(100 * 2 ** failures, 15_000) * (0.5 + Math.random() / 2)
+}

@@ -1,0 +1,43 @@
+// What the client says of itself, in the terms of one revision.
+import type { Revision } from '../protocol/revisions.ts'
+import { type ClientCapabilities, type Fields, type Implementation, META } from '../protocol/types.ts'
+import type { ClientOptions } from './options.ts'
+
+const DEFAULT_INFO: Implementation = { name: 'pipit-mcp', version: '0.1.0' }
+
+export function infoFor(revision: Revision, { info = DEFAULT_INFO }: ClientOptions): Implementation {
+  if (revision.icons) return info
+  const { name, version, title } = info
+  return revision.titles ? { name, version, title } : { name, version }
+}
+
+export function capabilitiesFor(revision: Revision, options: ClientOptions): ClientCapabilities {
+  const { roots, sampling, elicitation, extensions, ...capabilities } = options.capabilities ?? {}
+  const declared: ClientCapabilities = capabilities
+  if (options.roots) declared.roots = revision.modern ? {} : (roots ?? {})
+  if (options.onSample) declared.sampling = (revision.samplingTools && sampling) || {}
+  if (options.onAsk && revision.elicitation !== 'none') {
+    declared.elicitation = revision.elicitation === 'rich' ? (elicitation ?? { form: {}, url: {} }) : {}
+  }
+  const added = (options.extensions ?? []).flatMap(({ id, settings }) => (id ? [[id, settings ?? {}]] : []))
+  if (revision.modern && (extensions || added.length > 0)) {
+    declared.extensions = { ...extensions, ...Object.fromEntries(added) }
+  }
+  return declared
+}
+
+export function wantsLogs({ onLog, logLevel }: ClientOptions): boolean {
+  return onLog !== undefined || logLevel !== undefined
+}
+
+export const DEFAULT_LOG_LEVEL = 'info'
+
+/** The `_meta` by which a modern request stands alone. */
+export function envelopeFor(revision: Revision, options: ClientOptions): Fields {
+  return {
+    [META.protocolVersion]: revision.version,
+    [META.clientCapabilities]: capabilitiesFor(revision, options),
+    [META.clientInfo]: infoFor(revision, options),
+    ...(wantsLogs(options) && { [META.logLevel]: options.logLevel ?? DEFAULT_LOG_LEVEL }),
+  }
+}

@@ -1,0 +1,222 @@
+import type { Connectable } from '../protocol/connection.ts'
+import { ErrorCode, quote } from '../protocol/errors.ts'
+import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
+import { encodeHeaderValue, NAME_PARAMS } from '../protocol/mirrored-headers.ts'
+import { findRevision, PROTOCOL_VERSIONS, type Revision } from '../protocol/revisions.ts'
+import { type Fields, FILTERED_NOTIFICATIONS } from '../protocol/types.ts'
+import { answerAll } from './answers.ts'
+import { ResultCache } from './cache.ts'
+import { backoffMs, type Call, Calls } from './call.ts'
+import { DEFAULT_LOG_LEVEL, envelopeFor, wantsLogs } from './capabilities.ts'
+import { clientClosed, hasCode, invalidResponse, ServerError } from './client-errors.ts'
+import { Requester } from './http/requester.ts'
+import type { Link, LinkContext, RequestExtras } from './link.ts'
+import { negotiate } from './negotiate.ts'
+import { type CallOptions, type ClientOptions, report } from './options.ts'
+import { ToolIndex } from './tool-index.ts'
+
+/** Rounds of questions in one call, past which a server is taken to be going in circles. */
+const MAX_ROUNDS = 100
+/** How long to wait for a notification stream; some servers send its headers only with the first event. */
+export const STREAM_OPEN_MS = 1000
+
+/** Carries a client's requests to their final results: keeps a link open, answers questions, and uses the cache. */
+export class Channel implements LinkContext {
+  readonly options: ClientOptions
+  readonly calls: Calls
+  readonly links = new Set<Link>()
+  readonly tools = new ToolIndex()
+  /** The latest link, live or not. */
+  link: Link | undefined
+  isClosed = false
+  readonly #target: Requester | Connectable
+  readonly #pinned: Revision | undefined
+  readonly #cache = new ResultCache()
+  readonly #nameParams: ReadonlyMap<string, string>
+  readonly #resultTypes: unknown[]
+  readonly #logging = new WeakMap<Link, Promise<void>>()
+  #envelope: Fields | undefined
+  #opening: { call: Call; link: Promise<Link> } | undefined
+
+  constructor(target: string | URL | Connectable, options: ClientOptions) {
+    const { protocolVersion, extensions = [] } = options
+    const isUrl = typeof target === 'string' || target instanceof URL
+    if (!isUrl && typeof target?.connect !== 'function') {
+      throw new TypeError('A client needs a target: a URL, a Registry, or stdio({ command }).')
+    }
+    this.#pinned = findRevision(protocolVersion)
+    if (protocolVersion !== undefined && !this.#pinned) {
+      throw new RangeError(`protocolVersion must be one of ${PROTOCOL_VERSIONS.join(', ')}, or left out.`)
+    }
+    this.options = options
+    this.calls = new Calls(options)
+    this.#target = isUrl ? new Requester(target, options) : target
+    this.#nameParams = new Map([...NAME_PARAMS, ...extensions.flatMap(({ nameParams = {} }) => Object.entries(nameParams))])
+    this.#resultTypes = [undefined, 'complete', ...extensions.flatMap(({ resultTypes = [] }) => resultTypes)]
+  }
+
+  /** The live link. Callers that find none share one handshake, and each may leave without ending it. */
+  async connect(call: Call): Promise<Link> {
+    if (this.isClosed) throw clientClosed()
+    if (this.link?.isLive) return this.link
+    if (!this.#opening) {
+      const own = this.calls.start('Connecting')
+      const link = this.#open(own).finally(() => {
+        this.#opening = undefined
+        own.end()
+      })
+      this.#opening = { call: own, link }
+    }
+    call.follow(this.#opening.call)
+    const link = await call.wait(this.#opening.link)
+    call.touch()
+    return link
+  }
+
+  async request(method: string, params: Fields, options: CallOptions | undefined): Promise<Fields> {
+    const call = this.calls.start(method, options)
+    try {
+      let link = this.link?.isLive ? this.link : await this.connect(call)
+      const key = (call.options.cache ?? this.options.cache) === false ? undefined : this.#keyOf(method, params, call)
+      const cached = key && (await this.#cached(key, call))
+      if (cached) return cached
+      const { epoch } = this.#cache
+      let result: Fields
+      try {
+        if (call.options.onLog) await call.wait(this.#enableLogs(link))
+        result = await this.send(link, call, method, params)
+      } catch (error) {
+        if (!hasCode(error, 'session-lost')) throw error
+        link = await this.connect(call)
+        if (call.options.onLog) await call.wait(this.#enableLogs(link))
+        result = await this.send(link, call, method, params)
+      }
+      if (result.resultType === 'input_required') result = await this.#converse(link, call, params, result)
+      else if (epoch === this.#cache.epoch && 'ttlMs' in result && this.options.cache !== false) {
+        const fresh = this.#keyOf(method, params, call)
+        if (fresh) this.#cache.set(fresh, method, params, result, call.credentials)
+      }
+      if (this.#resultTypes.includes(result.resultType)) return result
+      const type = quote(String(result.resultType))
+      throw invalidResponse(`The result of ${method} has the resultType ${type}, which no extension of the client takes.`)
+    } finally {
+      call.end()
+    }
+  }
+
+  /** One request and its response, in the terms of the link's revision. */
+  send(link: Link, call: Call, method: string, params: Fields, subscriber?: RequestExtras['subscriber']): Promise<Fields> {
+    const { meta, onAsk, onLog, onProgress } = call.options
+    const revision = link.revision as Revision
+    const own = meta || isObject(params._meta) ? { ...(params._meta as Fields), ...meta } : undefined
+    // Progress is asked for even with nobody to see it, because it keeps the idle time-out away.
+    const progress = onProgress !== undefined || NAME_PARAMS.has(method)
+    if (!revision.modern) return link.request(call, method, params, own, { progress })
+    this.#envelope ??= envelopeFor(revision, this.options)
+    const envelope =
+      onAsk || onLog
+        ? envelopeFor(revision, { ...this.options, onAsk: onAsk ?? this.options.onAsk, onLog: onLog ?? this.options.onLog })
+        : this.#envelope
+    const mirrored = link.transport.perRequest ? this.#mirrored(method, params) : undefined
+    return link.request(call, method, params, { ...envelope, ...own }, { progress, mirrored, subscriber })
+  }
+
+  notified(notification: JsonRpcNotification): void {
+    this.#cache.invalidate(notification)
+    if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.tools.outdate()
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true
+    const error = clientClosed()
+    const opening = this.#opening?.link.catch(() => {})
+    this.calls.failAll(error)
+    await Promise.all([opening, ...[...this.links].map((link) => link.close(error))])
+    this.calls.failAll(error)
+    if (this.#target instanceof Requester) this.#target.close()
+  }
+
+  async #open(call: Call): Promise<Link> {
+    const link = await this.#negotiate(call)
+    const { options } = this
+    if (!link.revision?.modern && (options.onAsk || options.onSample || options.roots || options.onLog)) {
+      await call.within(STREAM_OPEN_MS, Promise.resolve(link.transport.listen()))
+    }
+    if (wantsLogs(options)) await call.wait(this.#enableLogs(link))
+    call.throwIfFailed()
+    this.#cache.clear()
+    this.tools.outdate()
+    this.link = link
+    return link
+  }
+
+  /** A server that was legacy a moment ago is spared the probe, unless it then refuses. */
+  async #negotiate(call: Call): Promise<Link> {
+    const known = this.link?.revision
+    if (!this.#pinned && known && !known.modern && known.streamable) {
+      try {
+        return await negotiate(this.#target, this, call, known)
+      } catch (error) {
+        if (!(error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'unsupported-version'))) throw error
+      }
+    }
+    return negotiate(this.#target, this, call, this.#pinned)
+  }
+
+  /** Legacy servers keep one log level for the session. */
+  async #enableLogs(link: Link): Promise<void> {
+    if (link.revision?.modern || !link.server.capabilities.logging) return
+    if (!this.#logging.has(link)) {
+      const params = { level: this.options.logLevel ?? DEFAULT_LOG_LEVEL }
+      const set = this.calls.run('logging/setLevel', undefined, async (call) => {
+        await link.request(call, call.method, params).catch((error) => {
+          if (link.isLive && !hasCode(error, ErrorCode.MethodNotFound)) report(this.options, error)
+        })
+      })
+      this.#logging.set(link, set)
+    }
+    return this.#logging.get(link)
+  }
+
+  /** Answers each `input_required` and repeats the request, until it has another result. */
+  async #converse(link: Link, call: Call, params: Fields, first: Fields): Promise<Fields> {
+    let result = first
+    for (let rounds = 0, polls = 0; result.resultType === 'input_required'; ) {
+      const { inputRequests, requestState } = result
+      const asks = isObject(inputRequests) && Object.keys(inputRequests).length > 0
+      if (!asks && typeof requestState !== 'string') {
+        throw invalidResponse(`${call.method} requires input, but has neither "inputRequests" nor "requestState".`)
+      }
+      if (asks && ++rounds > MAX_ROUNDS) throw invalidResponse(`${call.method} still asks after ${MAX_ROUNDS} rounds.`)
+      if (!asks && polls++ > 0) await call.sleep(backoffMs(Math.min(polls - 2, 3)))
+      const inputResponses = asks ? await answerAll(inputRequests, call, this.options, link.revision as Revision) : undefined
+      call.touch()
+      const live = link.isLive ? link : await this.connect(call)
+      result = await this.send(live, call, call.method, { ...params, inputResponses, requestState })
+    }
+    return result
+  }
+
+  #keyOf(method: string, params: Fields, call: Call): string | undefined {
+    // What the caller adds to a request may change its result.
+    return call.options.meta ? undefined : this.#cache.keyOf(method, params)
+  }
+
+  async #cached(key: string, call: Call): Promise<Fields | undefined> {
+    const entry = this.#cache.get(key)
+    if (entry?.owner !== undefined) {
+      const credentials = await call.held(call.wait(Promise.resolve((this.#target as Requester).credentials(call))))
+      if (JSON.stringify(credentials) !== entry.owner || this.#cache.get(key) !== entry) return undefined
+    }
+    return entry && JSON.parse(entry.json)
+  }
+
+  #mirrored(method: string, params: Fields): Record<string, string> {
+    const headers: Record<string, string> = { 'mcp-method': method }
+    const param = this.#nameParams.get(method)
+    const name = param && params[param]
+    if (typeof name === 'string') headers['mcp-name'] = encodeHeaderValue(name)
+    if (method === 'tools/call') this.tools.mirror(name as string, params.arguments, headers)
+    return headers
+  }
+}

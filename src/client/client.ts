@@ -1,0 +1,242 @@
+import type { Connectable } from '../protocol/connection.ts'
+import { ErrorCode, quote } from '../protocol/errors.ts'
+import { isObject } from '../protocol/messages.ts'
+import type { ProtocolVersion, Revision } from '../protocol/revisions.ts'
+import type {
+  CacheHints,
+  CallToolResult,
+  CompleteResult,
+  CompletionRef,
+  Fields,
+  GetPromptResult,
+  Implementation,
+  Prompt,
+  ReadResourceResult,
+  Resource,
+  ResourceTemplate,
+  Result,
+  ServerCapabilities,
+  SubscriptionFilter,
+  Tool,
+} from '../protocol/types.ts'
+import { answerAll } from './answers.ts'
+import { NO_TIMEOUTS } from './call.ts'
+import { Channel } from './channel.ts'
+import { ClientError, hasCode, invalidResponse } from './client-errors.ts'
+import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
+import { type ClientExtension, type ExtensionContext, runAround } from './extension.ts'
+import type { Link } from './link.ts'
+import { Subscription } from './listen.ts'
+import { type CallOptions, type ClientOptions, report } from './options.ts'
+import { allPages, listIn } from './pages.ts'
+import { outputProblem } from './tool-index.ts'
+import type { ArgumentsFor, NameIn, OutputFor, PromptArguments, ResultFor, Table } from './typed.ts'
+
+/** A whole list, from all its pages. */
+export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
+
+export interface CompleteOptions extends CallOptions {
+  /** The other arguments, as far as they are filled in. */
+  arguments?: PromptArguments
+}
+
+/**
+ * Talks to one MCP server of any revision: at a URL, over stdio, or in this process. It connects on first use, and
+ * again after a lost connection. `Client<typeof registry>` checks names and arguments against that registry.
+ */
+export class Client<Server = unknown> implements AsyncDisposable {
+  readonly #channel: Channel
+  readonly #arounds: ClientExtension[]
+  #closing: Promise<void> | undefined
+
+  constructor(target: string | URL | (Server & Connectable) | Connectable, options: ClientOptions = {}) {
+    this.#channel = new Channel(target, options)
+    this.#arounds = options.extensions?.filter(({ around }) => around) ?? []
+  }
+
+  /** The revision in use, once connected. */
+  get revision(): ProtocolVersion | undefined {
+    return this.#channel.link?.revision?.version
+  }
+
+  get serverInfo(): Implementation | undefined {
+    return this.#channel.link?.server.info
+  }
+
+  /** What the server offers; empty until connected. */
+  get capabilities(): ServerCapabilities {
+    return this.#channel.link?.server.capabilities ?? {}
+  }
+
+  get instructions(): string | undefined {
+    return this.#channel.link?.server.instructions
+  }
+
+  /** Connects now, instead of on first use. */
+  async initialize(options: Pick<CallOptions, 'signal'> = {}): Promise<void> {
+    // The handshake has time-outs of its own.
+    await this.#connect({ ...NO_TIMEOUTS, signal: options.signal })
+  }
+
+  async listTools(options?: CallOptions): Promise<Listing<'tools', Tool>> {
+    const listing = await this.#list<'tools', Tool>('tools/list', 'tools', options)
+    const { link, tools, options: settings } = this.#channel
+    const mirrors = Boolean(link?.revision?.modern && link.transport.perRequest)
+    return { ...listing, tools: tools.learn(listing.tools, mirrors, (error) => report(settings, error)) }
+  }
+
+  listPrompts(options?: CallOptions): Promise<Listing<'prompts', Prompt>> {
+    return this.#list('prompts/list', 'prompts', options)
+  }
+
+  listResources(options?: CallOptions): Promise<Listing<'resources', Resource>> {
+    return this.#list('resources/list', 'resources', options)
+  }
+
+  listResourceTemplates(options?: CallOptions): Promise<Listing<'resourceTemplates', ResourceTemplate>> {
+    return this.#list('resources/templates/list', 'resourceTemplates', options)
+  }
+
+  /** A tool's own failure is a result with `isError`. After `listTools`, output is checked against the tool's schema. */
+  callTool<Name extends NameIn<Table<Server, 'tool'>>>(
+    name: Name,
+    ...rest: ArgumentsFor<Table<Server, 'tool'>, Name>
+  ): Promise<CallToolResult<OutputFor<Table<Server, 'tool'>, Name>>>
+  async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
+    const { tools } = this.#channel
+    const params = { name, arguments: args }
+    // A schema that cannot be used is found out before the tool has any effect.
+    const loading = tools.output(name)
+    const output = loading && (await loading)
+    let raw: Fields
+    try {
+      raw = await this.#request('tools/call', params, options)
+    } catch (error) {
+      // The server refused before running anything: its listing says which arguments it wants in headers.
+      if (!hasCode(error, ErrorCode.HeaderMismatch) || error.status !== 400) throw error
+      await this.listTools({ signal: options?.signal, cache: false })
+      raw = await this.#request('tools/call', params, options)
+    }
+    raw.content ??= []
+    listIn(raw, 'content', 'tools/call')
+    const result = raw as unknown as CallToolResult
+    if (!output || !(await outputProblem(result, output))) return result
+
+    // The tool may have changed since it was listed.
+    await this.listTools({ signal: options?.signal, cache: false }).catch(() => {})
+    const problem = await outputProblem(result, await tools.output(name))
+    if (!problem) return result
+    throw new ClientError('invalid-output', `The result of tool ${quote(name)} breaks its outputSchema. ${problem}`)
+  }
+
+  /** Numbers and booleans go out as strings, which is all that the protocol has for a prompt's arguments. */
+  getPrompt<Name extends NameIn<Table<Server, 'prompt'>>>(
+    name: Name,
+    ...rest: ArgumentsFor<Table<Server, 'prompt'>, Name, PromptArguments>
+  ): Promise<GetPromptResult>
+  async getPrompt(name: string, args: unknown = {}, options?: CallOptions): Promise<GetPromptResult> {
+    const result = await this.#request('prompts/get', { name, arguments: asStrings(args as Fields) }, options)
+    listIn(result, 'messages', 'prompts/get')
+    return result as unknown as GetPromptResult
+  }
+
+  async readResource(uri: string | URL, options?: CallOptions): Promise<ReadResourceResult> {
+    const result = await this.#request('resources/read', { uri: String(uri) }, options)
+    listIn(result, 'contents', 'resources/read')
+    return result as unknown as ReadResourceResult
+  }
+
+  /** Suggestions for one argument of a prompt or template, given what has been typed of it. */
+  async complete(
+    ref: CompletionRef,
+    argument: { name: string; value: string },
+    options?: CompleteOptions,
+  ): Promise<CompleteResult> {
+    const params: Fields = { ref, argument }
+    if (options?.arguments && (await this.#connect(options)).revision?.completionContext) {
+      params.context = { arguments: asStrings(options.arguments) }
+    }
+    const result = await this.#request('completion/complete', params, options)
+    if (isObject(result.completion) && Array.isArray(result.completion.values)) return result as unknown as CompleteResult
+    throw invalidResponse('The result of completion/complete needs "completion.values", a list.')
+  }
+
+  /** Completion for an input box: it debounces, cancels the stale request, and never delivers an overtaken answer. */
+  completer(ref: CompletionRef, name: string, options?: CompleterOptions): Completer {
+    return createCompleter(
+      async (value, filled, signal) => (await this.complete(ref, { name, value }, { arguments: filled, signal })).completion,
+      options,
+    )
+  }
+
+  /** The notifications that `filter` asks for. It reconnects, and after a gap yields each change that it covers. */
+  listen(filter: SubscriptionFilter, options: Pick<CallOptions, 'signal'> = {}): Subscription {
+    return new Subscription(this.#channel, filter, options.signal)
+  }
+
+  /** Sends any request. A method that the registry declares is typed. */
+  request<Method extends (keyof Table<Server, 'method'> & string) | (string & {})>(
+    method: Method,
+    ...rest: ArgumentsFor<Table<Server, 'method'>, Method>
+  ): Promise<ResultFor<Table<Server, 'method'>, Method>>
+  request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
+    return this.#request(method, params as Fields, options)
+  }
+
+  /** Rejects the calls in flight, and ends the session or the server's process. */
+  close(): Promise<void> {
+    this.#closing ??= this.#channel.close()
+    return this.#closing
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  #connect(options: CallOptions | undefined): Promise<Link> {
+    const channel = this.#channel
+    if (channel.link?.isLive) return Promise.resolve(channel.link)
+    return channel.calls.run('Connecting', options, (call) => channel.connect(call))
+  }
+
+  #request(method: string, params: Fields, options: CallOptions | undefined): Promise<Fields> {
+    if (this.#arounds.length === 0) return this.#channel.request(method, params, options)
+    return this.#requestAround(method, params, options ?? {})
+  }
+
+  async #requestAround(method: string, params: Fields, options: CallOptions): Promise<Fields> {
+    const channel = this.#channel
+    const { revision } = await this.#connect(options)
+    const context: ExtensionContext = {
+      client: this as Client,
+      options,
+      answer: (inputRequests) =>
+        channel.calls.run(method, options, (call) => answerAll(inputRequests, call, channel.options, revision as Revision)),
+    }
+    return runAround(this.#arounds, { method, params }, context, (request) =>
+      channel.request(request.method, request.params, options),
+    )
+  }
+
+  async #list<Field extends string, Item>(
+    method: string,
+    field: Field,
+    options: CallOptions | undefined,
+  ): Promise<Listing<Field, Item>> {
+    const read = (using: CallOptions | undefined): Promise<Fields> =>
+      allPages(method, field, (params) => this.#request(method, params, using))
+    const listing = await read(options).catch((error) => {
+      // A cursor goes stale when the list changes, or while the page that gave it lies in the cache.
+      if (hasCode(error, ErrorCode.InvalidParams)) return read({ ...options, cache: false })
+      throw error
+    })
+    return listing as Listing<Field, Item>
+  }
+}
+
+function asStrings(args: Fields): Record<string, string> {
+  const given = Object.entries(args).filter(([, value]) => value !== undefined && value !== null)
+  return Object.fromEntries(
+    given.map(([name, value]) => [name, typeof value === 'object' ? JSON.stringify(value) : String(value)]),
+  )
+}

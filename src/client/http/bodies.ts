@@ -1,0 +1,105 @@
+// Reading a response: as one text, as server-sent events, or as the reason for a refusal.
+import { decodeChunks } from '../../protocol/bytes.ts'
+import { quote } from '../../protocol/errors.ts'
+import { exceedsBytes, sniffId } from '../../protocol/json.ts'
+import { isObject, type JsonRpcError, type RequestId } from '../../protocol/messages.ts'
+import type { Call } from '../call.ts'
+import { ClientError, ServerError, tooLarge } from '../client-errors.ts'
+import type { HttpResponse } from '../send/sender.ts'
+import type { Requester } from './requester.ts'
+
+const REFUSAL_BYTES = 1024 * 1024
+
+export function isOk({ status }: HttpResponse): boolean {
+  return status >= 200 && status < 300
+}
+
+export function isEventStream(response: HttpResponse): boolean {
+  return isOk(response) && /^text\/event-stream/i.test(response.header('content-type') ?? '')
+}
+
+export async function readText(response: HttpResponse, limit: number, http: Requester): Promise<string> {
+  const chunks: Uint8Array[] = []
+  let length = 0
+  try {
+    await response.read((chunk) => {
+      length += chunk.length
+      if (length > limit) throw tooLarge(limit)
+      chunks.push(chunk)
+    })
+  } catch (error) {
+    throw error instanceof ClientError ? error : http.networkError(error)
+  }
+  return decodeChunks(chunks, length)
+}
+
+/** Why a request was refused. `body` is set where the server said so in JSON-RPC. */
+export async function readRefusal(
+  response: HttpResponse,
+  http: Requester,
+  call: Call,
+): Promise<{ error: ClientError | ServerError; body?: string }> {
+  const { status } = response
+  const text = http.redact(await readText(response, REFUSAL_BYTES, http).catch(() => ''), call)
+  const error = rpcErrorIn(text)
+  if (error) return { error: new ServerError(error, status), body: text }
+  const said = text.trim() === '' || /html/.test(response.header('content-type') ?? '') ? '' : `: ${quote(text.trim())}`
+  const isDenied = status === 401 || status === 403
+  const advice = isDenied ? ' Check the token or auth option.' : status === 404 ? ' Check the path of the URL.' : ''
+  const message = `${http.name} answered with HTTP ${status}${said}.${advice}`
+  return { error: new ClientError(isDenied ? 'unauthorized' : 'http', message, { status }) }
+}
+
+function rpcErrorIn(text: string): JsonRpcError | undefined {
+  try {
+    const { jsonrpc, error } = JSON.parse(text)
+    return jsonrpc === '2.0' && isRpcError(error) ? error : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export function isRpcError(error: unknown): error is JsonRpcError {
+  return isObject(error) && typeof error.code === 'number' && typeof error.message === 'string'
+}
+
+/** Where a stream has got to, kept across its connections. */
+export interface Position {
+  lastEventId?: string
+  retryMs?: number
+}
+
+export interface EventListener {
+  event(data: string, type: string): void
+  oversized(id: RequestId | undefined): void
+}
+
+let parsers: typeof import('eventsource-parser') | undefined
+
+/** Reads events until the stream ends. A cut counts as an end, since either may be resumed. */
+export async function readEvents(
+  response: HttpResponse,
+  limit: number,
+  position: Position,
+  listener: EventListener,
+): Promise<void> {
+  parsers ??= await import('eventsource-parser')
+  const decoder = new TextDecoder()
+  const parser = parsers.createParser({
+    maxBufferSize: limit + 1024,
+    onEvent({ id, event = 'message', data }): void {
+      if (id !== undefined) position.lastEventId = id || undefined
+      if (exceedsBytes(data, limit)) listener.oversized(sniffId(data))
+      else if (data.trim() !== '') listener.event(data, event)
+    },
+    onRetry(ms): void {
+      position.retryMs = ms
+    },
+    onError(error): void {
+      if (error.type !== 'max-buffer-size-exceeded') return
+      listener.oversized(undefined)
+      throw error
+    },
+  })
+  await response.read((chunk) => parser.feed(decoder.decode(chunk, { stream: true }))).catch(() => {})
+}

@@ -1,0 +1,155 @@
+import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import type { Call } from '../call.ts'
+import type { AuthRequest, ClientAuth } from '../client-auth.ts'
+import { ClientError } from '../client-errors.ts'
+import type { ClientOptions } from '../options.ts'
+import type { HttpRequest, HttpResponse, Sender } from '../send/sender.ts'
+
+const MAX_REDIRECTS = 5
+const MAX_CHALLENGES = 10
+const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/
+const CUT_OFF = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/
+
+/** Makes HTTP requests to one origin, with the user's headers and credentials, and to no other. */
+export class Requester {
+  readonly url: URL
+  /** The user's own headers, which each request starts from. */
+  readonly headers: Record<string, string>
+  readonly #auth: ClientAuth | undefined
+  readonly #fetch: typeof fetch | undefined
+  #sender: Sender | undefined
+
+  constructor(target: string | URL, options: ClientOptions) {
+    const { token, auth, headers = {} } = options
+    if (token !== undefined && auth) throw new TypeError('Give the client a token or auth, not both.')
+    this.url = checkedUrl(target)
+    this.headers = checkedHeaders(typeof token === 'string' ? { ...headers, ...bearer(token) } : headers)
+    this.#auth =
+      typeof token === 'function' ? { headers: async () => bearer(await token()), challenged: async () => false } : auth
+    this.#fetch = options.fetch
+  }
+
+  /** The URL without its query, which may hold a secret. */
+  get name(): string {
+    return this.url.origin + this.url.pathname
+  }
+
+  /** What a request would carry at this moment, beyond the fixed headers. */
+  credentials(call: Call): Awaitable<Record<string, string>> | undefined {
+    return this.#auth?.headers(this.#describe({ url: this.url, method: 'POST' }, call))
+  }
+
+  /** Resolves to the response that is left after redirects and challenges. */
+  async send(request: HttpRequest, call: Call, revision: Revision | undefined): Promise<HttpResponse> {
+    const sender = this.#sender ?? (await this.#loadSender())
+    const auth = this.#auth
+    for (let redirects = 0, attempt = 1; ; ) {
+      const sent = auth && (await call.held(auth.headers(this.#describe(request, call))))
+      call.throwIfFailed()
+      call.credentials = sent
+      const full = sent ? { ...request, headers: { ...request.headers, ...checkedHeaders(sent) } } : request
+      let response: HttpResponse
+      try {
+        response = await sender.send(full, call)
+      } catch (cause) {
+        throw this.networkError(cause)
+      }
+      const { status } = response
+      if (status >= 300 && status < 400) {
+        response.drop()
+        request = { ...request, url: this.#redirected(request.url, response, ++redirects) }
+        continue
+      }
+      // Ending a session is not worth asking anybody to sign in.
+      const mayChallenge = auth && sent && attempt <= MAX_CHALLENGES && request.method !== 'DELETE'
+      if (!mayChallenge || (status !== 401 && status !== 403)) return response
+      const header = (name: string): string | undefined => response.header(name.toLowerCase())
+      const failure = { ...this.#describe(request, call), status, header, sent, attempt, revision: revision?.version }
+      let isSpent = true
+      try {
+        isSpent = await call.held(auth.challenged(failure))
+        if (!isSpent) return response
+      } finally {
+        if (isSpent) response.drop()
+      }
+      attempt++
+    }
+  }
+
+  networkError(cause: unknown): ClientError {
+    const inner = ((cause as Error | undefined)?.cause ?? cause) as (Error & { code?: string }) | undefined
+    const code = String(inner?.code)
+    if (CUT_OFF.test(code)) {
+      return new ClientError('closed', `${this.name} closed the connection before it had answered.`, { cause })
+    }
+    const advice = NEVER_CONNECTED.test(code) ? ' Check the URL, and that the server is running.' : ''
+    return new ClientError('unreachable', `Cannot reach ${this.name} (${inner?.code ?? inner?.message}).${advice}`, {
+      cause,
+    })
+  }
+
+  /** A server's text with every secret that it was sent blanked out, since refusals sometimes repeat them. */
+  redact(text: string, call: Call): string {
+    const values = [...Object.values({ ...this.headers, ...call.credentials }), ...this.url.searchParams.values()]
+    const secrets = values.map((value) => value.trim().replace(/^\w+ +/, '')).filter(({ length }) => length >= 6)
+    return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text)
+  }
+
+  close(): void {
+    this.#sender?.close()
+  }
+
+  async #loadSender(): Promise<Sender> {
+    const { createSender } = await (this.#fetch ? import('../send/fetch.ts') : import('#send'))
+    this.#sender ??= createSender(this.#fetch)
+    return this.#sender
+  }
+
+  #describe({ url, method }: Pick<HttpRequest, 'url' | 'method'>, call: Call): AuthRequest {
+    const fetcher = this.#fetch ?? fetch
+    // A browser's fetch refuses to be called as another object's method.
+    return { url, method, signal: call.signal, fetch: (input, init) => fetcher(input, init) }
+  }
+
+  #redirected(from: URL, response: HttpResponse, count: number): URL {
+    const { status } = response
+    const location = response.header('location')
+    const to = location !== undefined && URL.canParse(location, from) ? new URL(location, from) : undefined
+    if (to?.origin === from.origin && (status === 307 || status === 308) && count <= MAX_REDIRECTS) return to
+    const where = to ? ` to ${to.origin}${to.pathname}` : ''
+    const rule = `The client follows at most ${MAX_REDIRECTS} redirects, each a 307 or 308 within the origin`
+    throw new ClientError('http', `${this.name} redirects${where} with ${status}. ${rule}; give it the final URL.`, {
+      status,
+    })
+  }
+}
+
+function bearer(token: string): Record<string, string> {
+  return { authorization: `Bearer ${token.trim().replace(/^Bearer +/i, '')}` }
+}
+
+function checkedUrl(target: string | URL): URL {
+  const url = URL.canParse(target) ? new URL(target) : undefined
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw new TypeError('A URL target must start with http:// or https://. For a program, use stdio({ command }).')
+  }
+  if (url.username || url.password) {
+    throw new TypeError('The target URL holds a user name or password. Put them in the headers option instead.')
+  }
+  return url
+}
+
+/** Checked here because the runtime's own error would show the value. */
+function checkedHeaders(headers: Record<string, string>): Record<string, string> {
+  const checked: Record<string, string> = {}
+  for (const [name, given] of Object.entries(headers)) {
+    const value = typeof given === 'string' ? given.trim() : undefined
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError('A header name holds a space, a colon or the like.')
+    if (value === undefined || /[^\t -~\x80-\xff]/.test(value)) {
+      throw new TypeError(`The value of the header "${name}" must be one line of Latin-1 text.`)
+    }
+    checked[name.toLowerCase()] = value
+  }
+  return checked
+}

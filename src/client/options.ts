@@ -1,0 +1,85 @@
+import type { Awaitable } from '../protocol/awaitable.ts'
+import type { ElicitParams, ElicitResult, Root, SampleParams, SampleResult } from '../protocol/input.ts'
+import type { JsonRpcMessage } from '../protocol/messages.ts'
+import type { ProtocolVersion } from '../protocol/revisions.ts'
+import type { ClientCapabilities, Fields, Implementation, LogLevel, LogMessage, Progress } from '../protocol/types.ts'
+import type { ClientAuth } from './client-auth.ts'
+import type { ClientExtension } from './extension.ts'
+
+/** Comes with a question. The signal aborts when its answer is no longer wanted. */
+export interface AskContext {
+  signal: AbortSignal
+}
+
+/** One message between client and server. */
+export interface Traffic {
+  direction: 'sent' | 'received'
+  message: JsonRpcMessage
+}
+
+/** What can be set for a whole client, and again for one call. */
+interface SharedOptions {
+  /** Puts the server's question to the person. Legacy servers ask only if the client itself has this handler. */
+  onAsk?: (params: ElicitParams, context: AskContext) => Awaitable<ElicitResult>
+  onLog?: (message: LogMessage) => void
+  /** How long the server may stay silent; progress starts it anew. Default: one minute. */
+  timeoutMs?: number
+  /** How long a call may take in all, not counting the person's time. Default: ten minutes, or `timeoutMs` if longer. */
+  totalTimeoutMs?: number
+  /** `false` asks the server even where an earlier result is still fresh by its `ttlMs`. */
+  cache?: boolean
+}
+
+export interface CallOptions extends SharedOptions {
+  /** Cancels the call, which then rejects with the signal's reason. */
+  signal?: AbortSignal
+  onProgress?: (progress: Progress) => void
+  /** Further fields for the request's `_meta`. */
+  meta?: Fields
+}
+
+export interface ClientOptions extends SharedOptions {
+  /** The one revision to speak. Left out, the newest that the server knows is negotiated. */
+  protocolVersion?: ProtocolVersion
+  info?: Implementation
+  /** Sent with every HTTP request, and only to the target's origin. */
+  headers?: Record<string, string>
+  /** A bearer token, or a function that gives the current one. */
+  token?: string | (() => Awaitable<string>)
+  auth?: ClientAuth
+  /** Makes every HTTP request, in place of the runtime's own means. */
+  fetch?: typeof fetch
+  onSample?: (params: SampleParams, context: AskContext) => Awaitable<SampleResult>
+  roots?: readonly Root[] | ((context: AskContext) => Awaitable<readonly Root[]>)
+  /** Refines what the handlers declare, as in `{ sampling: { tools: {} } }` or `{ elicitation: { form: {} } }`. */
+  capabilities?: ClientCapabilities
+  /** The least severe level that `onLog` gets. Default: `info`. */
+  logLevel?: LogLevel
+  /** The largest message that is taken from the server. Default: 16 MiB. */
+  messageBytes?: number
+  /** Gets faults that belong to no call, such as a stray line on a server's stdout. Default: `console.error`. */
+  onError?: (error: Error) => void
+  onTraffic?: (traffic: Traffic) => void
+  extensions?: readonly ClientExtension[]
+}
+
+/** Hands a background fault to `onError`. */
+export function report({ onError }: ClientOptions, fault: unknown): void {
+  const error = fault instanceof Error ? fault : new Error(String(fault))
+  try {
+    if (onError) onError(error)
+    else console.error(`MCP client: ${error.message}`)
+  } catch (thrown) {
+    console.error(thrown)
+  }
+}
+
+/** Calls a user's listener, whose failure must not break the reading of a stream. */
+export function tell<T>(options: ClientOptions, listener: ((value: T) => unknown) | undefined, value: T): void {
+  try {
+    const outcome = listener?.(value)
+    if (outcome instanceof Promise) outcome.catch((error) => report(options, error))
+  } catch (error) {
+    report(options, error)
+  }
+}

@@ -1,0 +1,30 @@
+export interface HttpRequest {
+  url: URL
+  method: string
+  /** By names in lower case. */
+  headers: Record<string, string>
+  body: string | undefined
+  /** Running it twice does no harm. */
+  repeatable: boolean
+}
+
+export interface HttpResponse {
+  readonly status: number
+  header(name: string): string | undefined
+  /** Hands over the body piece by piece. Rejects if it is cut short, or with what `take` throws. */
+  read(take: (chunk: Uint8Array) => void): Promise<void>
+  /** Gives up the body, read or not. */
+  drop(): void
+}
+
+/** Where a sender leaves the means to drop a request. Cheaper than an `AbortSignal` for each one. */
+export interface Droppable {
+  readonly failed: boolean
+  hangUp: (() => void) | undefined
+}
+
+/** The least that the client needs of HTTP. It follows no redirect. */
+export interface Sender {
+  send(request: HttpRequest, owner: Droppable): Promise<HttpResponse>
+  close(): void
+}

@@ -1,0 +1,26 @@
+import type { Connectable } from '../../protocol/connection.ts'
+import { exceedsBytes, sniffId } from '../../protocol/json.ts'
+import type { Call } from '../call.ts'
+import { ClientError } from '../client-errors.ts'
+import type { Inbox, Transport } from './transport.ts'
+
+/** Reaches a server over one two-way line: a child process, or a registry in this one. */
+export async function openLine(target: Connectable, inbox: Inbox, call: Call): Promise<Transport> {
+  const { messageBytes } = inbox
+  const connection = await target.connect({
+    messageBytes,
+    message: (text) => (exceedsBytes(text, messageBytes) ? inbox.oversized(sniffId(text)) : inbox.receive(text)),
+    oversized: (id) => inbox.oversized(id),
+    closed: (cause) =>
+      inbox.closed(new ClientError('closed', cause?.message ?? 'The server closed the connection.', { cause })),
+  })
+  if (call.failed) await connection.close()
+  call.throwIfFailed()
+  return {
+    perRequest: false,
+    request: ({ text }) => connection.send(text),
+    post: (text) => connection.send(text),
+    listen: () => true,
+    close: () => connection.close(),
+  }
+}

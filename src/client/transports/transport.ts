@@ -1,0 +1,46 @@
+import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { RequestId } from '../../protocol/messages.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import type { Call } from '../call.ts'
+
+/** A request that awaits its response. */
+export interface Outgoing {
+  readonly id: number
+  readonly method: string
+  readonly text: string
+  readonly call: Call
+  /** The parts of it that modern HTTP repeats in headers. */
+  readonly mirrored: Record<string, string> | undefined
+  readonly settled: boolean
+  fail(error: unknown): void
+}
+
+/** Takes what a transport receives. */
+export interface Inbox {
+  /** The revision in use or on trial; none until a legacy handshake has named it. */
+  readonly revision: Revision | undefined
+  readonly messageBytes: number
+  /** `origin` is the request on whose own stream the text came. */
+  receive(text: string, origin?: Outgoing, status?: number): void
+  /** A message went past `messageBytes` and was dropped. */
+  oversized(id: RequestId | undefined): void
+  /** Notifications may have been missed, and now arrive again. */
+  resumed(): void
+  /** Finds out whether the session still exists. */
+  checkSession(): Promise<void>
+  /** The session is gone. Requests in flight still get their own outcome. */
+  retire(): void
+  /** The connection is gone, and with it every request in flight. */
+  closed(error: Error): void
+}
+
+export interface Transport {
+  /** Each request has a connection of its own, which carries headers and can be dropped. */
+  readonly perRequest: boolean
+  request(outgoing: Outgoing): void
+  /** Sends a notification or a response. */
+  post(text: string, call: Call): Awaitable<void>
+  /** Opens the way for messages that belong to no request, and tells whether the server has one. */
+  listen(): Awaitable<boolean>
+  close(): Awaitable<void>
+}
