@@ -63,7 +63,9 @@ export class ResultCache {
     for (const [key, { staleOn, uri }] of this.#entries) {
       const isRead = staleOn === resourceSubscriptions
       // A resource that left the list can no longer be read.
-      const isStale = isRead ? method === resourcesListChanged || (method === staleOn && covers(uri, params?.uri)) : method === staleOn
+      const isStale = isRead
+        ? method === resourcesListChanged || (method === staleOn && covers(uri, params?.uri))
+        : method === staleOn
       if (isStale) this.#delete(key)
     }
   }

@@ -107,7 +107,7 @@ export class Call {
   async within<T>(ms: number, step: Promise<T>): Promise<T | undefined> {
     let timer: ReturnType<typeof setTimeout> | undefined
     const late = new Promise<undefined>((resolve) => {
-      timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS))
+      timer = setTimeout(() => resolve(undefined), Math.min(ms, LONGEST_TIMER_MS))
     })
     try {
       return await this.wait(Promise.race([step, late]))

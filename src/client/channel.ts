@@ -3,7 +3,7 @@ import { ErrorCode, quote } from '../protocol/errors.ts'
 import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
 import { encodeHeaderValue, NAME_PARAMS } from '../protocol/mirrored-headers.ts'
 import { findRevision, PROTOCOL_VERSIONS, type Revision } from '../protocol/revisions.ts'
-import { type Fields, FILTERED_NOTIFICATIONS } from '../protocol/types.ts'
+import { FILTERED_NOTIFICATIONS, type Fields } from '../protocol/types.ts'
 import { answerAll } from './answers.ts'
 import { ResultCache } from './cache.ts'
 import { backoffMs, type Call, Calls } from './call.ts'
@@ -51,7 +51,10 @@ export class Channel implements LinkContext {
     this.options = options
     this.calls = new Calls(options)
     this.#target = isUrl ? new Requester(target, options) : target
-    this.#nameParams = new Map([...NAME_PARAMS, ...extensions.flatMap(({ nameParams = {} }) => Object.entries(nameParams))])
+    this.#nameParams = new Map([
+      ...NAME_PARAMS,
+      ...extensions.flatMap(({ nameParams = {} }) => Object.entries(nameParams)),
+    ])
     this.#resultTypes = [undefined, 'complete', ...extensions.flatMap(({ resultTypes = [] }) => resultTypes)]
   }
 
@@ -98,14 +101,22 @@ export class Channel implements LinkContext {
       }
       if (this.#resultTypes.includes(result.resultType)) return result
       const type = quote(String(result.resultType))
-      throw invalidResponse(`The result of ${method} has the resultType ${type}, which no extension of the client takes.`)
+      throw invalidResponse(
+        `The result of ${method} has the resultType ${type}, which no extension of the client takes.`,
+      )
     } finally {
       call.end()
     }
   }
 
   /** One request and its response, in the terms of the link's revision. */
-  send(link: Link, call: Call, method: string, params: Fields, subscriber?: RequestExtras['subscriber']): Promise<Fields> {
+  send(
+    link: Link,
+    call: Call,
+    method: string,
+    params: Fields,
+    subscriber?: RequestExtras['subscriber'],
+  ): Promise<Fields> {
     const { meta, onAsk, onLog, onProgress } = call.options
     const revision = link.revision as Revision
     const own = meta || isObject(params._meta) ? { ...(params._meta as Fields), ...meta } : undefined
@@ -115,7 +126,11 @@ export class Channel implements LinkContext {
     this.#envelope ??= envelopeFor(revision, this.options)
     const envelope =
       onAsk || onLog
-        ? envelopeFor(revision, { ...this.options, onAsk: onAsk ?? this.options.onAsk, onLog: onLog ?? this.options.onLog })
+        ? envelopeFor(revision, {
+            ...this.options,
+            onAsk: onAsk ?? this.options.onAsk,
+            onLog: onLog ?? this.options.onLog,
+          })
         : this.#envelope
     const mirrored = link.transport.perRequest ? this.#mirrored(method, params) : undefined
     return link.request(call, method, params, { ...envelope, ...own }, { progress, mirrored, subscriber })
@@ -157,7 +172,8 @@ export class Channel implements LinkContext {
       try {
         return await negotiate(this.#target, this, call, known)
       } catch (error) {
-        if (!(error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'unsupported-version'))) throw error
+        if (!(error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'unsupported-version')))
+          throw error
       }
     }
     return negotiate(this.#target, this, call, this.#pinned)
@@ -189,7 +205,9 @@ export class Channel implements LinkContext {
       }
       if (asks && ++rounds > MAX_ROUNDS) throw invalidResponse(`${call.method} still asks after ${MAX_ROUNDS} rounds.`)
       if (!asks && polls++ > 0) await call.sleep(backoffMs(Math.min(polls - 2, 3)))
-      const inputResponses = asks ? await answerAll(inputRequests, call, this.options, link.revision as Revision) : undefined
+      const inputResponses = asks
+        ? await answerAll(inputRequests, call, this.options, link.revision as Revision)
+        : undefined
       call.touch()
       const live = link.isLive ? link : await this.connect(call)
       result = await this.send(live, call, call.method, { ...params, inputResponses, requestState })

@@ -3,6 +3,9 @@ import type { ProtocolVersion } from '../protocol/revisions.ts'
 
 /** An HTTP request to the server, as far as credentials depend on it. */
 export interface AuthRequest {
+  /** The URL that the client was made with. */
+  endpoint: URL
+  /** The URL of this very request, always within the endpoint's origin. */
   url: URL
   method: string
   signal?: AbortSignal

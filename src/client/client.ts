@@ -157,14 +157,16 @@ export class Client<Server = unknown> implements AsyncDisposable {
       params.context = { arguments: asStrings(options.arguments) }
     }
     const result = await this.#request('completion/complete', params, options)
-    if (isObject(result.completion) && Array.isArray(result.completion.values)) return result as unknown as CompleteResult
+    if (isObject(result.completion) && Array.isArray(result.completion.values))
+      return result as unknown as CompleteResult
     throw invalidResponse('The result of completion/complete needs "completion.values", a list.')
   }
 
   /** Completion for an input box: it debounces, cancels the stale request, and never delivers an overtaken answer. */
   completer(ref: CompletionRef, name: string, options?: CompleterOptions): Completer {
     return createCompleter(
-      async (value, filled, signal) => (await this.complete(ref, { name, value }, { arguments: filled, signal })).completion,
+      async (value, filled, signal) =>
+        (await this.complete(ref, { name, value }, { arguments: filled, signal })).completion,
       options,
     )
   }
@@ -211,7 +213,9 @@ export class Client<Server = unknown> implements AsyncDisposable {
       client: this as Client,
       options,
       answer: (inputRequests) =>
-        channel.calls.run(method, options, (call) => answerAll(inputRequests, call, channel.options, revision as Revision)),
+        channel.calls.run(method, options, (call) =>
+          answerAll(inputRequests, call, channel.options, revision as Revision),
+        ),
     }
     return runAround(this.#arounds, { method, params }, context, (request) =>
       channel.request(request.method, request.params, options),

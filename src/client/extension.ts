@@ -42,5 +42,9 @@ export async function runAround(
 ): Promise<Fields> {
   const [first, ...rest] = extensions
   if (!first?.around) return send(request)
-  return (await first.around(request, (changed = request) => runAround(rest, changed, context, send), context)) as Fields
+  return (await first.around(
+    request,
+    (changed = request) => runAround(rest, changed, context, send),
+    context,
+  )) as Fields
 }

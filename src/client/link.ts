@@ -132,7 +132,8 @@ export class Link implements Inbox {
     }
     const { options } = this.context
     for (const message of messages) {
-      if (options.onTraffic) tell(options, options.onTraffic, { direction: 'received', message: structuredClone(message) })
+      if (options.onTraffic)
+        tell(options, options.onTraffic, { direction: 'received', message: structuredClone(message) })
       if (isResponse(message)) this.#respond(message, origin, status)
       else this.#incoming.take(message, origin)
     }

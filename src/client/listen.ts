@@ -1,6 +1,6 @@
 import { ErrorCode } from '../protocol/errors.ts'
 import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
-import { type Fields, FILTERED_NOTIFICATIONS, META, type SubscriptionFilter } from '../protocol/types.ts'
+import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../protocol/types.ts'
 import { backoffMs, type Call, NO_TIMEOUTS } from './call.ts'
 import type { Channel } from './channel.ts'
 import { ClientError, hasCode, isTransient } from './client-errors.ts'
@@ -97,7 +97,9 @@ export class Subscription implements AsyncIterableIterator<ServerNotification>, 
       try {
         await channel.calls.run('subscriptions/listen', { signal: life.signal }, async (call) => {
           const link = await channel.connect(call)
-          await (link.revision?.modern ? watch(channel, link, call, filter, sink) : watchLegacy(link, call, filter, sink))
+          await (link.revision?.modern
+            ? watch(channel, link, call, filter, sink)
+            : watchLegacy(link, call, filter, sink))
         })
       } catch (error) {
         life.throwIfFailed()

@@ -5,7 +5,11 @@ import { invalidResponse } from './client-errors.ts'
 const MAX_PAGES = 10_000
 
 /** Follows `nextCursor` to the end, and resolves to the first page's result with every page's items in `field`. */
-export async function allPages(method: string, field: string, page: (params: Fields) => Promise<Fields>): Promise<Fields> {
+export async function allPages(
+  method: string,
+  field: string,
+  page: (params: Fields) => Promise<Fields>,
+): Promise<Fields> {
   const items: unknown[] = []
   const seen = new Set<string>()
   const { nextCursor, ...first } = await page({})

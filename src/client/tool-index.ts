@@ -59,7 +59,9 @@ async function compile(schema: Fields, name: string): Promise<Compiled> {
   try {
     return compileOutput(schema, `tool ${quote(name)}`)
   } catch (cause) {
-    throw new ClientError('invalid-output', `The server's schema cannot be used. ${(cause as Error).message}`, { cause })
+    throw new ClientError('invalid-output', `The server's schema cannot be used. ${(cause as Error).message}`, {
+      cause,
+    })
   }
 }
 

@@ -71,7 +71,11 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
     await within(DRAIN_MS, Promise.all([exited, drained]))
     lines.flush()
     const { exitCode, signalCode } = child
-    const how = signalCode ? `was ended by ${signalCode}` : exitCode === null ? 'closed its stdout' : `exited with code ${exitCode}`
+    const how = signalCode
+      ? `was ended by ${signalCode}`
+      : exitCode === null
+        ? 'closed its stdout'
+        : `exited with code ${exitCode}`
     receiver.closed(new Error(`The server "${command}" ${how}.`))
   })
 

@@ -240,3 +240,6 @@ export const META = {
   serverInfo: 'io.modelcontextprotocol/serverInfo',
   subscriptionId: 'io.modelcontextprotocol/subscriptionId',
 } as const
+
+/** Pipit's own `_meta` key. On a line that many requests share, it names the one that a question or log belongs to. */
+export const RELATED_REQUEST = 'pipit-mcp/relatedRequest'

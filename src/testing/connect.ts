@@ -75,7 +75,9 @@ function canned({ ask, sample = [], roots }: Answers): ClientOptions {
     onAsk: (params) => answerTo(params) ?? unexpected(`question ${quote(params.message)}`, 'ask'),
     onSample(): SampleResult {
       const said = samples.shift() ?? unexpected('sampling request', 'sample')
-      return typeof said === 'string' ? { role: 'assistant', model: 'canned', content: { type: 'text', text: said } } : said
+      return typeof said === 'string'
+        ? { role: 'assistant', model: 'canned', content: { type: 'text', text: said } }
+        : said
     },
     roots: () => roots ?? unexpected('request for roots', 'roots'),
   }

@@ -109,7 +109,7 @@ export class Requester {
   #describe({ url, method }: Pick<HttpRequest, 'url' | 'method'>, call: Call): AuthRequest {
     const fetcher = this.#fetch ?? fetch
     // A browser's fetch refuses to be called as another object's method.
-    return { url, method, signal: call.signal, fetch: (input, init) => fetcher(input, init) }
+    return { endpoint: this.url, url, method, signal: call.signal, fetch: (input, init) => fetcher(input, init) }
   }
 
   #redirected(from: URL, response: HttpResponse, count: number): URL {

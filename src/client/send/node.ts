@@ -75,7 +75,9 @@ function begin(
   for (const name in headers) list.push(name, headers[name] as string)
   if (body !== undefined) list.push('content-length', String(Buffer.byteLength(body)))
   const host = url.hostname.startsWith('[') ? url.hostname.slice(1, -1) : url.hostname
-  return open({ agent, host, port: url.port, path: url.pathname + url.search, method, headers: list }, respond).end(body)
+  return open({ agent, host, port: url.port, path: url.pathname + url.search, method, headers: list }, respond).end(
+    body,
+  )
 }
 
 /** A failed write means that the server never had the whole request. Each failure uses up one pooled socket. */

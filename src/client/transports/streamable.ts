@@ -161,7 +161,7 @@ export class Streamable implements Transport {
         // Dropping the stream at once would cost its socket.
         if (outgoing?.settled) grace ??= setTimeout(() => response.drop(), GRACE_MS)
       },
-      oversized(id): void {
+      oversized: (id) => {
         if (!outgoing) return inbox.oversized(id)
         outgoing.fail(tooLarge(inbox.messageBytes))
         response.drop()

@@ -1,0 +1,1 @@
+export { type StdioOptions, stdio } from './stdio-target.ts'
