@@ -1,5 +1,6 @@
 import { END_CODE } from './corpus.ts'
 import type { Anchor } from './trie.ts'
+import { isSecondHalf } from './utf16.ts'
 
 const SPACE_CODE = 32
 const OUTSIDE_WORD = /(?<![\p{L}\p{N}\p{M}])/uy
@@ -7,7 +8,7 @@ const OUTSIDE_WORD = /(?<![\p{L}\p{N}\p{M}])/uy
 /** The start of a value or alias. */
 export const KEY_START: Anchor = {
   accepts: (text, at) => at === 0 || text.charCodeAt(at - 1) === END_CODE,
-  depth: Number.POSITIVE_INFINITY,
+  depth: 256,
 }
 
 /** Any character that does not follow a letter, digit or mark. */
@@ -28,9 +29,4 @@ export const WORD_START: Anchor = {
 export const ANYWHERE: Anchor = {
   accepts: (text, at) => text.charCodeAt(at) !== END_CODE,
   depth: 4,
-}
-
-/** Whether a UTF-16 code unit is the second of the two that make up one character. */
-export function isSecondHalf(code: number): boolean {
-  return (code & 0xfc00) === 0xdc00
 }

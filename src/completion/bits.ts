@@ -8,6 +8,11 @@ export function createBits(size: number): Bits {
   return new Int32Array((size + 31) >>> 5)
 }
 
+/** The numbers below `size` that are not in the set. */
+export function complement(bits: Bits, size: number): Bits {
+  return bits.map((word, index) => ~word & (index === size >>> 5 ? ~(-1 << size) : -1))
+}
+
 export function addBit(bits: Bits, member: number): void {
   bits[member >>> 5]! |= 1 << member
 }

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
-import { addBit, type Bits, createBits } from './bits.ts'
+import { addBit, type Bits, complement, createBits } from './bits.ts'
 import { fold } from './fold.ts'
 import { inSteps, type Work } from './work.ts'
 
@@ -23,7 +23,7 @@ export function addCondition(conditions: Conditions, argument: string, value: st
 
 /** Prepares the conditions on a list of `size` keys for asking. */
 export function* compileConditions(conditions: Conditions, size: number): Work<Narrow> {
-  const rules: { argument: string; byValue: Map<string, number[]>; bound: Bits }[] = []
+  const rules: { argument: string; byValue: Map<string, number[]>; unbound: Bits }[] = []
   for (const [argument, byValue] of conditions) {
     const bound = createBits(size)
     for (const keys of byValue.values()) {
@@ -31,20 +31,18 @@ export function* compileConditions(conditions: Conditions, size: number): Work<N
         for (let at = from; at < to; at++) addBit(bound, keys[at]!)
       })
     }
-    rules.push({ argument, byValue, bound })
+    rules.push({ argument, byValue, unbound: complement(bound, size) })
   }
 
   return (filled) => {
     let offered: Bits | undefined
-    for (const { argument, byValue, bound } of rules) {
+    for (const { argument, byValue, unbound } of rules) {
       const given = filled[argument]
       const value = typeof given === 'string' ? fold(given) : ''
       if (value === '') continue
-      const passing = createBits(size)
+      const passing = unbound.slice()
       for (const key of byValue.get(value) ?? []) addBit(passing, key)
-      for (let word = 0; word < passing.length; word++) {
-        passing[word] = (passing[word]! | ~bound[word]!) & (offered ? offered[word]! : -1)
-      }
+      if (offered) for (let word = 0; word < passing.length; word++) passing[word]! &= offered[word]!
       offered = passing
     }
     return offered

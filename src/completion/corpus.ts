@@ -48,14 +48,14 @@ export function* readCorpus(list: Iterable<Choice>): Work<Corpus> {
   const values: string[] = []
   const conditions: Conditions = new Map()
   const parts: string[] = []
-  const entries = list[Symbol.iterator]()
+  // Taken at once: between pauses a collection could change, and a database cursor would hold its connection.
+  const entries = [...list]
   let index = 0
 
-  function readPart(): boolean {
+  function readPart(): string {
     const keys: string[] = []
-    for (let length = 0; length < STEP; index++) {
-      const { done, value: entry } = entries.next()
-      if (done) break
+    for (let length = 0; length < STEP && index < entries.length; index++) {
+      const entry = entries[index]!
       const from = keys.length
       if (typeof entry === 'string') {
         keys.push(fold(entry))
@@ -73,11 +73,13 @@ export function* readCorpus(list: Iterable<Choice>): Work<Corpus> {
       }
       for (let at = from; at < keys.length; at++) length += keys[at]!.length + 1
     }
-    if (keys.length > 0) parts.push(keys.join(END))
-    return keys.length > 0
+    return keys.join(END)
   }
 
-  while (readPart()) yield
+  while (index < entries.length) {
+    parts.push(readPart())
+    yield
+  }
   const text = [...parts, ''].join(END)
   const { starts, startsBefore } = yield* findStarts(text)
   const valueIds = yield* numberValues(values)

@@ -3,9 +3,10 @@ import { type Completion, MAX_COMPLETION_VALUES } from '../protocol/types.ts'
 import { ANYWHERE, KEY_START, WORD_START } from './anchors.ts'
 import { addBit, type Bits, createBits, hasBit, lowestBit } from './bits.ts'
 import type { Filled } from './conditions.ts'
-import { type Choice, type Corpus, END, keyAt, readCorpus } from './corpus.ts'
+import { type Choice, type Corpus, END, readCorpus } from './corpus.ts'
 import { fold } from './fold.ts'
-import { buildTrie, candidatesFor, type Summary, type Trie } from './trie.ts'
+import { needsSweep, sweep } from './sweep.ts'
+import { buildTrie, candidatesFor, markKeys, type Summary, sizeOf, type Trie } from './trie.ts'
 import { findWithTypo, forgivesTypo } from './typo.ts'
 import type { Work } from './work.ts'
 
@@ -62,7 +63,7 @@ export class Index {
       if (givesTotal || ids.length < MAX_COMPLETION_VALUES) total = this.#addMatches(ids, tries[rank]!, needle, offered)
     }
     if (typo) {
-      findWithTypo(this.#corpus, tries[last]!, needle, this.#foundKeys)
+      findWithTypo(tries[last]!, needle, this.#foundKeys)
       total = this.#addFound(ids, offered)
     }
     return { values: ids.map((id) => this.#corpus.values[id]!), total, hasMore: total > ids.length }
@@ -70,21 +71,18 @@ export class Index {
 
   /** Fills `ids` up with the values in which the trie has `needle`, and returns how many of them there are. */
   #addMatches(ids: number[], trie: Trie, needle: string, offered: Bits | undefined): number {
-    const corpus = this.#corpus
-    const { text } = corpus
-    const { node, offset } = candidatesFor(trie, needle)
+    const { text } = this.#corpus
+    const candidates = candidatesFor(trie, needle)
+    const { node } = candidates
+    if (sizeOf(node) === 0) return 0
     const certain = node.depth === needle.length
     if (certain && node.summary && !offered) return this.#addSummary(ids, node.summary)
 
-    let any = false
-    for (let at = node.from; at < node.to; at++) {
-      const position = trie.positions[at]!
-      const start = position - offset
-      if (!certain && !(start >= 0 && text.startsWith(needle, start) && trie.anchor.accepts(text, start))) continue
-      addBit(this.#foundKeys, keyAt(corpus, position))
-      any = true
-    }
-    return any ? this.#addFound(ids, offered) : 0
+    const matches = (start: number): boolean => text.startsWith(needle, start) && trie.anchor.accepts(text, start)
+    if (needle === '' && offered) this.#foundKeys.set(offered)
+    else if (!certain && needsSweep(trie, sizeOf(node), needle)) sweep(trie, needle, false, this.#foundKeys)
+    else markKeys(trie, candidates, this.#foundKeys, certain ? undefined : matches)
+    return this.#addFound(ids, offered)
   }
 
   #addSummary(ids: number[], { firstKeys, total }: Summary): number {

@@ -1,7 +1,8 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { MAX_COMPLETION_VALUES } from '../protocol/types.ts'
+import { addBit, type Bits, hasBit } from './bits.ts'
 import { type Corpus, END_CODE, keyAt } from './corpus.ts'
-import { inSteps, type Work } from './work.ts'
+import { inSteps, STEP, type Work } from './work.ts'
 
 /** A node with no more positions than this is quicker to check one by one than to split. */
 const LEAF_SIZE = 512
@@ -33,6 +34,7 @@ export interface Summary {
 
 /** The positions that an anchor accepts, grouped by the characters that follow them. */
 export interface Trie {
+  readonly corpus: Corpus
   readonly anchor: Anchor
   readonly positions: Int32Array
   readonly root: Node
@@ -55,30 +57,44 @@ export function sizeOf(node: Node): number {
 }
 
 /** Follows `needle`, from `from` up to `to`, as far as the trie goes. */
-export function descend(trie: Trie, needle: string, from: number, to: number): Node {
-  let node = trie.root
+export function descend(start: Node, needle: string, from = 0, to = needle.length): Node {
+  let node = start
   for (let at = from; at < to && node.children; at++) node = node.children.get(needle.charCodeAt(at)) ?? NOWHERE
   return node
 }
 
 /** The fewest candidates for `needle`. Where the trie is too shallow to single it out, its rarest part does. */
 export function candidatesFor(trie: Trie, needle: string): Candidates {
-  let node = descend(trie, needle, 0, needle.length)
+  let node = descend(trie.root, needle)
   let offset = 0
   if (node.depth === needle.length) return { node, offset }
   for (let at = 1; at < needle.length && sizeOf(node) > LEAF_SIZE; at++) {
     if (!trie.anchor.accepts(needle, at)) continue
-    const other = descend(trie, needle, at, needle.length)
+    const other = descend(trie.root, needle, at)
     if (sizeOf(other) < sizeOf(node)) [node, offset] = [other, at]
   }
   return { node, offset }
+}
+
+/** Adds to `found` the key of each candidate that `matches`; with no test, of every candidate. */
+export function markKeys(
+  { corpus, positions }: Trie,
+  { node, offset }: Candidates,
+  found: Bits,
+  matches: ((start: number) => boolean) | undefined,
+): void {
+  for (let at = node.from; at < node.to; at++) {
+    const position = positions[at]!
+    const key = keyAt(corpus, position)
+    if (!matches || (position >= offset && !hasBit(found, key) && matches(position - offset))) addBit(found, key)
+  }
 }
 
 /** Builds the trie by a stable radix sort that stops at small groups, so each group is still in the given order. */
 export function* buildTrie(corpus: Corpus, anchor: Anchor): Work<Trie> {
   const positions = yield* findPositions(corpus.text, anchor)
   const root = createNode(0, positions.length, 0)
-  if (positions.length <= LEAF_SIZE) return { anchor, positions, root }
+  if (positions.length <= LEAF_SIZE) return { corpus, anchor, positions, root }
 
   const summarize = summarizer(corpus, positions)
   const split = splitter(corpus.text, positions)
@@ -90,19 +106,24 @@ export function* buildTrie(corpus: Corpus, anchor: Anchor): Work<Trie> {
     node.children = yield* split(node)
     for (const child of node.children.values()) if (sizeOf(child) > LEAF_SIZE) pending.push(child)
   }
-  return { anchor, positions, root }
+  return { corpus, anchor, positions, root }
 }
 
 function* findPositions(text: string, { accepts }: Anchor): Work<Int32Array> {
-  let count = 0
+  const parts: Int32Array[] = []
+  const part = new Int32Array(Math.min(STEP, text.length))
   yield* inSteps(0, text.length, (from, to) => {
-    for (let at = from; at < to; at++) if (accepts(text, at)) count++
+    let count = 0
+    for (let at = from; at < to; at++) if (accepts(text, at)) part[count++] = at
+    parts.push(part.slice(0, count))
   })
-  const positions = new Int32Array(count)
-  count = 0
-  yield* inSteps(0, text.length, (from, to) => {
-    for (let at = from; at < to; at++) if (accepts(text, at)) positions[count++] = at
-  })
+  const positions = new Int32Array(parts.reduce((sum, { length }) => sum + length, 0))
+  let filled = 0
+  for (const accepted of parts) {
+    positions.set(accepted, filled)
+    filled += accepted.length
+    yield
+  }
   return positions
 }
 

@@ -7,9 +7,9 @@ const MIXED = [...'abAB -.*(\\\n1éÉßıİσςйиёかがｶकि서울성�
 // Few letters make long shared runs, and so deep tries, big nodes and many near misses.
 const ALPHABETS = { mixed: MIXED, narrow: [...'aaaaab '], astral: [...'a😀😀😁🨀𠀀-'] }
 
-function scenario(alphabet, size, length) {
+function scenario(alphabet, size, length, unit = fc.constantFrom(...alphabet)) {
   const letter = fc.constantFrom(...alphabet)
-  const text = fc.string({ unit: letter, maxLength: length, size: 'max' })
+  const text = fc.string({ unit, maxLength: length, size: 'max' }).map((whole) => [...whole].slice(0, length).join(''))
   const place = fc.constantFrom('BR', 'br', 'DE', '')
   const places = fc.record({ country: place, region: place }, { requiredKeys: [] })
   const detailed = fc.record(
@@ -59,5 +59,12 @@ describe.each(['prefix', 'word', 'anywhere', 'fuzzy'])('%s agrees with brute for
   test.each(Object.keys(ALPHABETS))('on long lists of %s text', { timeout: 60_000 }, (name) => {
     const cases = scenario(ALPHABETS[name], { minLength: 2500, maxLength: 2500 }, name === 'narrow' ? 24 : 10)
     agreesWithReference(match, cases, { numRuns: 2, endOnFailure: true })
+  })
+
+  test.each(['a', '😀', 'a-', 'a😀 '])('on long values that mostly repeat "%s"', { timeout: 60_000 }, (period) => {
+    const run = fc.integer({ min: 1, max: 70 }).map((count) => period.repeat(count))
+    const unit = fc.oneof({ arbitrary: run, weight: 3 }, { arbitrary: fc.constantFrom('b', '😁'), weight: 1 })
+    const cases = scenario([...period, 'b'], { minLength: 16, maxLength: 16 }, 200, unit)
+    agreesWithReference(match, cases, { numRuns: 4, endOnFailure: true })
   })
 })
