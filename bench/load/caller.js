@@ -22,6 +22,7 @@ export class Caller {
   #era
   #wire
   #headers
+  #session
   #waiting = new Map()
 
   constructor(server, era, headers = {}) {
@@ -32,7 +33,7 @@ export class Caller {
   }
 
   /** A request's headers and body, with `$ID` where its id goes. */
-  prepare({ method, params = {}, progress }, session = this.#headers) {
+  prepare({ method, params = {}, progress }, session = this.#session ?? this.#headers) {
     const headers = { ...session }
     const _meta = { ...(this.#era === 'modern' && MODERN_META), ...(progress && { progressToken: '$ID' }) }
     if (this.#era === 'modern') {
@@ -75,7 +76,7 @@ export class Caller {
   async handshake() {
     const params = { protocolVersion: REVISIONS.legacy, capabilities: CAPABILITIES, clientInfo: CLIENT_INFO }
     const session = { ...this.#headers, 'mcp-protocol-version': REVISIONS.legacy }
-    const reply = await this.send(this.prepare({ method: 'initialize', params }), (raw) => {
+    const reply = await this.send(this.prepare({ method: 'initialize', params }, this.#headers), (raw) => {
       const at = raw.findIndex((name) => `${name}`.toLowerCase() === 'mcp-session-id')
       if (at >= 0) session['mcp-session-id'] = `${raw[at + 1]}`
     })
@@ -86,7 +87,7 @@ export class Caller {
 
   /** Makes the handshake if the era has one, and keeps its session for later requests. */
   async connect() {
-    if (this.#era === 'legacy') this.#headers = await this.handshake()
+    if (this.#era === 'legacy') this.#session = await this.handshake()
     return this
   }
 
@@ -95,7 +96,7 @@ export class Caller {
   }
 
   /** Opens a legacy session's stream of notifications. */
-  openStream(session) {
+  openStream(session = this.#session) {
     return this.#wire.send(undefined, { ...session, accept: 'text/event-stream' }, 'GET')
   }
 
@@ -122,7 +123,7 @@ export class Caller {
       this.asked++
       const answer = JSON.stringify({ jsonrpc: '2.0', id: JSON.parse(text).id, result: CONSENT })
       // A refused answer leaves its call hanging, which the measurement's time limit reports.
-      this.#wire.send(answer, this.#headers)?.catch(() => {})
+      this.#wire.send(answer, this.#session)?.catch(() => {})
     } else this.onNotification(text)
   }
 }

@@ -19,7 +19,7 @@ function request()
 end
 
 local function is_right(status, body)
-  local answered = body:sub(1, 100):match('"id":(%d+)') or body:sub(-800):match('"id":(%d+)')
+  local answered = body:sub(1, 100):match('"id":(%d+)[,}]') or body:sub(-800):match('"id":(%d+)[,}]')
   if status ~= 200 or #body < shortest or not waiting[answered] then return false end
   waiting[answered] = nil
   for _, text in ipairs(expected) do

@@ -25,15 +25,17 @@ function lineReader(onLine) {
 export function stdioWire(child, onMessage) {
   const read = lineReader(onMessage)
   child.stdout.on('data', read)
-  let queued = ''
+  let queued = []
   const flush = () => {
-    child.stdin.write(queued)
-    queued = ''
+    if (queued.length) child.stdin.write(`${queued.join('\n')}\n`)
+    queued = []
   }
   return {
+    // Half of what is in flight goes out at a time, so that the server has work while the replies are read.
     send(body) {
-      if (queued === '') process.nextTick(flush)
-      queued += `${body}\n`
+      const count = queued.push(body)
+      if (count === 1) process.nextTick(flush)
+      else if (count === 16) flush()
     },
     close: () => child.stdout.off('data', read),
   }

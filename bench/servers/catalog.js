@@ -21,6 +21,8 @@ export const PLAIN_SUM = {
   required: ['a', 'b'],
 }
 
+export const CONSENT_FORM = { type: 'object', properties: { confirm: { type: 'boolean' } }, required: ['confirm'] }
+
 /** Every server has `add`, `add_plain`, `report`, `work`, `book` and `touch`. Search tools make up the number. */
 const NAMED_TOOLS = 6
 

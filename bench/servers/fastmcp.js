@@ -2,8 +2,7 @@ import { FastMCP, jsonSchemaAdapter } from 'fastmcp'
 import * as catalog from './catalog.js'
 import { sum, trip, withSchemas } from './schemas.js'
 
-const { CONFIG_URI, INFO, PLAIN_SUM, SMALL_TEXT } = catalog
-const CONSENT_FORM = { type: 'object', properties: { confirm: { type: 'boolean' } }, required: ['confirm'] }
+const { CONFIG_URI, CONSENT_FORM, INFO, PLAIN_SUM, SMALL_TEXT } = catalog
 
 function create({ searches, templates }, authenticate) {
   const server = new FastMCP({ ...INFO, authenticate, ping: { enabled: false }, roots: { enabled: false } })

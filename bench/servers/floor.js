@@ -11,7 +11,7 @@ const SEARCH = {
 }
 const QUESTION = {
   method: 'elicitation/create',
-  params: { message: 'Book Lima?', requestedSchema: { type: 'object', properties: { confirm: { type: 'boolean' } } } },
+  params: { message: 'Book Lima?', requestedSchema: catalog.CONSENT_FORM },
 }
 
 /** Gives `answer(message, push, reply)`. `push` sends a message ahead of the reply; `reply()` alone acknowledges. */
@@ -105,6 +105,7 @@ export async function fetch(setup) {
   const answer = answerer(setup)
   const encoder = new TextEncoder()
   return listenFetch(async (request) => {
+    if (request.method === 'GET') return new Response(new ReadableStream(), { headers: EVENTS })
     if (request.method === 'DELETE') return new Response()
     const message = await request.json()
     return new Promise((respond) => {

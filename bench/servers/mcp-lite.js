@@ -2,9 +2,9 @@ import { InMemoryClientRequestAdapter, InMemorySessionAdapter, McpServer, Stream
 import { z } from 'zod'
 import * as catalog from './catalog.js'
 import { listenFetch } from './listen.js'
-import { consent, language, sum, trip, withSchemas } from './schemas.js'
+import { language, sum, trip, withSchemas } from './schemas.js'
 
-const { CONFIG_URI, INFO, PLAIN_SUM, SMALL_TEXT, contents, text } = catalog
+const { CONFIG_URI, CONSENT_FORM, INFO, PLAIN_SUM, SMALL_TEXT, contents, text } = catalog
 
 export function http({ searches, templates, issuer }) {
   const server = new McpServer({ ...INFO, schemaAdapter: (schema) => z.toJSONSchema(schema) })
@@ -21,7 +21,7 @@ export function http({ searches, templates, issuer }) {
   server.tool('book', {
     inputSchema: trip,
     async handler({ city }, context) {
-      const answer = await context.elicit({ message: `Book ${city}?`, schema: consent })
+      const answer = await context.elicit({ message: `Book ${city}?`, schema: CONSENT_FORM })
       return text(answer.content?.confirm ? `Booked ${city}` : 'Cancelled')
     },
   })

@@ -1,0 +1,91 @@
+import { startIssuer } from './load/issuer.js'
+import { startHost } from './load/processes.js'
+import { isPeer } from './report/targets.js'
+
+/** A peer whose first round is under this share of the best peer's decides no target, and gets no more rounds. */
+const CONTENDING = 0.6
+const MOST_WARM_UP_SLICES = 8
+const PATIENCE_SECONDS = 20
+
+/** What rows share: the Node under test, running processes, and a token. */
+export async function openBench(node) {
+  const { issuer, token } = await startIssuer()
+  const hosts = new Map()
+  return {
+    node,
+    token,
+    host(args, { key = '', core } = {}) {
+      const name = [...args, key, core].join()
+      if (!hosts.has(name)) hosts.set(name, startHost(node, args, { core, env: { BENCH_ISSUER: issuer } }))
+      return hosts.get(name)
+    },
+    async stopHosts() {
+      await Promise.allSettled([...hosts.values()].map(async (host) => (await host).stop()))
+      hosts.clear()
+    },
+  }
+}
+
+/**
+ * Measures a row's contenders in interleaved rounds, so that a slow moment of the machine falls on all alike, and keeps
+ * each one's best round. A contender opens to a `load` to put on a host, a `sample` to take, or at once a `value`.
+ */
+export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter }) {
+  const cells = {}
+  const probes = new Map()
+  const score = (cell) => (cell?.value === undefined ? 0 : lowerIsBetter ? 1 / cell.value : cell.value)
+  const attempt = (name, step) =>
+    patiently(step(), PATIENCE_SECONDS + 5 * seconds).catch((error) => {
+      cells[name] = { error: error.message }
+      probes.delete(name)
+    })
+
+  for (const [name, open] of Object.entries(row.contenders)) {
+    await attempt(name, async () => {
+      const probe = await open(bench)
+      if (probe.value !== undefined) cells[name] = probe
+      else probes.set(name, probe)
+      if (probe.load) await warmUp(probe, seconds)
+    })
+  }
+  for (let round = 0; round < rounds; round++) {
+    const bestPeer = Math.max(0, ...Object.keys(cells).map((name) => (isPeer(name) ? score(cells[name]) : 0)))
+    for (const [name, probe] of probes) {
+      if (round > 0 && isPeer(name) && score(cells[name]) < CONTENDING * bestPeer) continue
+      await attempt(name, async () => {
+        const cell = await (probe.load ? underLoad(probe, seconds / rounds) : probe.sample())
+        if (score(cell) > score(cells[name])) cells[name] = cell
+      })
+    }
+  }
+  return cells
+}
+
+/** The first time, a process is loaded until it stops gaining: large libraries take seconds to be compiled. */
+async function warmUp(probe, seconds) {
+  probe.host.warm ??= new Set()
+  if (probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 4, 0.2))
+  probe.host.warm.add(probe.warmKey)
+  for (let slice = 0, last = 0; slice < MOST_WARM_UP_SLICES; slice++) {
+    const { value } = await underLoad(probe, Math.max(seconds / 2, 0.2))
+    if (value < last * 1.1) return
+    last = value
+  }
+}
+
+async function underLoad({ host, load, settle }, seconds) {
+  const cpuBefore = await host.ask('cpu')
+  const start = performance.now()
+  const cell = await Promise.race([load(seconds), host.crashed])
+  await settle?.()
+  const busy = ((await host.ask('cpu')) - cpuBefore) / (performance.now() - start)
+  return { ...cell, busy, rss: (await host.ask('rss')) / 2 ** 20 }
+}
+
+function patiently(promise, seconds) {
+  let timer
+  const expired = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`No answer in ${Math.round(seconds)} s.`)), seconds * 1000)
+  })
+  return Promise.race([promise, expired]).finally(() => clearTimeout(timer))
+}

@@ -1,0 +1,49 @@
+import { PEERS } from './targets.js'
+
+/** Under this share of its core, a process was waiting for load, and could have done more. */
+const SATURATED = 0.8
+
+export const LEGEND = [
+  '† The process had time to spare: the load was the limit, so the figure is a lower bound.',
+  'p99 and resident memory are given as Pipit / the best peer. "none": the library cannot do that row.',
+].join('\n')
+
+export function figure(value) {
+  return Number.isFinite(value) ? value.toLocaleString('en-US', { maximumSignificantDigits: 3 }) : '?'
+}
+
+function cellText(cell) {
+  if (!cell) return 'none'
+  return cell.error ? 'failed' : figure(cell.value) + (cell.busy < SATURATED ? '†' : '')
+}
+
+/** One section's results as a Markdown table. Rows that went through `fetchHandler` too get a second line. */
+export function sectionText({ title, unit, rows }) {
+  const peers = PEERS.filter((peer) => rows.some(({ cells }) => cells[peer]))
+  const isLoad = rows.some(({ cells }) => Object.values(cells).some((cell) => cell.p99 !== undefined))
+  const head = [unit, 'floor', 'Pipit', ...peers, '× peer', 'of floor', ...(isLoad ? ['p99 ms', 'MiB'] : [])]
+
+  const lines = rows.flatMap(({ name, cells, verdicts }) =>
+    verdicts.map(({ suffix, peer, times, ofFloor, target, holds }) => {
+      const ours = cells[`pipit${suffix}`]
+      const pair = (key) => `${figure(ours[key])} / ${figure(cells[peer]?.[key])}`
+      return [
+        suffix ? '… by `fetchHandler`' : name,
+        cellText(cells[`floor${suffix}`]),
+        `**${cellText(ours)}**`,
+        ...peers.map((one) => (suffix ? '' : cellText(cells[one]))),
+        Number.isFinite(times) ? figure(Number(times.toFixed(2))) : '?',
+        `${figure(Math.round(ofFloor * 100))}%`,
+        ...(isLoad ? [pair('p99'), pair('rss')] : []),
+        target,
+        holds ? 'yes' : '**no**',
+      ]
+    }),
+  )
+  const header = [...head, 'target', 'holds']
+  const table = [header, header.map(() => '---'), ...lines].map((line) => `| ${line.join(' | ')} |`)
+  const failures = rows.flatMap(({ name, cells }) =>
+    Object.entries(cells).flatMap(([who, { error }]) => (error ? `- ${who} failed "${name}": ${error.trim()}` : [])),
+  )
+  return [`### ${title}`, '', ...table, ...(failures.length ? ['', ...failures] : []), ''].join('\n')
+}

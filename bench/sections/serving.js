@@ -1,0 +1,64 @@
+import { Caller } from '../load/caller.js'
+import { loop } from '../load/loop.js'
+import { wrk } from '../load/wrk.js'
+import { OPERATIONS } from './operations.js'
+import { SCRIPTS } from './scripts.js'
+
+const PEERS = {
+  http: { modern: ['official', 'tmcp'], legacy: ['official', 'tmcp', 'mcp-lite', 'fastmcp'] },
+  stdio: { modern: ['official', 'tmcp'], legacy: ['official', 'tmcp', 'fastmcp'] },
+}
+
+/** A row that puts one operation's load on each server in turn. `door` is `http` or `stdio`. */
+export function servingRow(door, era, name, target) {
+  const operation = OPERATIONS[name]
+  const { setup = 'small', without = [] } = operation
+  const on =
+    (library, through, catalog = setup) =>
+    (bench) =>
+      probe(bench, [library, through, catalog], era, operation)
+  const peers = PEERS[door][era].filter((peer) => !without.includes(peer))
+  const floorSetup = setup === 'guarded' ? 'small' : setup
+  const contenders = {
+    floor: on('floor', door, floorSetup),
+    pipit: on('pipit', door),
+    ...(door === 'http' && { 'floor fetch': on('floor', 'fetch', floorSetup), 'pipit fetch': on('pipit', 'fetch') }),
+    ...(setup === 'guarded' && { 'pipit open': on('pipit', door, 'small') }),
+    ...Object.fromEntries(peers.map((peer) => [peer, on(peer, door)])),
+  }
+  return { name: `${era} ${name}`, contenders, target }
+}
+
+async function probe(bench, [library, door, setup], era, operation) {
+  // A stdio connection keeps the era that it opened with.
+  const server = await bench.host([`servers/${library}`, door, setup], { key: door === 'stdio' ? era : '' })
+  const headers = setup === 'guarded' ? { authorization: `Bearer ${bench.token}` } : {}
+  server.callers ??= {}
+  server.callers[era] ??= await new Caller(server, era, headers).connect()
+  const caller = server.callers[era]
+  const script = await SCRIPTS[operation.script ?? 'request'](caller, operation, server, era)
+
+  const timeOneStep = async () => {
+    const start = performance.now()
+    await script.step()
+    return (performance.now() - start) / 1000
+  }
+  await script.step()
+  const latency = await timeOneStep()
+  // A server that needs long for each answer gets fewer at once, or the run would be spent emptying its queue.
+  const inFlight = script.inFlight ?? operation.inFlight ?? (latency > 0.02 ? 2 : 32)
+
+  async function load(wanted) {
+    const seconds = Math.max(wanted, 6 * latency)
+    if (door === 'stdio' || operation.script) {
+      const { value, p99 } = await loop(script.step, { seconds, inFlight })
+      return { value: value * (script.counts ?? 1), p99 }
+    }
+    const expect = [...operation.expect, ...(operation.progress ? ['"notifications/progress"'] : [])]
+    const request = caller.prepare(operation)
+    return wrk({ url: server.url, ...request, expect, bytes: operation.bytes, seconds, connections: inFlight })
+  }
+
+  // wrk hangs up on requests in flight. The next contender starts only once the server has worked them off.
+  return { host: server, warmKey: era, load, settle: script.step }
+}

@@ -1,0 +1,28 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { Caller } from '../load/caller.js'
+import { pinned } from '../load/cores.js'
+import { HOST } from '../load/processes.js'
+
+/** A row of the milliseconds from spawning a stdio server to the answer to its first message, `initialize`. */
+export function startUpRow(name, setup, target) {
+  const timed = (library) => (bench) => ({
+    async sample() {
+      const start = performance.now()
+      const command = pinned('measured', bench.node, [HOST, `servers/${library}`, 'stdio', setup])
+      const child = spawn(...command, { stdio: ['pipe', 'pipe', 'ignore'] })
+      const exited = once(child, 'exit')
+      const crashed = exited.then(() => Promise.reject(new Error('The server exited before it answered.')))
+      try {
+        await Promise.race([new Caller({ child }, 'legacy').handshake(), crashed])
+        return { value: performance.now() - start }
+      } finally {
+        child.stdin.on('error', () => {})
+        child.kill('SIGKILL')
+        await exited
+      }
+    },
+  })
+  const libraries = ['floor', 'pipit', 'official', 'tmcp', 'fastmcp']
+  return { name, contenders: Object.fromEntries(libraries.map((library) => [library, timed(library)])), target }
+}
