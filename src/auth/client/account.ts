@@ -1,0 +1,216 @@
+import type { AuthFailure, AuthRequest } from '../../client/client-auth.ts'
+import type { Awaitable } from '../../protocol/awaitable.ts'
+import { sameIssuer } from '../issuer-metadata.ts'
+import type { Network } from '../network.ts'
+import { OAuthError } from '../oauth-error.ts'
+import { covers, parseScopes } from '../scopes.ts'
+import { abortable } from './abortable.ts'
+import type { Challenge } from './challenge.ts'
+import { type Discovered, discover, networkFrom } from './discovery.ts'
+import { newDpopKey } from './dpop.ts'
+import type { OAuthOptions } from './options.ts'
+import { configuredClient, noClient } from './registration.ts'
+import { type Granted, type SignInRequest, signIn } from './sign-in.ts'
+import { requestTokens } from './token-endpoint.ts'
+import type { Authorization, TokenStore } from './token-store.ts'
+
+/** A request that has been refused more often than this causes no further authorization. */
+const MAX_AUTHORIZATIONS = 3
+/** A token this young that is refused on a retry was refused for what it is, not for its age. */
+const JUST_OBTAINED = 30_000
+/** These say that a refresh token is dead. After any other error it is kept. */
+const FINAL = /^(invalid_(grant|request|scope|target|token)|unauthorized_client|unsupported_grant_type|access_denied)$/
+
+/** What the accounts of one `oauth()` share. */
+export interface Settings {
+  options: OAuthOptions
+  store: TokenStore
+  /** The one issuer that may be shown a configured `clientId` and its secret. */
+  boundIssuer: string | undefined
+}
+
+/** The client's standing with one MCP server: its tokens, and their renewal by one caller at a time. */
+export class Account {
+  readonly #endpoint: URL
+  readonly #key: string
+  readonly #settings: Settings
+  #loaded = false
+  #saved: Authorization | undefined
+  #obtained: { by: 'grant' | 'refresh'; at: number } | undefined
+  #running: { purpose: string; done: Promise<unknown>; signal: AbortSignal | undefined } | undefined
+
+  constructor(endpoint: URL, settings: Settings) {
+    const { clientId, issuer } = settings.options
+    this.#endpoint = endpoint
+    this.#settings = settings
+    this.#key = [endpoint.origin + endpoint.pathname + endpoint.search, clientId, issuer].filter(Boolean).join(' ')
+  }
+
+  /** The authorization to send, refreshed first if it is about to expire. */
+  current(request: AuthRequest): Awaitable<Authorization | undefined> {
+    return this.#loaded && !isDue(this.#saved) ? this.#saved : this.#makeCurrent(request)
+  }
+
+  /** Does what a 401 or an `insufficient_scope` calls for, and says whether the request is worth sending again. */
+  recover(failure: AuthFailure, challenge: Challenge): Promise<boolean> {
+    return this.#exclusively(`${failure.status} ${challenge.scope}`, failure.signal, () =>
+      this.#recover(failure, challenge),
+    )
+  }
+
+  forget(): Promise<void> {
+    return this.#exclusively('forget', undefined, () => this.#save(undefined))
+  }
+
+  async #makeCurrent({ fetch, signal }: AuthRequest): Promise<Authorization | undefined> {
+    if (!this.#loaded) {
+      const saved = await this.#settings.store.get(this.#key)
+      if (!this.#loaded) this.#saved = saved
+      this.#loaded = true
+    }
+    // A sign-in for more scopes may take minutes, and the token may still be good.
+    if (!isDue(this.#saved) || (this.#running && this.#running.purpose !== 'refresh')) return this.#saved
+    try {
+      await this.#exclusively('refresh', signal, async () => {
+        if (isDue(this.#saved)) await this.#refresh(this.#network(fetch), this.#saved as Authorization)
+      })
+    } catch (error) {
+      if (!(error instanceof OAuthError)) throw error
+      // The token has a little life left. Once the server refuses it, the refresh is tried again and its error shown.
+      this.#saved &&= { ...this.#saved, renewAt: undefined }
+    }
+    return this.#saved
+  }
+
+  async #recover({ status, sent, attempt, fetch, signal }: AuthFailure, challenge: Challenge): Promise<boolean> {
+    const { options } = this.#settings
+    const saved = this.#saved
+    const needed = parseScopes(challenge.scope)
+    const stepUp = status === 403
+    const askedBefore = saved !== undefined && covers(saved.requestedScopes, needed)
+    const replaced = saved !== undefined && sent.authorization !== `${saved.scheme} ${saved.accessToken}`
+    if (replaced && (askedBefore || !stepUp)) return true
+    // A scope that the user withheld is asked for again by a later call, but not by this one.
+    if (stepUp && askedBefore && (attempt > 1 || covers(saved.grantedScopes, needed))) return false
+
+    const network = this.#network(fetch)
+    const resourceMetadata = challenge.resource_metadata ?? saved?.resourceMetadata
+    const preferred = this.#settings.boundIssuer ?? saved?.issuer
+    const discovered = await discover(network, this.#endpoint, resourceMetadata, preferred)
+    const { server, resource } = discovered
+    this.#bind(server.issuer)
+    const tokenEndpoint = network.vet(server.token_endpoint, 'The token endpoint').href
+    const previous = saved && sameIssuer(saved.issuer, server.issuer) && saved.resource === resource ? saved : undefined
+
+    if (previous && !stepUp) {
+      const recent = attempt > 1 && this.#obtained && Date.now() - this.#obtained.at < JUST_OBTAINED
+      if (recent && askedBefore && this.#obtained?.by === 'grant') return false
+      if (!recent && (await this.#refresh(network, { ...previous, tokenEndpoint }))) return true
+    }
+    if (attempt > MAX_AUTHORIZATIONS) return false
+
+    const named = needed.length > 0 ? needed : discovered.scopesSupported
+    const scopes = [...new Set([...(previous?.requestedScopes ?? []), ...parseScopes(options.scopes), ...named])]
+    const registered = previous && this.#saved?.client
+    const { client, parameters } = await this.#grant({ network, discovered, scopes, registered, signal })
+    const dpopKey = wantsDpop(options, discovered, challenge) || previous?.dpopKey ? await newDpopKey() : undefined
+    const endpoint = { issuer: server.issuer, tokenEndpoint, client, dpopKey }
+    const tokens = await requestTokens(network, endpoint, options, { ...parameters, resource }, scopes)
+    this.#obtained = { by: 'grant', at: Date.now() }
+    await this.#save({ ...endpoint, ...tokens, resource, resourceMetadata, requestedScopes: scopes })
+    return true
+  }
+
+  async #grant(request: SignInRequest): Promise<Granted> {
+    const { options } = this.#settings
+    const { network, discovered, scopes } = request
+    if (!options.grant) {
+      // A server that has forgotten a client tells only the browser. Should this sign-in never finish, the next registers anew.
+      if (request.registered?.redirectUri) await this.#retireRegistration()
+      return signIn(options, request)
+    }
+    const { server, resource } = discovered
+    const client = configuredClient(server, options)
+    if (!client) throw noClient(server)
+    const parameters = await options.grant({ issuer: server.issuer, resource, scopes, fetch: network.fetch })
+    return { client, parameters: { scope: scopes.join(' '), ...parameters } }
+  }
+
+  /** False if there is no refresh token, or it is dead. The access token stays, so that the server asks for a sign-in. */
+  async #refresh(network: Network, saved: Authorization): Promise<boolean> {
+    const { options } = this.#settings
+    if (!saved.refreshToken) return false
+    const parameters = { grant_type: 'refresh_token', refresh_token: saved.refreshToken, resource: saved.resource }
+    try {
+      const tokens = await requestTokens(network, saved, options, parameters, saved.grantedScopes)
+      this.#obtained = { by: 'refresh', at: Date.now() }
+      await this.#save({ ...saved, ...tokens })
+      return true
+    } catch (error) {
+      const code = error instanceof OAuthError ? error.code : ''
+      const forgotten = code === 'invalid_client' && !options.clientId
+      if (!forgotten && !FINAL.test(code)) throw error
+      await this.#save({ ...saved, refreshToken: undefined })
+      if (forgotten) await this.#retireRegistration()
+      return false
+    }
+  }
+
+  async #retireRegistration(): Promise<void> {
+    const saved = this.#saved
+    if (saved) await this.#save({ ...saved, client: { ...saved.client, redirectUri: undefined } })
+  }
+
+  /** An MCP server that names another issuer must not get a configured secret or assertion sent there. */
+  #bind(issuer: string): void {
+    const settings = this.#settings
+    if (settings.options.clientId) settings.boundIssuer ??= this.#saved?.issuer ?? issuer
+    if (!settings.boundIssuer || sameIssuer(settings.boundIssuer, issuer)) return
+    throw new OAuthError(
+      'issuer_mismatch',
+      `${this.#endpoint.host} names ${issuer} as its authorization server, but this client belongs to ${settings.boundIssuer}. If it has moved, set \`issuer\` and use credentials from there.`,
+    )
+  }
+
+  #network(fetch: typeof globalThis.fetch): Network {
+    return networkFrom(this.#endpoint, fetch, this.#settings.options)
+  }
+
+  async #save(authorization: Authorization | undefined): Promise<void> {
+    this.#saved = authorization
+    await this.#settings.store.set(this.#key, authorization)
+  }
+
+  /**
+   * Runs `work` on what the store holds now, alone among calls and processes. Those who wait for the same purpose
+   * share a failure, so that one refusal does not open five browser windows. A caller who gives up does not stop a
+   * token request, whose answer may hold the only refresh token that is left.
+   */
+  async #exclusively<T>(purpose: string, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+    for (let ahead = this.#running; ahead; ahead = this.#running) {
+      const { purpose: theirs, signal: theirSignal } = ahead
+      await abortable(ahead.done, signal).catch((error) => {
+        if (signal?.aborted || (theirs === purpose && !theirSignal?.aborted)) throw error
+      })
+    }
+    const { store } = this.#settings
+    const run = async (): Promise<T> => {
+      this.#saved = await store.get(this.#key)
+      this.#loaded = true
+      return work()
+    }
+    const done = (store.lock ? store.lock(this.#key, run, signal) : run()).finally(() => {
+      this.#running = undefined
+    })
+    this.#running = { purpose, done, signal }
+    return abortable(done, signal)
+  }
+}
+
+function isDue(saved: Authorization | undefined): boolean {
+  return saved?.refreshToken !== undefined && saved.renewAt !== undefined && saved.renewAt <= Date.now()
+}
+
+function wantsDpop(options: OAuthOptions, discovered: Discovered, challenge: Challenge): boolean {
+  return options.dpop ?? (discovered.dpopRequired || challenge.dpopOnly)
+}

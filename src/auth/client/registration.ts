@@ -1,0 +1,91 @@
+import type { AuthorizationServer } from 'oauth4webapi'
+import { reachOf } from '../addresses.ts'
+import { type JsonReply, type Network, requestJson, strings } from '../network.ts'
+import { OAuthError } from '../oauth-error.ts'
+import { covers, parseScopes } from '../scopes.ts'
+import type { Discovered } from './discovery.ts'
+import type { ClientCredentials, OAuthOptions } from './options.ts'
+import { refusal } from './token-endpoint.ts'
+import type { Registration } from './token-store.ts'
+
+/** The identity that the options give the client at this server: a registered id, else its metadata document. */
+export function configuredClient(
+  server: AuthorizationServer,
+  options: ClientCredentials & { clientMetadataUrl?: string },
+): Registration | undefined {
+  const clientId = options.clientId ?? (server.client_id_metadata_document_supported && options.clientMetadataUrl)
+  if (typeof clientId !== 'string') return undefined
+  if (options.privateKey) return { clientId, authMethod: 'private_key_jwt' }
+  return { clientId, authMethod: options.clientSecret ? secretMethod(server) : 'none' }
+}
+
+/** Whether an earlier dynamic registration will do for this sign-in. */
+export function stillFits(client: Registration, redirectUri: string, scopes: readonly string[]): boolean {
+  const expired = client.secretExpiresAt !== undefined && client.secretExpiresAt <= Date.now()
+  return !expired && client.redirectUri === redirectUri && covers(client.scopes ?? scopes, scopes)
+}
+
+/** Dynamic client registration (RFC 7591). */
+export async function register(
+  network: Network,
+  { server, resource, assumed }: Discovered,
+  options: OAuthOptions,
+  redirectUri: string,
+  scopes: readonly string[],
+): Promise<Registration> {
+  if (!server.registration_endpoint) throw noClient(server)
+  const url = network.vet(server.registration_endpoint, 'The registration endpoint')
+  const methods = strings(server.token_endpoint_auth_methods_supported)
+  const redirect = new URL(redirectUri)
+  const metadata = {
+    client_name: options.clientName ?? 'MCP client',
+    application_type: redirect.protocol === 'https:' && reachOf(redirect) !== 'loopback' ? 'web' : 'native',
+    grant_types: ['authorization_code', 'refresh_token'].filter(
+      (type) => type === 'authorization_code' || strings(server.grant_types_supported ?? [type]).includes(type),
+    ),
+    response_types: ['code'],
+    token_endpoint_auth_method: methods.length === 0 || methods.includes('none') ? 'none' : secretMethod(server),
+    ...options.clientMetadata,
+    redirect_uris: [redirectUri],
+  }
+  const post = (scope?: string): Promise<JsonReply> =>
+    requestJson(network, url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ scope, ...metadata }),
+    })
+
+  // Some servers allow a client only the scopes that it registered; others refuse to register a resource's scopes.
+  let reply = await post(scopes.join(' ') || undefined)
+  if (scopes.length > 0 && (reply.status === 400 || reply.status === 403)) reply = await post()
+  const { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method, scope } = reply.body ?? {}
+  if (reply.status >= 300 || typeof client_id !== 'string') {
+    if (!assumed) throw refusal('a client id', url, reply, [])
+    throw new OAuthError(
+      'no_client',
+      `${resource} wants credentials, but does not say where to sign in. It may take a fixed token: send that as an Authorization header.`,
+    )
+  }
+  const clientSecret = (typeof client_secret === 'string' && client_secret) || undefined
+  return {
+    clientId: client_id,
+    authMethod: String(token_endpoint_auth_method ?? (clientSecret ? secretMethod(server) : 'none')),
+    clientSecret,
+    secretExpiresAt: Number(client_secret_expires_at) * 1000 || undefined,
+    redirectUri,
+    scopes: scope ? parseScopes(scope) : undefined,
+  }
+}
+
+export function noClient({ issuer }: AuthorizationServer): OAuthError {
+  return new OAuthError(
+    'no_client',
+    `${issuer} takes only clients that it knows. Register one there, and pass its \`clientId\`.`,
+  )
+}
+
+function secretMethod(server: AuthorizationServer): string {
+  const supported = strings(server.token_endpoint_auth_methods_supported)
+  const known = ['client_secret_basic', 'client_secret_post', 'none']
+  return known.find((method) => supported.includes(method)) ?? 'client_secret_basic'
+}
