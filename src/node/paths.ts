@@ -7,6 +7,8 @@ import { type Completion, MAX_COMPLETION_VALUES } from '../protocol/types.ts'
 
 /** What a folder can be expected to answer when it changes under us or is closed to us. */
 const UNAVAILABLE = new Set(['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'])
+/** Enough to keep the disk busy, without queueing the process's other file work behind a whole folder. */
+const LINKS_AT_ONCE = 32
 
 interface Target {
   real: string
@@ -72,14 +74,16 @@ async function enter(top: string, folder: string, step: string): Promise<{ name:
 }
 
 async function namesIn(top: string, folder: string, needle: string): Promise<string[]> {
-  const names: string[] = []
-  for (const { entry } of await entriesIn(folder, needle)) {
-    const isFolder = entry.isSymbolicLink()
-      ? (await follow(top, join(folder, entry.name)))?.isFolder
-      : entry.isDirectory()
-    if (isFolder !== undefined) names.push(isFolder ? `${entry.name}/` : entry.name)
+  const entries = (await entriesIn(folder, needle)).map(({ entry }) => entry)
+  const links = entries.filter((entry) => entry.isSymbolicLink())
+  const targets = new Map<Dirent, Target | undefined>()
+  for (let at = 0; at < links.length; at += LINKS_AT_ONCE) {
+    const batch = links.slice(at, at + LINKS_AT_ONCE)
+    await Promise.all(batch.map(async (link) => targets.set(link, await follow(top, join(folder, link.name)))))
   }
-  return names
+  return entries
+    .filter((entry) => !entry.isSymbolicLink() || targets.get(entry))
+    .map((entry) => (entry.isDirectory() || targets.get(entry)?.isFolder ? `${entry.name}/` : entry.name))
 }
 
 /** The visible entries whose folded name starts with `needle`, sorted by it, which puts an exact match first. */

@@ -69,11 +69,12 @@ describe.each(['prefix', 'word', 'anywhere', 'fuzzy'])('%s agrees with brute for
   })
 })
 
-test('fuzzy agrees with brute force on short text against many near misses', () => {
-  const word = (minLength, maxLength) => fc.string({ unit: fc.constantFrom(...'abcde😀😁'), minLength, maxLength })
-  const list = fc.sample(word(3, 10), { seed: 1, numRuns: 6000, unbiased: true })
+test('fuzzy agrees with brute force on short text against many near misses', { timeout: 60_000 }, () => {
+  const word = (minLength, maxLength) =>
+    fc.string({ unit: fc.constantFrom(...'aaabbbcccdddeee😀😁'), minLength, maxLength })
+  const list = fc.sample(word(3, 10), { seed: 1, numRuns: 30_000, unbiased: true })
   const [actual, expected] = [choices(list, { match: 'fuzzy' }), reference(list, 'fuzzy')]
-  for (const typed of fc.sample(word(4, 6), { seed: 2, numRuns: 40, unbiased: true })) {
+  for (const typed of fc.sample(word(4, 6), { seed: 2, numRuns: 16, unbiased: true })) {
     expect(actual(typed), typed).toEqual(expected(typed))
   }
 })
