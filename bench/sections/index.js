@@ -58,5 +58,8 @@ export const SECTIONS = [
     startUpRow('20 tools', 'small', { times: 1.3 }),
     startUpRow('2,000 tools, 1,000 templates', 'large', { times: 1.3 }),
   ]),
-  costs('types', 'Type check', 'ms', [typeCheckRow()]),
+  costs('types', 'Type check', 'ms', [
+    typeCheckRow('200 tools, checking', 'Check'),
+    typeCheckRow('200 tools, all of tsc', 'Total'),
+  ]),
 ]

@@ -30,8 +30,8 @@ const PROGRAMS = {
     server.registerTool('t7', { inputSchema: ${schema(7)} }, (input) => ({ content: [{ type: 'text', text: input.limit }] }))`,
 }
 
-/** A row of the milliseconds that tsc takes over 200 tools and a call to each. The floor has the schemas alone. */
-export function typeCheckRow() {
+/** A row of the time that tsc reports for `phase` of 200 tools and a call to each. The floor has the schemas alone. */
+export function typeCheckRow(name, phase) {
   const timed = (library) => () => {
     mkdirSync(inBench('.cache'), { recursive: true })
     writeFileSync(inBench(`.cache/${library}.ts`), `import { z } from 'zod'\n${PROGRAMS[library]}\n`)
@@ -40,13 +40,17 @@ export function typeCheckRow() {
     writeFileSync(project, JSON.stringify({ compilerOptions, files: [`${library}.ts`] }))
     return {
       async sample() {
-        const start = performance.now()
-        const command = pinned('measured', inBench('../node_modules/.bin/tsc'), ['-p', project])
-        await promisify(execFile)(...command).catch(({ stdout }) => Promise.reject(new Error(stdout.slice(0, 300))))
-        return { value: performance.now() - start }
+        const command = pinned('measured', inBench('../node_modules/.bin/tsc'), [
+          '-p',
+          project,
+          '--extendedDiagnostics',
+        ])
+        const failed = ({ stdout }) => Promise.reject(new Error(stdout.slice(0, 300)))
+        const { stdout } = await promisify(execFile)(...command).catch(failed)
+        return { value: 1000 * new RegExp(`${phase} time:\\s*([\\d.]+)s`).exec(stdout)[1] }
       },
     }
   }
   const contenders = Object.fromEntries(Object.keys(PROGRAMS).map((library) => [library, timed(library)]))
-  return { name: '200 tools and their calls', contenders, target: { times: 2 } }
+  return { name, contenders, target: { times: 2 } }
 }

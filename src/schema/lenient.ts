@@ -1,3 +1,4 @@
+import { parseJson } from '../protocol/json.ts'
 import { admits, isObject, type JsonSchema, schemasAt } from './json-schema.ts'
 
 /** Text inside a message escapes the check on the message's own nesting, so it gets one here. */
@@ -18,7 +19,7 @@ export function parseTextFields(value: unknown, json: JsonSchema, failed?: Set<u
     const parsed = parse(text)
     // One field that is past saving fails the whole value, so a flood of them is not parsed one by one.
     if (parsed === undefined && !Object.hasOwn(Object(json.properties), name)) break
-    if (parsed === undefined || typeof parsed === 'string' || !fits(parsed) || nestsDeeper(parsed, DEEPEST)) continue
+    if (parsed === undefined || typeof parsed === 'string' || !fits(parsed)) continue
     copy ??= { ...value }
     copy[name] = parsed
   }
@@ -27,13 +28,8 @@ export function parseTextFields(value: unknown, json: JsonSchema, failed?: Set<u
 
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text)
+    return parseJson(text, DEEPEST)
   } catch {
     return undefined
   }
-}
-
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1))
 }

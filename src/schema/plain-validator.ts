@@ -3,6 +3,7 @@ import type { Awaitable } from '../protocol/awaitable.ts'
 import { isObject, type JsonSchema, pointerKeys, valueAt } from './json-schema.ts'
 import { draftOf } from './plain.ts'
 import { type Issue, MOST_ISSUES, type Verdict } from './problem.ts'
+import { arrayScanner, withoutUniqueItems } from './unique-items.ts'
 
 let library: typeof import('@cfworker/json-schema') | undefined
 let loading: Promise<unknown> | undefined
@@ -18,12 +19,19 @@ function load(): Promise<unknown> {
 export function plainValidator(json: JsonSchema): (value: unknown) => Awaitable<Verdict> {
   // A failure to load is reported by the first check.
   load().catch(() => {})
-  let validator: Validator | undefined
+  const scan = arrayScanner(json)
+  const validators: { few?: Validator; distinct?: Validator } = {}
 
   return function check(value: unknown): Awaitable<Verdict> {
     if (!library) return load().then(() => check(value))
-    // The library writes its own notes into the schema that it is given.
-    validator ??= new library.Validator(structuredClone(json), draftOf(json))
+    const arrays = scan?.(value) ?? 'few'
+    if (typeof arrays !== 'string') return { issues: [{ path: arrays, message: 'must not repeat an item' }] }
+    // The library writes its own notes into the schema that it is given, so it gets a copy.
+    validators[arrays] ??= new library.Validator(
+      arrays === 'few' ? structuredClone(json) : withoutUniqueItems(json),
+      draftOf(json),
+    )
+    const validator = validators[arrays]
     try {
       if (validator.validate(value).valid) return { value }
     } catch {

@@ -192,6 +192,15 @@ describe('validation', () => {
     expect((await validate({ pair: ['a', 1] })).problem).toBe('pair[1]: not allowed')
   })
 
+  // Comparing every pair would outlast the test's time-out.
+  test('checks uniqueItems on a long array', async () => {
+    const { validate } = input(object({ ids: { type: 'array', uniqueItems: true }, free: { type: 'array' } }))
+    const ids = Array.from({ length: 100_000 }, (_, id) => ({ id, kind: 'a' }))
+    expect((await validate({ ids, free: Array(5000).fill(0) })).problem).toBeUndefined()
+    expect((await validate({ ids: [...ids, { kind: 'a', id: 99_999 }] })).problem).toBe('ids: must not repeat an item')
+    expect((await validate({ ids: [1, 1] })).problem).toMatch(/^ids: Duplicate/)
+  })
+
   test('treats __proto__ as an ordinary name', async () => {
     const { json, validate } = input(JSON.parse('{"type":"object","properties":{"__proto__":{"type":"object"}}}'))
     const { value } = await validate(JSON.parse('{"__proto__":"{\\"admin\\":true}"}'))
