@@ -1,12 +1,13 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
-import { type Completion, MAX_COMPLETION_VALUES } from '../protocol/types.ts'
+import type { Completion } from '../protocol/types.ts'
 import { ANYWHERE, KEY_START, WORD_START } from './anchors.ts'
-import { addBit, type Bits, createBits, hasBit, lowestBit } from './bits.ts'
+import { type Bits, createBits, hasBit } from './bits.ts'
 import type { Filled } from './conditions.ts'
-import { type Choice, type Corpus, END, readCorpus } from './corpus.ts'
+import { type Choice, type Corpus, END, keyAt, readCorpus } from './corpus.ts'
 import { fold } from './fold.ts'
 import { needsSweep, sweep } from './sweep.ts'
-import { buildTrie, candidatesFor, markKeys, type Summary, sizeOf, type Trie } from './trie.ts'
+import { Tally } from './tally.ts'
+import { buildTrie, type Candidates, candidatesFor, markKeys, sizeOf, type Trie } from './trie.ts'
 import { findWithTypo, forgivesTypo } from './typo.ts'
 import type { Work } from './work.ts'
 
@@ -29,90 +30,78 @@ export function* buildIndex(list: Iterable<Choice>, match: Match): Work<Index> {
   return new Index(corpus, tries, match === 'fuzzy')
 }
 
-/**
- * Answers a keystroke rank by rank. The matches of a rank include those of all better ranks, so the last one alone
- * gives the total, and the others are skipped once the answer is full.
- */
+/** Answers keystrokes. Its scratch space serves every search, since each is synchronous. */
 export class Index {
   readonly #corpus: Corpus
   readonly #tries: readonly Trie[]
   readonly #fuzzy: boolean
-  // Scratch space, shared by all searches since each is synchronous.
-  readonly #foundKeys: Bits
-  readonly #seenValues: Bits
+  readonly #tally: Tally
+  /** Puts keys that are found out of order back in the given one. Empty between ranks. */
+  readonly #found: Bits
 
   constructor(corpus: Corpus, tries: readonly Trie[], fuzzy: boolean) {
     this.#corpus = corpus
     this.#tries = tries
     this.#fuzzy = fuzzy
-    this.#foundKeys = createBits(corpus.values.length)
-    this.#seenValues = createBits(corpus.values.length)
+    this.#tally = new Tally(corpus)
+    this.#found = createBits(corpus.values.length)
   }
 
   search(typed: string, filled: Filled | undefined): Completion {
     const needle = fold(typed)
     const offered = filled && this.#corpus.narrow(filled)
     const tries = this.#tries
+    const tally = this.#tally
     const typo = this.#fuzzy && forgivesTypo(needle)
     const last = needle === '' ? 0 : tries.length - 1
-    const ids: number[] = []
 
-    let total = this.#addMatches(ids, tries[0]!, needle + END, offered)
+    tally.startAnswer()
+    // An exact match is a prefix that takes in the end of its key.
+    this.#addRank(tries[0]!, needle + END, offered)
     for (let rank = 0; rank <= last; rank++) {
       const givesTotal = rank === last && !typo
-      if (givesTotal || ids.length < MAX_COMPLETION_VALUES) total = this.#addMatches(ids, tries[rank]!, needle, offered)
+      if (givesTotal || !tally.isFull) this.#addRank(tries[rank]!, needle, offered)
     }
     if (typo) {
-      findWithTypo(tries[last]!, needle, this.#foundKeys)
-      total = this.#addFound(ids, offered)
+      tally.startRank()
+      findWithTypo(tries[last]!, needle, this.#found)
+      tally.drain(this.#found, offered)
     }
-    return { values: ids.map((id) => this.#corpus.values[id]!), total, hasMore: total > ids.length }
+    return tally.answer()
   }
 
-  /** Fills `ids` up with the values in which the trie has `needle`, and returns how many of them there are. */
-  #addMatches(ids: number[], trie: Trie, needle: string, offered: Bits | undefined): number {
-    const { text } = this.#corpus
-    const candidates = candidatesFor(trie, needle)
-    const { node } = candidates
-    if (sizeOf(node) === 0) return 0
+  /** Tallies the keys on offer that have `needle` where the trie's anchor allows. */
+  #addRank(trie: Trie, needle: string, offered: Bits | undefined): void {
+    const tally = this.#tally
+    const { node, offset } = candidatesFor(trie, needle)
     const certain = node.depth === needle.length
-    if (certain && node.summary && !offered) return this.#addSummary(ids, node.summary)
+    tally.startRank()
 
-    const matches = (start: number): boolean => text.startsWith(needle, start) && trie.anchor.accepts(text, start)
-    if (needle === '' && offered) this.#foundKeys.set(offered)
-    else if (!certain && needsSweep(trie, sizeOf(node), needle)) sweep(trie, needle, false, this.#foundKeys)
-    else markKeys(trie, candidates, this.#foundKeys, certain ? undefined : matches)
-    return this.#addFound(ids, offered)
-  }
-
-  #addSummary(ids: number[], { firstKeys, total }: Summary): number {
-    const better = new Set(ids)
-    for (const key of firstKeys) {
-      const id = this.#corpus.valueIds[key]!
-      if (ids.length < MAX_COMPLETION_VALUES && !better.has(id)) ids.push(id)
-    }
-    return total
-  }
-
-  /** Empties the set of found keys into `ids`, in the given order, and returns how many values they stand for. */
-  #addFound(ids: number[], offered: Bits | undefined): number {
-    const { valueIds } = this.#corpus
-    const found = this.#foundKeys
-    const seen = this.#seenValues.fill(0)
-    for (const id of ids) addBit(seen, id)
-    let total = ids.length
-    for (let word = 0; word < found.length; word++) {
-      let keys = found[word]!
-      if (keys === 0) continue
-      found[word] = 0
-      if (offered) keys &= offered[word]!
-      for (; keys !== 0; keys &= keys - 1) {
-        const id = valueIds[word * 32 + lowestBit(keys)]!
-        if (hasBit(seen, id)) continue
-        addBit(seen, id)
-        if (total++ < MAX_COMPLETION_VALUES) ids.push(id)
+    if (!node.summary) {
+      for (let at = node.from; at < node.to; at++) {
+        const position = trie.positions[at]!
+        if (!certain && !occursAt(trie, needle, position - offset)) continue
+        const key = keyAt(this.#corpus, position)
+        if (!offered || hasBit(offered, key)) tally.add(key)
       }
+    } else if (certain && !offered) {
+      for (const key of node.summary.firstKeys) tally.add(key)
+      tally.total = node.summary.total
+    } else {
+      this.#findAll(trie, needle, { node, offset }, offered)
+      tally.drain(this.#found, offered)
     }
-    return total
   }
+
+  #findAll(trie: Trie, needle: string, candidates: Candidates, offered: Bits | undefined): void {
+    const found = this.#found
+    if (needle === '' && offered) found.set(offered)
+    else if (candidates.node.depth === needle.length) markKeys(trie, candidates, found, undefined)
+    else if (needsSweep(trie, sizeOf(candidates.node), needle)) sweep(trie, needle, false, found)
+    else markKeys(trie, candidates, found, (start) => occursAt(trie, needle, start))
+  }
+}
+
+function occursAt({ corpus: { text }, anchor }: Trie, needle: string, start: number): boolean {
+  return start >= 0 && text.startsWith(needle, start) && anchor.accepts(text, start)
 }

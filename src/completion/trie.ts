@@ -21,7 +21,7 @@ export interface Node {
   readonly to: number
   readonly depth: number
   children: Map<number, Node> | undefined
-  /** Present on every node too big to be a leaf. */
+  /** Present on every big node. One without it has no children, and its positions are in the given order. */
   summary: Summary | undefined
 }
 

@@ -67,6 +67,15 @@ describe('matching', () => {
     expect(source('').values).toHaveLength(100)
   })
 
+  test('answers stay right however many keystrokes came before', () => {
+    const source = choices(['rare', 'usual'])
+    for (const keystrokes of [32_766, 32_767, 65_534]) {
+      source('r')
+      for (let count = 0; count < keystrokes; count++) source('u')
+      expect(source('r').values).toEqual(['rare'])
+    }
+  })
+
   test.each(MODES)('%s copes with very long values and typed text', (match) => {
     const source = choices([...numbered(200, 'a'.repeat(1000)), 'a'.repeat(200_000)], { match })
     expect(source('a'.repeat(1024)).total).toBe(1)
