@@ -27,6 +27,8 @@ export interface Corpus {
   readonly values: readonly string[]
   /** By key: the first key that finds the same value, which serves as the value's number. */
   readonly valueIds: Int32Array
+  /** The keys whose value another key finds too. */
+  readonly repeated: Bits
   /** The positions in `text` at which a key starts. */
   readonly starts: Bits
   /** By word of `starts`: how many keys start before it. */
@@ -81,9 +83,8 @@ export function* readCorpus(list: Iterable<Choice>): Work<Corpus> {
     yield
   }
   const text = [...parts, ''].join(END)
-  const { starts, startsBefore } = yield* findStarts(text)
-  const valueIds = yield* numberValues(values)
-  return { text, values, valueIds, starts, startsBefore, narrow: yield* compileConditions(conditions, values.length) }
+  const narrow = yield* compileConditions(conditions, values.length)
+  return { text, values, narrow, ...(yield* findStarts(text)), ...(yield* numberValues(values)) }
 }
 
 function* findStarts(text: string): Work<Pick<Corpus, 'starts' | 'startsBefore'>> {
@@ -100,28 +101,32 @@ function* findStarts(text: string): Work<Pick<Corpus, 'starts' | 'startsBefore'>
 }
 
 /** Finds repeated values with a table of fixed size: a `Map` of a million strings stalls each time that it grows. */
-function* numberValues(values: readonly string[]): Work<Int32Array> {
-  const ids = new Int32Array(values.length)
+function* numberValues(values: readonly string[]): Work<Pick<Corpus, 'valueIds' | 'repeated'>> {
+  const valueIds = new Int32Array(values.length)
+  const repeated = createBits(values.length)
   const shift = Math.clz32(values.length | 1) - 1
   const slots = new Int32Array(2 ** (32 - shift)).fill(-1)
   const seed = (Math.random() * 2 ** 32) | 0
-  for (let key = 0, length = 0; key < values.length; key++) {
-    const value = values[key]!
-    if (key > 0 && value === values[key - 1]) {
-      ids[key] = ids[key - 1]!
-      continue
-    }
+
+  function firstKeyOf(value: string, key: number): number {
     let slot = hash(value, seed) >>> shift
     while (slots[slot]! >= 0 && values[slots[slot]!] !== value) slot = (slot + 1) & (slots.length - 1)
     if (slots[slot]! < 0) slots[slot] = key
-    ids[key] = slots[slot]!
+    return slots[slot]!
+  }
+
+  for (let key = 0, length = 0; key < values.length; key++) {
+    const value = values[key]!
+    const id = key > 0 && value === values[key - 1] ? valueIds[key - 1]! : firstKeyOf(value, key)
+    valueIds[key] = id
+    if (id !== key) for (const member of [id, key]) addBit(repeated, member)
     length += value.length + 1
     if (length > STEP) {
       length = 0
       yield
     }
   }
-  return ids
+  return { valueIds, repeated }
 }
 
 function hash(text: string, seed: number): number {

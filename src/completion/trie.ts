@@ -128,18 +128,25 @@ function* findPositions(text: string, { accepts }: Anchor): Work<Int32Array> {
 }
 
 function summarizer(corpus: Corpus, positions: Int32Array): (node: Node) => Work<Summary> {
-  const { valueIds } = corpus
+  const { valueIds, repeated } = corpus
   const seenIn = new Int32Array(valueIds.length)
+  const keys = new Int32Array(Math.min(STEP, positions.length))
   let round = 0
   return function* (node) {
     const summary = { total: 0, firstKeys: [] as number[] }
+    let previous = -1
     round++
     yield* inSteps(node.from, node.to, (from, to) => {
-      for (let at = from; at < to; at++) {
-        const key = keyAt(corpus, positions[at]!)
-        const id = valueIds[key]!
-        if (seenIn[id] === round) continue
-        seenIn[id] = round
+      // A loop with no branches lets the processor wait for many cache misses at once.
+      for (let at = from; at < to; at++) keys[at - from] = keyAt(corpus, positions[at]!)
+      for (let at = 0; at < to - from; at++) {
+        const key = keys[at]!
+        if (key === previous) continue
+        previous = key
+        if (hasBit(repeated, key)) {
+          if (seenIn[valueIds[key]!] === round) continue
+          seenIn[valueIds[key]!] = round
+        }
         if (summary.total++ < MAX_COMPLETION_VALUES) summary.firstKeys.push(key)
       }
     })
@@ -156,11 +163,9 @@ function splitter(text: string, positions: Int32Array): (node: Node) => Work<Map
     const { depth } = node
     const found: number[] = []
     yield* inSteps(node.from, node.to, (from, to) => {
-      for (let at = from; at < to; at++) {
-        const code = text.charCodeAt(positions[at]! + depth)
-        codes[at] = code
-        if (slots[code]!++ === 0) found.push(code)
-      }
+      // Two loops, for the same reason as in `summarizer`.
+      for (let at = from; at < to; at++) codes[at] = text.charCodeAt(positions[at]! + depth)
+      for (let at = from; at < to; at++) if (slots[codes[at]!]!++ === 0) found.push(codes[at]!)
     })
 
     const children = new Map<number, Node>()
