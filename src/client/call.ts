@@ -6,6 +6,9 @@ export const DEFAULT_TIMEOUT_MS = 60_000
 const DEFAULT_TOTAL_TIMEOUT_MS = 600_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
+/** One reason for all, since making an error takes longer than the rest of a call. */
+const ENDED = new ClientError('closed', 'The call has ended.')
+
 export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: Infinity }
 
 /** One operation from start to outcome, over however many requests it takes: its time-outs and its cancellation. */
@@ -19,7 +22,8 @@ export class Call {
   /** The credentials that its latest HTTP request carried. */
   credentials: Record<string, string> | undefined
   failed = false
-  #error: unknown
+  isOver = false
+  #error: unknown = ENDED
   #controller: AbortController | undefined
   readonly #calls: Calls
   readonly #idleMs: number
@@ -49,7 +53,7 @@ export class Call {
   /** Aborts when the call is over, however it ended. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController()
-    if (this.failed) this.#controller.abort(this.#error)
+    if (this.isOver) this.#controller.abort(this.#error)
     return this.#controller.signal
   }
 
@@ -138,6 +142,7 @@ export class Call {
   }
 
   end(): void {
+    this.isOver = true
     this.#calls.forget(this)
     this.#controller?.abort(this.#error)
   }

@@ -8,7 +8,7 @@ import { answerAll } from './answers.ts'
 import { ResultCache } from './cache.ts'
 import { backoffMs, type Call, Calls } from './call.ts'
 import { DEFAULT_LOG_LEVEL, envelopeFor, wantsLogs } from './capabilities.ts'
-import { clientClosed, hasCode, invalidResponse, ServerError } from './client-errors.ts'
+import { clientClosed, hasCode, invalidResponse, ServerError, statusOf } from './client-errors.ts'
 import { Requester } from './http/requester.ts'
 import type { Link, LinkContext, RequestExtras } from './link.ts'
 import { negotiate } from './negotiate.ts'
@@ -79,26 +79,14 @@ export class Channel implements LinkContext {
   async request(method: string, params: Fields, options: CallOptions | undefined): Promise<Fields> {
     const call = this.calls.start(method, options)
     try {
-      let link = this.link?.isLive ? this.link : await this.connect(call)
-      const key = (call.options.cache ?? this.options.cache) === false ? undefined : this.#keyOf(method, params, call)
-      const cached = key && (await this.#cached(key, call))
+      if (!this.link?.isLive) await this.connect(call)
+      const key = this.options.cache === false && !call.options.cache ? undefined : this.#keyOf(method, params, call)
+      const cached = key && call.options.cache !== false && (await this.#cached(key, call))
       if (cached) return cached
       const { epoch } = this.#cache
-      let result: Fields
-      try {
-        if (call.options.onLog) await call.wait(this.#enableLogs(link))
-        result = await this.send(link, call, method, params)
-      } catch (error) {
-        if (!hasCode(error, 'session-lost')) throw error
-        link = await this.connect(call)
-        if (call.options.onLog) await call.wait(this.#enableLogs(link))
-        result = await this.send(link, call, method, params)
-      }
-      if (result.resultType === 'input_required') result = await this.#converse(link, call, params, result)
-      else if (epoch === this.#cache.epoch && 'ttlMs' in result && this.options.cache !== false) {
-        const fresh = this.#keyOf(method, params, call)
-        if (fresh) this.#cache.set(fresh, method, params, result, call.credentials)
-      }
+      let result = await this.#deliver(call, params)
+      if (result.resultType === 'input_required') result = await this.#converse(call, params, result)
+      else if (key && epoch === this.#cache.epoch) this.#cache.set(key, method, params, result, call.credentials)
       if (this.#resultTypes.includes(result.resultType)) return result
       const type = quote(String(result.resultType))
       throw invalidResponse(
@@ -155,7 +143,11 @@ export class Channel implements LinkContext {
     const link = await this.#negotiate(call)
     const { options } = this
     if (!link.revision?.modern && (options.onAsk || options.onSample || options.roots || options.onLog)) {
-      await call.within(STREAM_OPEN_MS, Promise.resolve(link.transport.listen()))
+      // Calls work without the stream, and `listen()` tells why there is none.
+      await call.within(
+        STREAM_OPEN_MS,
+        Promise.resolve(link.transport.listen()).catch(() => {}),
+      )
     }
     if (wantsLogs(options)) await call.wait(this.#enableLogs(link))
     call.throwIfFailed()
@@ -194,8 +186,24 @@ export class Channel implements LinkContext {
     return this.#logging.get(link)
   }
 
+  /** Sends on the live link, and once more on a new one where the server shows that the first did not run. */
+  async #deliver(call: Call, params: Fields, isRetry = false): Promise<Fields> {
+    const link = this.link?.isLive ? this.link : await this.connect(call)
+    try {
+      if (call.options.onLog) await call.wait(this.#enableLogs(link))
+      return await this.send(link, call, call.method, params)
+    } catch (error) {
+      if (isRetry) throw error
+      if (hasCode(error, 'session-lost')) return this.#deliver(call, params, true)
+      if (this.#pinned || !link.revision?.modern || !refusesEra(error)) throw error
+      link.retire()
+      if ((await this.connect(call)).revision === link.revision) throw error
+      return this.#deliver(call, params, true)
+    }
+  }
+
   /** Answers each `input_required` and repeats the request, until it has another result. */
-  async #converse(link: Link, call: Call, params: Fields, first: Fields): Promise<Fields> {
+  async #converse(call: Call, params: Fields, first: Fields): Promise<Fields> {
     let result = first
     for (let rounds = 0, polls = 0; result.resultType === 'input_required'; ) {
       const { inputRequests, requestState } = result
@@ -206,11 +214,10 @@ export class Channel implements LinkContext {
       if (asks && ++rounds > MAX_ROUNDS) throw invalidResponse(`${call.method} still asks after ${MAX_ROUNDS} rounds.`)
       if (!asks && polls++ > 0) await call.sleep(backoffMs(Math.min(polls - 2, 3)))
       const inputResponses = asks
-        ? await answerAll(inputRequests, call, this.options, link.revision as Revision)
+        ? await answerAll(inputRequests, call, this.options, this.link?.revision as Revision)
         : undefined
       call.touch()
-      const live = link.isLive ? link : await this.connect(call)
-      result = await this.send(live, call, call.method, { ...params, inputResponses, requestState })
+      result = await this.#deliver(call, { ...params, inputResponses, requestState })
     }
     return result
   }
@@ -237,4 +244,13 @@ export class Channel implements LinkContext {
     if (method === 'tools/call') this.tools.mirror(name as string, params.arguments, headers)
     return headers
   }
+}
+
+/** How a server that was rolled back to an older revision refuses a modern request. */
+function refusesEra(error: unknown): boolean {
+  const { HeaderMismatch, MissingCapability, InvalidParams, ParseError } = ErrorCode
+  return (
+    statusOf(error) === 400 &&
+    ![HeaderMismatch, MissingCapability, InvalidParams, ParseError].some((code) => hasCode(error, code))
+  )
 }

@@ -24,7 +24,7 @@ export class Incoming {
     if (isRequest(message)) return void this.#reply(message, origin)
     const { context, pending, watchers, revision } = this.#link
     const { options } = context
-    const { _meta, ...params } = message.params ?? {}
+    const params = paramsWithout(message, RELATED_REQUEST)
     switch (message.method) {
       case 'notifications/progress': {
         const { progressToken, ...progress } = params
@@ -58,8 +58,9 @@ export class Incoming {
   /** The calls that a message may belong to. On a shared line only a Pipit server says which. */
   #suspects(message: JsonRpcNotification, origin: Outgoing | undefined): Call[] {
     const { pending } = this.#link
-    const known = origin ?? pending.get(metaOf(message)[RELATED_REQUEST])
-    if (known) return [known.call]
+    const related = metaOf(message)[RELATED_REQUEST]
+    const known = origin ?? pending.get(related)
+    if (known || related !== undefined) return known ? [known.call] : []
     const all = [...pending.values()].filter(({ subscriber }) => !subscriber)
     const handled = all.filter(({ method }) => NAME_PARAMS.has(method))
     return (handled.length > 0 ? handled : all).map(({ call }) => call)
@@ -77,44 +78,56 @@ export class Incoming {
     const { options } = link.context
     const { id, method } = request
     const respond = (outcome: Fields): Promise<void> => link.post({ jsonrpc: '2.0', id, ...outcome })
+    const refuse = (code: number, message: string): void => void respond({ error: { code, message } }).catch(() => {})
     if (method === 'ping') return respond({ result: {} }).catch(() => {})
 
     const calls = this.#suspects(request, origin)
-    const owner = calls.length === 1 ? calls[0] : undefined
+    const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(request)
+    const owner = calls.length === 1 && (isCertain || NAME_PARAMS.has(calls[0]?.method ?? '')) ? calls[0] : undefined
+    const handlers = { ...options, onAsk: this.#shared(calls, 'onAsk') }
     const controller = new AbortController()
     const { signal } = controller
-    const callEnded = (): void => controller.abort(owner?.signal.reason)
+    const ownerEnded = (): void => {
+      // A question that only came during a call may be the server's own, and outlive it.
+      if (signal.aborted || !(isCertain || owner?.failed)) return
+      controller.abort(owner?.signal.reason)
+      if (!isCertain) refuse(ErrorCode.InternalError, 'The client gave up the call.')
+    }
     const release = (): void => {
+      if (this.#open.get(id) === controller) this.#open.delete(id)
+      owner?.signal.removeEventListener('abort', ownerEnded)
       for (const call of calls.splice(0)) call.release()
     }
-    const handlers = { ...options, onAsk: this.#shared(calls, 'onAsk') }
+    const failed = (error: unknown): void => (owner?.isOver === false ? owner.fail(error) : report(options, error))
     this.#open.set(id, controller)
-    owner?.signal.addEventListener('abort', callEnded)
-    for (const call of calls) call.hold()
+    owner?.signal.addEventListener('abort', ownerEnded)
     signal.addEventListener('abort', release)
-    let isAnswered = false
+    for (const call of calls) call.hold()
+
+    const question = { method, params: paramsWithout(request, RELATED_REQUEST) }
     try {
-      const result = await answer(request, handlers, link.revision ?? NEWEST_LEGACY, signal)
-      isAnswered = true
-      if (!signal.aborted) await respond({ result })
+      const result = await answer(question, handlers, link.revision ?? NEWEST_LEGACY, signal).finally(release)
+      if (!signal.aborted) await respond({ result }).catch((error) => link.isLive && failed(error))
     } catch (error) {
       if (signal.aborted) return
-      const isUnknown = hasCode(error, 'cannot-answer')
+      if (hasCode(error, 'cannot-answer')) {
+        report(options, error)
+        return refuse(ErrorCode.MethodNotFound, `The client does not answer ${method}.`)
+      }
+      failed(error)
       // What a handler threw is the client's own business.
-      const refusal = isUnknown
-        ? { code: ErrorCode.MethodNotFound, message: `The client does not answer ${method}.` }
-        : { code: ErrorCode.InternalError, message: 'The client failed to answer.' }
-      if (!isAnswered) respond({ error: refusal }).catch(() => {})
-      if (owner && !isUnknown) owner.fail(error)
-      else report(options, error)
-    } finally {
-      if (this.#open.get(id) === controller) this.#open.delete(id)
-      owner?.signal.removeEventListener('abort', callEnded)
-      release()
+      refuse(ErrorCode.InternalError, 'The client failed to answer.')
     }
   }
 }
 
 function metaOf({ params }: JsonRpcNotification): Fields {
   return isObject(params?._meta) ? params._meta : {}
+}
+
+/** A message's params without one key of `_meta`, which only routes it and which other revisions lack. */
+export function paramsWithout(message: JsonRpcNotification, key: string): Fields {
+  const { _meta, ...params } = message.params ?? {}
+  const { [key]: _, ...meta } = metaOf(message)
+  return Object.keys(meta).length > 0 ? { ...params, _meta: meta } : params
 }

@@ -24,18 +24,23 @@ export async function watchLegacy(link: Link, call: Call, filter: SubscriptionFi
   for (const uri of uris) counts.set(uri, (counts.get(uri) ?? 0) + 1)
 
   let granted: SubscriptionFilter | undefined
-  let ended = (): void => {}
-  const over = new Promise<void>((resolve) => {
-    ended = resolve
+  let watcher!: Watcher
+  const over = new Promise<void>((ended, failed) => {
+    watcher = {
+      notified: (notification) => passes(filter, notification) && sink.notified(notification),
+      resumed: () => granted && sink.established(granted),
+      ended,
+      failed,
+    }
   })
-  const watcher: Watcher = {
-    notified: (notification) => passes(filter, notification) && sink.notified(notification),
-    resumed: () => granted && sink.established(granted),
-    ended,
-  }
+  over.catch(() => {})
   link.watchers.add(watcher)
   try {
-    const hasStream = (await call.within(STREAM_OPEN_MS, Promise.resolve(link.transport.listen()))) ?? true
+    const listening = Promise.resolve(link.transport.listen())
+    const isOpen = await call.within(STREAM_OPEN_MS, listening)
+    // Whatever happens until a slow stream opens is a gap like any other.
+    if (isOpen === undefined) listening.then((has) => has && watcher.resumed(), watcher.failed)
+    const hasStream = isOpen ?? true
     const accepted: string[] = []
     for (const uri of hasStream ? uris : []) if (await subscribe(link, call, uri)) accepted.push(uri)
     if (!link.isLive) return

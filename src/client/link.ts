@@ -39,6 +39,7 @@ export interface Watcher {
   notified(notification: JsonRpcNotification): void
   resumed(): void
   ended(): void
+  failed(error: unknown): void
 }
 
 export interface RequestExtras {
@@ -147,6 +148,10 @@ export class Link implements Inbox {
 
   resumed(): void {
     for (const watcher of this.watchers) watcher.resumed()
+  }
+
+  silenced(error: unknown): void {
+    for (const watcher of this.watchers) watcher.failed(error)
   }
 
   async checkSession(): Promise<void> {

@@ -4,6 +4,7 @@ import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } fr
 import { backoffMs, type Call, NO_TIMEOUTS } from './call.ts'
 import type { Channel } from './channel.ts'
 import { ClientError, hasCode, isTransient } from './client-errors.ts'
+import { paramsWithout } from './incoming.ts'
 import { type Sink, watchLegacy } from './legacy-watch.ts'
 import type { Link } from './link.ts'
 import { HEALTHY_STREAM_MS } from './transports/streamable.ts'
@@ -112,11 +113,10 @@ export class Subscription implements AsyncIterableIterator<ServerNotification>, 
     }
   }
 
-  #push({ method, params: given }: JsonRpcNotification): void {
-    const { _meta, ...params } = given ?? {}
+  #push(notification: JsonRpcNotification): void {
     if (this.#life.failed) return
-    const { [META.subscriptionId]: _, ...meta } = isObject(_meta) ? _meta : {}
-    if (Object.keys(meta).length > 0) params._meta = meta
+    const { method } = notification
+    const params = paramsWithout(notification, META.subscriptionId)
     this.#unread.set(CHANGES.includes(method) ? `${method} ${params.uri}` : this.#count++, { method, params })
     if (this.#unread.size > MAX_UNREAD) {
       const error = new ClientError('too-large', `More than ${MAX_UNREAD} notifications went unread. Read them sooner.`)

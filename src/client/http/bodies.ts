@@ -1,8 +1,7 @@
-// Reading a response: as one text, as server-sent events, or as the reason for a refusal.
+// Reading a response: as one text, or as the reason for a refusal.
 import { decodeChunks } from '../../protocol/bytes.ts'
 import { quote } from '../../protocol/errors.ts'
-import { exceedsBytes, sniffId } from '../../protocol/json.ts'
-import { isObject, type JsonRpcError, type RequestId } from '../../protocol/messages.ts'
+import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
 import type { Call } from '../call.ts'
 import { ClientError, ServerError, tooLarge } from '../client-errors.ts'
 import type { HttpResponse } from '../send/sender.ts'
@@ -61,45 +60,4 @@ function rpcErrorIn(text: string): JsonRpcError | undefined {
 
 export function isRpcError(error: unknown): error is JsonRpcError {
   return isObject(error) && typeof error.code === 'number' && typeof error.message === 'string'
-}
-
-/** Where a stream has got to, kept across its connections. */
-export interface Position {
-  lastEventId?: string
-  retryMs?: number
-}
-
-export interface EventListener {
-  event(data: string, type: string): void
-  oversized(id: RequestId | undefined): void
-}
-
-let parsers: typeof import('eventsource-parser') | undefined
-
-/** Reads events until the stream ends. A cut counts as an end, since either may be resumed. */
-export async function readEvents(
-  response: HttpResponse,
-  limit: number,
-  position: Position,
-  listener: EventListener,
-): Promise<void> {
-  parsers ??= await import('eventsource-parser')
-  const decoder = new TextDecoder()
-  const parser = parsers.createParser({
-    maxBufferSize: limit + 1024,
-    onEvent({ id, event = 'message', data }): void {
-      if (id !== undefined) position.lastEventId = id || undefined
-      if (exceedsBytes(data, limit)) listener.oversized(sniffId(data))
-      else if (data.trim() !== '') listener.event(data, event)
-    },
-    onRetry(ms): void {
-      position.retryMs = ms
-    },
-    onError(error): void {
-      if (error.type !== 'max-buffer-size-exceeded') return
-      listener.oversized(undefined)
-      throw error
-    },
-  })
-  await response.read((chunk) => parser.feed(decoder.decode(chunk, { stream: true }))).catch(() => {})
 }

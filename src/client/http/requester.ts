@@ -109,7 +109,15 @@ export class Requester {
   #describe({ url, method }: Pick<HttpRequest, 'url' | 'method'>, call: Call): AuthRequest {
     const fetcher = this.#fetch ?? fetch
     // A browser's fetch refuses to be called as another object's method.
-    return { endpoint: this.url, url, method, signal: call.signal, fetch: (input, init) => fetcher(input, init) }
+    return {
+      endpoint: this.url,
+      url,
+      method,
+      fetch: (input, init) => fetcher(input, init),
+      get signal() {
+        return call.signal
+      },
+    }
   }
 
   #redirected(from: URL, response: HttpResponse, count: number): URL {

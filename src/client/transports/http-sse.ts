@@ -1,6 +1,7 @@
 import type { Call } from '../call.ts'
 import { ClientError, invalidResponse } from '../client-errors.ts'
-import { isEventStream, isOk, readEvents, readRefusal } from '../http/bodies.ts'
+import { isEventStream, isOk, readRefusal } from '../http/bodies.ts'
+import { readEvents } from '../http/events.ts'
 import type { Requester } from '../http/requester.ts'
 import type { Inbox, Transport } from './transport.ts'
 

@@ -1,12 +1,15 @@
 import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../call.ts'
 import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../client-errors.ts'
-import { isEventStream, isOk, type Position, readEvents, readRefusal, readText } from '../http/bodies.ts'
+import { isEventStream, isOk, readRefusal, readText } from '../http/bodies.ts'
+import { type Position, readEvents } from '../http/events.ts'
 import type { Requester } from '../http/requester.ts'
 import type { HttpResponse } from '../send/sender.ts'
 import type { Inbox, Outgoing, Transport } from './transport.ts'
 
 /** Requests that run none of a server's handlers, or only those that may run at any time. */
 const REPEATABLE = /^(server\/discover|initialize|ping|completion\/complete|subscriptions\/listen|.*\/list)$/
+/** How servers without a notification stream answer GET. */
+const NO_STREAM: unknown[] = [200, 204, 400, 404, 405, 406, 501]
 /** Failures in a row after which a call's stream is given up. */
 const MAX_RESUME_FAILURES = 4
 /** How long a server has to end a stream after its response, or to let a session go. */
@@ -21,6 +24,7 @@ export class Streamable implements Transport {
   readonly #inbox: Inbox
   readonly #calls: Calls
   #session: string | undefined
+  #isLost = false
   #standing: Call | undefined
   #listening: Promise<boolean> | undefined
 
@@ -41,27 +45,28 @@ export class Streamable implements Transport {
   }
 
   listen(): Promise<boolean> {
-    this.#listening ??= new Promise((opened) => {
+    this.#listening ??= new Promise((opened, failed) => {
       const call = this.#calls.start('The notification stream', NO_TIMEOUTS)
       this.#standing = call
       this.#keepListening(call, opened)
-        .catch(() => {})
-        .finally(() => {
-          opened(false)
-          call.end()
+        .catch((error) => {
+          failed(error)
+          this.#listening = undefined
+          if (!call.failed) this.#inbox.silenced(error)
         })
+        .finally(() => call.end())
     })
     return this.#listening
   }
 
   async close(): Promise<void> {
-    this.#standing?.fail(new ClientError('closed', 'The session is over.'))
-    if (this.#session === undefined) return
+    const over = new ClientError('closed', 'The session is over.')
+    this.#standing?.fail(over)
+    if (this.#session === undefined || this.#isLost) return
     const call = this.#calls.start('Ending the session', NO_TIMEOUTS)
     // A session that cannot be ended expires by itself.
-    const response = await call.within(GRACE_MS, this.#send('DELETE', call)).catch(() => undefined)
-    response?.drop()
-    call.fail(new ClientError('closed', 'The session is over.'))
+    await call.within(GRACE_MS, this.#send('DELETE', call)).catch(() => {})
+    call.fail(over)
   }
 
   #send(
@@ -122,24 +127,29 @@ export class Streamable implements Transport {
     }
   }
 
+  /** Returns if the server has no such stream, and throws once it refuses one for good. */
   async #keepListening(call: Call, opened: (isOpen: boolean) => void): Promise<void> {
     const position: Position = {}
-    for (let failures = 0, isFirst = true; ; isFirst = false) {
+    for (let failures = 0, isFirst = true, wasOpen = false; ; isFirst = false) {
       try {
-        const response = await this.#get(call, position)
+        const response = await call.wait(this.#get(call, position))
         const openedAt = performance.now()
+        wasOpen = true
         opened(true)
         if (!isFirst) this.#inbox.resumed()
         await this.#read(response, position)
         if (performance.now() - openedAt > HEALTHY_STREAM_MS) failures = 0
       } catch (error) {
-        call.throwIfFailed()
         const status = statusOf(error)
         // A 404 may as well come from a server that has no route for GET.
         if (status === 404) await this.#inbox.checkSession()
+        call.throwIfFailed()
+        if (!wasOpen && NO_STREAM.includes(status)) return opened(false)
         // 409: the server has not yet seen the last stream end.
-        if (isFirst && !isTransient(error) && status !== 409) return
-        if (!isTransient(error)) position.lastEventId = undefined
+        if (!isTransient(error) && status !== 409) {
+          if (position.lastEventId === undefined || status === 401 || status === 403) throw error
+          position.lastEventId = undefined
+        }
       }
       await call.sleep(Math.max(position.retryMs ?? 0, backoffMs(failures++)))
     }
@@ -155,27 +165,32 @@ export class Streamable implements Transport {
   async #read(response: HttpResponse, position: Position, outgoing?: Outgoing): Promise<void> {
     const inbox = this.#inbox
     let grace: ReturnType<typeof setTimeout> | undefined
+    const giveUp =
+      outgoing &&
+      ((): void => {
+        outgoing.fail(tooLarge(inbox.messageBytes))
+        response.drop()
+      })
     await readEvents(response, inbox.messageBytes, position, {
       event(data, type): void {
         if (type === 'message') inbox.receive(data, outgoing)
         // Dropping the stream at once would cost its socket.
         if (outgoing?.settled) grace ??= setTimeout(() => response.drop(), GRACE_MS)
       },
-      oversized: (id) => {
-        if (!outgoing) return inbox.oversized(id)
-        outgoing.fail(tooLarge(inbox.messageBytes))
-        response.drop()
-      },
+      overflowing: giveUp,
+      oversized: giveUp ?? ((id) => inbox.oversized(id)),
     })
     clearTimeout(grace)
   }
 
   #lost(response: HttpResponse): ClientError | undefined {
     if (response.status !== 404 || this.#session === undefined) return undefined
+    const error = new ClientError('session-lost', `${this.#http.name} no longer knows the session.`, { status: 404 })
     response.drop()
-    this.#standing?.fail(new ClientError('closed', 'The session is over.'))
+    this.#isLost = true
+    this.#standing?.fail(error)
     this.#inbox.retire()
-    return new ClientError('session-lost', `${this.#http.name} no longer knows the session.`, { status: 404 })
+    return error
   }
 }
 

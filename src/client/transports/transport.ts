@@ -26,6 +26,8 @@ export interface Inbox {
   oversized(id: RequestId | undefined): void
   /** Notifications may have been missed, and now arrive again. */
   resumed(): void
+  /** The server refuses to send notifications any longer. */
+  silenced(error: unknown): void
   /** Finds out whether the session still exists. */
   checkSession(): Promise<void>
   /** The session is gone. Requests in flight still get their own outcome. */
