@@ -1,0 +1,79 @@
+// What authors write when they declare something.
+import type { Choice } from '../../completion/choices.ts'
+import type { Principal } from '../../protocol/principal.ts'
+import type { Annotations, CompleteParams, Completion, Described, ToolAnnotations } from '../../protocol/types.ts'
+import type { InputOf, OutputOf, Schema } from '../../schema/schema.ts'
+import type { Marked } from '../content.ts'
+import type { Exchange } from '../exchange.ts'
+import type { CacheOptions } from '../options.ts'
+
+/** Who may see and use an item. */
+export interface Access {
+  /** To a caller for whom this is falsy, the item does not exist. It must answer at once. */
+  visible?: (principal: Principal | undefined) => unknown
+  /** A caller needs all of these to use the item. Without them it stays listed, and using it gives a 403. */
+  scopes?: readonly string[]
+}
+
+/** What tools, prompts and resources have in common. */
+export interface ItemOptions extends Described, Access {
+  /** Accepts answers that come with no request state. Nothing then ties them to a question, or to a single use. */
+  statelessAnswers?: boolean
+}
+
+export interface ToolOptions<Input = Schema | undefined, Output = Schema | undefined> extends ItemOptions {
+  input?: Input
+  /** The handler's value is validated against this, and goes out as structured content and as text. */
+  output?: Output
+  annotations?: ToolAnnotations
+}
+
+export interface PromptOptions<Input = Schema | undefined, Context = unknown> extends ItemOptions {
+  input?: Input
+  complete?: NoInfer<Sources<keyof ArgumentsOf<Input> & string, Context>>
+}
+
+export interface ResourceOptions<Variables = Record<string, unknown>, Input = Schema | undefined, Context = unknown>
+  extends ItemOptions {
+  /** Default: the URI. */
+  name?: string
+  mimeType?: string
+  size?: number
+  annotations?: Annotations
+  cache?: CacheOptions
+  /** Validates and converts a template's variables. */
+  input?: Input
+  complete?: NoInfer<Sources<keyof Variables & string, Context>>
+}
+
+/** What a handler gets for an `input` schema. */
+export type ArgumentsOf<Input> = Input extends Schema ? OutputOf<Input> : Record<never, never>
+
+/** What a handler must return for an `output` schema. */
+export type ReturnOf<Output> = Output extends Schema ? InputOf<Output> | Marked<'result'> : unknown
+
+export type Handler<Arguments, Context = unknown, Returns = unknown> = (
+  args: Arguments,
+  ex: Exchange<Context>,
+) => Returns | PromiseLike<Returns>
+
+/** A list is taken as all the matches; a `Completion` says itself how many there are. */
+export type Suggestions = readonly string[] | Completion
+
+/** Suggests values for one argument. `filled` holds the other arguments so far, unvalidated. */
+export type SourceFunction<Others extends string = string, Context = unknown> = (
+  typed: string,
+  filled: { readonly [Name in Others]?: string },
+  ex: Exchange<Context>,
+) => Suggestions | PromiseLike<Suggestions>
+
+/** A function, or an array that is short for `choices(array)`. */
+export type Source<Others extends string = string, Context = unknown> =
+  readonly (string | Choice)[] | SourceFunction<Others, Context>
+
+export type Sources<Names extends string, Context> = [Names] extends [never]
+  ? Record<string, never>
+  : { [Name in Names]?: Source<Exclude<Names, Name>, Context> }
+
+/** Serves every argument that has no source of its own. `undefined` leaves it to the argument's schema. */
+export type CompletionHandler<Context = unknown> = Handler<CompleteParams, Context, Suggestions | undefined>

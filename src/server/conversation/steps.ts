@@ -1,0 +1,56 @@
+import { ProtocolError } from '../../protocol/errors.ts'
+import { InputPending, NotFound, ToolError } from '../errors.ts'
+import { throughJson } from '../session.ts'
+
+/** How a step ended. A failure is kept too: a charge that timed out may well have gone through. */
+export interface StepRecord {
+  readonly value?: unknown
+  readonly failure?: { readonly name: string; readonly message: string; readonly code?: number }
+}
+
+/** Runs each `once` step at most once, over all the runs that share `records`. */
+export class Steps {
+  readonly #records: Map<string, StepRecord>
+  readonly #running = new Map<string, Promise<void>>()
+
+  constructor(records: Map<string, StepRecord>) {
+    this.#records = records
+  }
+
+  async once<T>(key: string, step: () => T | PromiseLike<T>): Promise<T> {
+    if (!this.#records.has(key)) {
+      if (!this.#running.has(key)) this.#running.set(key, this.#run(key, step))
+      await this.#running.get(key)
+    }
+    const { value, failure } = this.#records.get(key) as StepRecord
+    if (failure) throw revive(failure)
+    return throughJson(value as T)
+  }
+
+  /** Resolves when no step is running, including any that others start meanwhile. */
+  async settled(): Promise<void> {
+    for (const running of this.#running.values()) await running.catch(() => undefined)
+  }
+
+  async #run(key: string, step: () => unknown): Promise<void> {
+    try {
+      this.#records.set(key, { value: throughJson(await step()) })
+    } catch (error) {
+      if (!(error instanceof InputPending)) this.#records.set(key, { failure: describe(error) })
+      throw error
+    }
+  }
+}
+
+function describe(error: unknown): StepRecord['failure'] {
+  if (error instanceof ProtocolError) return { name: error.name, message: error.message, code: error.code }
+  if (error instanceof ToolError)
+    return { name: error instanceof NotFound ? 'NotFound' : 'ToolError', message: error.message }
+  return { name: 'Error', message: error instanceof Error ? error.message : String(error) }
+}
+
+function revive({ name, message, code }: NonNullable<StepRecord['failure']>): Error {
+  if (code !== undefined) return new ProtocolError(code, message)
+  if (name === 'NotFound') return new NotFound(message)
+  return name === 'ToolError' ? new ToolError(message) : new Error(message)
+}

@@ -1,0 +1,36 @@
+import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
+import type { Revision } from '../protocol/revisions.ts'
+import type { ClientCapabilities } from '../protocol/types.ts'
+
+/** A failure whose message is meant for the caller. Any other exception reaches them only as an id. */
+export class ToolError extends Error {
+  override readonly name: string = 'ToolError'
+}
+
+/** What was asked for does not exist. From a resource it becomes the revision's unknown-resource error. */
+export class NotFound extends ToolError {
+  static readonly MESSAGE: string = 'Not found.'
+  override readonly name: string = 'NotFound'
+
+  constructor(message = NotFound.MESSAGE) {
+    super(message)
+  }
+}
+
+/** A question has gone to the client. This run of the handler is over; the next one gets the answer. */
+export class InputPending extends Error {
+  override readonly name: string = 'InputPending'
+
+  constructor() {
+    super('A question is waiting for its answer. The handler will run again when it comes.')
+  }
+}
+
+/** The error for a request that needs something which its client did not declare. */
+export function missingCapability(revision: Revision, requiredCapabilities: ClientCapabilities): ProtocolError {
+  return new ProtocolError(
+    revision.modern ? ErrorCode.MissingCapability : ErrorCode.InvalidRequest,
+    `Missing client capability: this request needs ${JSON.stringify(requiredCapabilities)}.`,
+    { data: { requiredCapabilities } },
+  )
+}

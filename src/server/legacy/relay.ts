@@ -1,0 +1,142 @@
+import type { Awaitable } from '../../protocol/awaitable.ts'
+import { ErrorCode } from '../../protocol/errors.ts'
+import type { InputRequest } from '../../protocol/input.ts'
+import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId } from '../../protocol/messages.ts'
+import type { Hub } from '../../state/hub.ts'
+import type { Call } from '../call.ts'
+import type { Work } from '../reply.ts'
+import { followOnDemand } from '../shared-state.ts'
+import type { LegacySession } from './session.ts'
+
+const TOPIC = 'sessions'
+
+/** News for a session's stream. */
+export type StreamSignal =
+  /** A message for an HTTP+SSE client. */
+  | { type: 'message'; text: string }
+  | { type: 'watch'; interests: string[]; version: number }
+  /** A stream has opened, which replaces any older one. */
+  | { type: 'opened'; stream: string }
+
+export type Signal =
+  | StreamSignal
+  | { type: 'cancel'; id: RequestId }
+  | { type: 'answer'; response: JsonRpcResponse }
+  /** Asks whether any worker is still writing this journal. */
+  | { type: 'probe'; journal: string }
+  | { type: 'end' }
+
+/** A session's stream, as the relay sees it. */
+export interface Signalled {
+  signal(signal: StreamSignal): void
+  stop(): void
+}
+
+interface Waiting {
+  readonly session: string
+  settle(response: Partial<JsonRpcResponse>): void
+}
+
+/** A session's messages arrive at any worker. This takes each to the one that holds its call, question or stream. */
+export class Relay {
+  /** Call before holding anything of a stored session. */
+  readonly follow: () => Awaitable<void>
+  readonly streams = new Map<string, Signalled>()
+  /** What to do when a journal is probed, by its topic. */
+  readonly journals = new Map<string, () => void>()
+  readonly #hub: Hub
+  readonly #calls = new Map<string, Map<RequestId | undefined, Work>>()
+  readonly #questions = new Map<RequestId | null | undefined, Waiting>()
+
+  constructor(hub: Hub) {
+    this.#hub = hub
+    this.follow = followOnDemand(hub, TOPIC, {
+      event: ({ data }) => this.#apply(...(data as [string, Signal])),
+      gap: () => {
+        this.failQuestions('the server lost track of its messages.')
+        for (const stream of [...this.streams.values()]) stream.stop()
+      },
+    })
+  }
+
+  get awaitsAnswers(): boolean {
+    return this.#questions.size > 0
+  }
+
+  send({ key, storage }: LegacySession, signal: Signal): Awaitable<void> {
+    // The other signals concern every worker, or must keep their place in the hub's order.
+    const forOneWorker = signal.type !== 'end' && signal.type !== 'opened' && signal.type !== 'watch'
+    const done = (!storage || forOneWorker) && this.#apply(key, signal)
+    if (storage && !done) return this.#hub.publish(TOPIC, [key, signal])
+  }
+
+  /** Lets the session cancel this work, until the returned function is called. */
+  track({ key }: LegacySession, work: Work): () => void {
+    const calls = this.#calls.get(key) ?? new Map()
+    this.#calls.set(key, calls.set(work.id, work))
+    return () => {
+      if (calls.get(work.id) === work && calls.delete(work.id) && calls.size === 0) this.#calls.delete(key)
+    }
+  }
+
+  /** Pushes a question on the call's stream. The person has for as long as a session may sit idle. */
+  ask(session: LegacySession, { method, params }: InputRequest, call: Call): Promise<Partial<JsonRpcResponse>> {
+    return new Promise((resolve, reject) => {
+      const { signal, core } = call
+      signal.throwIfAborted()
+      const id = crypto.randomUUID()
+      const text = encodeRequest(id, method, params)
+      const forget = (): boolean => {
+        clearTimeout(timer)
+        signal.removeEventListener('abort', abort)
+        return this.#questions.delete(id)
+      }
+      const abort = (): unknown => forget() && reject(signal.reason)
+      const settle: Waiting['settle'] = (response) => forget() && resolve(response)
+      const timer = setTimeout(() => settle(noAnswer('limits.idleMs ran out.')), core.limits.idleMs)
+      signal.addEventListener('abort', abort)
+      call.defer(() => forget() && call.reply?.send(encodeNotification('notifications/cancelled', { requestId: id })))
+      this.#questions.set(id, { session: session.key, settle })
+      call.reply?.send(text)
+    })
+  }
+
+  /** Ends the wait for answers that can no longer come: one session's, or everybody's. */
+  failQuestions(why: string, session?: LegacySession): void {
+    for (const waiting of [...this.#questions.values()]) {
+      if (!session || waiting.session === session.key) waiting.settle(noAnswer(why))
+    }
+  }
+
+  /** Says whether what the signal is for was found here. */
+  #apply(session: string, signal: Signal): boolean {
+    switch (signal.type) {
+      case 'cancel': {
+        const work = this.#calls.get(session)?.get(signal.id)
+        work?.cancel()
+        return work !== undefined
+      }
+      case 'answer': {
+        const waiting = this.#questions.get(signal.response.id)
+        if (waiting?.session === session) waiting.settle(signal.response)
+        return waiting !== undefined
+      }
+      case 'probe':
+        this.journals.get(signal.journal)?.()
+        return this.journals.has(signal.journal)
+      case 'end':
+        for (const work of [...(this.#calls.get(session)?.values() ?? [])]) work.cancel()
+        this.streams.get(session)?.stop()
+        return false
+      default: {
+        const stream = this.streams.get(session)
+        stream?.signal(signal)
+        return stream !== undefined
+      }
+    }
+  }
+}
+
+function noAnswer(message: string): Partial<JsonRpcResponse> {
+  return { error: { code: ErrorCode.InternalError, message } }
+}

@@ -1,0 +1,127 @@
+// From the modern model to what an older revision defines.
+import type { ElicitParams, InputRequest, SampleParams, SamplingContent } from '../../protocol/input.ts'
+import { isObject } from '../../protocol/messages.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import type {
+  Annotations,
+  CallToolResult,
+  ContentBlock,
+  Fields,
+  GetPromptResult,
+  Implementation,
+  PromptArgument,
+  ReadResourceResult,
+} from '../../protocol/types.ts'
+
+// A field is dropped by setting it to undefined, which JSON leaves out.
+
+/** Drops the display fields that came later, from an item, a prompt's argument or a piece of content. */
+function plain<T extends object>(value: T, revision: Revision): T {
+  if (revision.icons) return value
+  if (revision.titles) return { ...value, icons: undefined }
+  const { annotations } = value as { annotations?: Annotations }
+  return {
+    ...value,
+    title: undefined,
+    icons: undefined,
+    _meta: undefined,
+    annotations: annotations && { ...annotations, lastModified: undefined },
+  }
+}
+
+export function downgradeInfo(info: Implementation, revision: Revision): Implementation {
+  return revision.icons ? info : { ...plain(info, revision), description: undefined, websiteUrl: undefined }
+}
+
+/** A tool, prompt, resource or template as it is listed. */
+export function downgradeEntry(entry: Fields, revision: Revision): Fields {
+  const older = { ...plain(entry, revision) }
+  if (entry.arguments) older.arguments = (entry.arguments as PromptArgument[]).map((one) => plain(one, revision))
+  if (entry.inputSchema) {
+    if (!revision.toolAnnotations) older.annotations = undefined
+    const isObjectSchema = (entry.outputSchema as Fields | undefined)?.type === 'object'
+    if (revision.structuredOutput === 'none' || !isObjectSchema) older.outputSchema = undefined
+  }
+  return older
+}
+
+function downgradeBlock(block: ContentBlock, revision: Revision): ContentBlock {
+  if (block.type === 'text' && !block.annotations && !block._meta) return block
+  const older = plain(block, revision)
+  const { annotations } = older
+  if (block.type === 'resource_link' && !revision.resourceLinks) {
+    return { type: 'text', text: block.name === block.uri ? block.uri : `${block.name}: ${block.uri}`, annotations }
+  }
+  if (block.type === 'audio' && !revision.audio) {
+    const resource = { uri: 'urn:pipit:audio', mimeType: block.mimeType, blob: block.data }
+    return { type: 'resource', resource, annotations }
+  }
+  return older.type === 'resource' ? { ...older, resource: plain(older.resource, revision) } : older
+}
+
+export function downgradeToolResult(result: CallToolResult, revision: Revision): CallToolResult {
+  const { content, structuredContent, isError, _meta } = result
+  const structured = revision.structuredOutput !== 'none' && isObject(structuredContent)
+  return {
+    content: content.map((block) => downgradeBlock(block, revision)),
+    structuredContent: structured ? structuredContent : undefined,
+    isError,
+    _meta,
+  }
+}
+
+export function downgradePromptResult(
+  { description, messages, _meta }: GetPromptResult,
+  revision: Revision,
+): GetPromptResult {
+  return {
+    description,
+    messages: messages.map(({ role, content }) => ({ role, content: downgradeBlock(content, revision) })),
+    _meta,
+  }
+}
+
+export function downgradeReadResult({ contents, _meta }: ReadResourceResult, revision: Revision): ReadResourceResult {
+  return { contents: contents.map((one) => plain(one, revision)), _meta }
+}
+
+/** The question as this revision can put it, or nothing if it cannot. */
+export function downgradeQuestion(request: InputRequest, revision: Revision): InputRequest | undefined {
+  if (request.method === 'roots/list') return request
+  const params =
+    request.method === 'elicitation/create'
+      ? downgradeElicitation(request.params, revision)
+      : downgradeSampling(request.params, revision)
+  return params && ({ method: request.method, params } as InputRequest)
+}
+
+function downgradeElicitation(params: ElicitParams, revision: Revision): ElicitParams | undefined {
+  if (params.mode === 'url') return { ...params, elicitationId: crypto.randomUUID() }
+  if (revision.elicitation === 'rich') return params
+  const { properties, required } = params.requestedSchema
+  if (required?.some((name) => properties[name]?.type === 'array')) return undefined
+  const fields = Object.entries(properties)
+    .filter(([, field]) => field.type !== 'array')
+    .map(([name, field]) => [name, downgradeField(field)])
+  return {
+    message: params.message,
+    requestedSchema: { type: 'object', properties: Object.fromEntries(fields), required },
+  }
+}
+
+function downgradeField(field: Fields): Fields {
+  if (field.type === 'boolean') return field
+  const { oneOf, default: _default, ...rest } = field
+  if (!Array.isArray(oneOf)) return rest
+  return { ...rest, enum: oneOf.map((option) => option.const), enumNames: oneOf.map((option) => option.title) }
+}
+
+function downgradeSampling(params: SampleParams, revision: Revision): SampleParams | undefined {
+  if (revision.samplingTools) return params
+  const messages = params.messages.flatMap(({ role, content }) =>
+    [content].flat().map((block) => ({ role, content: plain(block, revision) })),
+  )
+  const isDefined = ({ type }: SamplingContent): boolean =>
+    type === 'text' || type === 'image' || (type === 'audio' && revision.audio)
+  return messages.every(({ content }) => isDefined(content)) ? { ...params, messages } : undefined
+}
