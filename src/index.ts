@@ -5,6 +5,52 @@ export type { Completer, CompleterOptions } from './client/completer.ts'
 export type { ClientExtension, ClientRequest, ExtensionContext } from './client/extension.ts'
 export type { ServerNotification, Subscription } from './client/listen.ts'
 export type { AskContext, CallOptions, ClientOptions, Traffic } from './client/options.ts'
+export { type Choice, type ChoicesOptions, choices, type Match } from './completion/choices.ts'
+export type { AuthPolicy } from './http/auth-policy.ts'
+export { type FetchExtras, type FetchHandler, fetchHandler } from './http/fetch.ts'
+export type { HttpOptions } from './http/options.ts'
 export type { Awaitable } from './protocol/awaitable.ts'
+export type { Connectable, Connection, Receiver } from './protocol/connection.ts'
+export { ErrorCode, ProtocolError } from './protocol/errors.ts'
+export type * from './protocol/input.ts'
+export type { JsonRpcError, JsonRpcMessage, RequestId } from './protocol/messages.ts'
+export type { Principal } from './protocol/principal.ts'
+export { PROTOCOL_VERSIONS, type ProtocolVersion } from './protocol/revisions.ts'
+export type * from './protocol/types.ts'
+export type { JsonSchema, Schema } from './schema/schema.ts'
+export type * from './server/catalog/declarations.ts'
+export { assistant, audio, embed, image, link, type Marked, result, text, user } from './server/content.ts'
+export type {
+  Answer,
+  FormQuestion,
+  RootsAnswer,
+  RootsQuestion,
+  SampleAnswer,
+  SampleQuestion,
+  UrlQuestion,
+} from './server/conversation/questions.ts'
+export type { Servable } from './server/core.ts'
+export type { Delegate } from './server/delegate.ts'
+export { InputPending, NotFound, ToolError } from './server/errors.ts'
+export type { Exchange } from './server/exchange.ts'
+export {
+  type AroundTool,
+  Extension,
+  type ExtensionHost,
+  type ExtensionOptions,
+  type MethodOptions,
+  type NotificationOptions,
+} from './server/extension.ts'
+export type { Limits } from './server/limits.ts'
+export type { Audience } from './server/notifications/changes.ts'
+export type { Notifier } from './server/notifications/notifier.ts'
+export type * from './server/options.ts'
+export type { ConnectOptions } from './server/pipe.ts'
+export { type RateLimitOptions, rateLimit } from './server/rate-limit.ts'
+export { Registry } from './server/registry.ts'
+export type { Handles, Session } from './server/session.ts'
 export type { Hub, HubEvent, HubListener, HubPage } from './state/hub.ts'
+export { MemoryHub } from './state/memory-hub.ts'
+export { MemorySessionStore, type MemorySessionStoreOptions } from './state/memory-session-store.ts'
+export type { Retention } from './state/retention.ts'
 export type { SessionStore, Stored } from './state/session-store.ts'

@@ -27,6 +27,8 @@ export interface BodySink {
 export interface HttpStream {
   /** Bytes written that the client has not taken yet. */
   readonly buffered: number
+  /** The client has hung up. */
+  readonly gone: boolean
   write(text: string): void
   /** Resolves when the client has caught up, or has gone. */
   drained(): Promise<void>
@@ -40,6 +42,6 @@ export interface HttpShell extends HttpHead {
   read(sink: BodySink): void
   respond(status: number, headers: HttpHeaders, body?: string): void
   stream(headers: HttpHeaders): HttpStream
-  /** Calls the listener if the client goes before the response has ended, or has gone already. */
+  /** Calls the listener, in a later turn, if the client goes before the response has ended or has gone already. */
   onHangUp(listener: () => void): void
 }

@@ -1,0 +1,85 @@
+import { decodeChunks } from '../protocol/bytes.ts'
+import { invalidRequest, type ProtocolError, unavailable } from '../protocol/errors.ts'
+import { exceedsBytes, tooLarge } from '../protocol/json.ts'
+import type { BodySink } from './shell.ts'
+
+/** A body up to this size is always taken, so that small requests are served whatever others are uploading. */
+const SMALL_BYTES = 65_536
+
+/** How many bodies of the largest size may be half received at once. */
+const LARGE_BODIES = 16
+
+/** The bytes of large bodies that one endpoint has received and not yet parsed. */
+export interface Uploads {
+  bytes: number
+}
+
+export interface BodyListener {
+  received(text: string): void
+  refuse(error: ProtocolError): void
+}
+
+/** Collects one request's body within the limits. */
+export class Body implements BodySink {
+  readonly #limit: number
+  readonly #uploads: Uploads
+  readonly #listener: BodyListener
+  #chunks: Uint8Array[] | undefined = []
+  #length = 0
+  #counted = 0
+
+  constructor(limit: number, uploads: Uploads, listener: BodyListener) {
+    this.#limit = limit
+    this.#uploads = uploads
+    this.#listener = listener
+  }
+
+  chunk(bytes: Uint8Array): boolean {
+    if (!this.#chunks) return false
+    this.#chunks.push(bytes)
+    this.#length += bytes.length
+    if (this.#length > this.#limit) return this.#refuse(tooLarge(this.#limit))
+    if (this.#length <= SMALL_BYTES) return true
+    this.#uploads.bytes += this.#length - this.#counted
+    this.#counted = this.#length
+    if (this.#uploads.bytes <= this.#limit * LARGE_BODIES) return true
+    return this.#refuse(
+      unavailable(`Large uploads in progress hold ${LARGE_BODIES} times limits.messageBytes already.`),
+    )
+  }
+
+  end(): void {
+    const chunks = this.#chunks
+    this.abort()
+    if (chunks) this.#listener.received(decodeChunks(chunks, this.#length))
+  }
+
+  whole(body: unknown): void {
+    if (body instanceof Uint8Array) {
+      if (this.chunk(body)) this.end()
+      return
+    }
+    // A parsed body becomes text again, so that it meets the same limits as any other.
+    let text: string
+    try {
+      text = typeof body === 'string' ? body : (JSON.stringify(body) ?? '')
+    } catch {
+      this.#refuse(invalidRequest('The message nests deeper than limits.depth.'))
+      return
+    }
+    if (exceedsBytes(text, this.#limit)) this.#refuse(tooLarge(this.#limit))
+    else this.#listener.received(text)
+  }
+
+  abort(): void {
+    this.#uploads.bytes -= this.#counted
+    this.#counted = 0
+    this.#chunks = undefined
+  }
+
+  #refuse(error: ProtocolError): false {
+    this.abort()
+    this.#listener.refuse(error)
+    return false
+  }
+}

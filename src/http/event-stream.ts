@@ -1,0 +1,61 @@
+import type { Awaitable } from '../protocol/awaitable.ts'
+import { KEEP_ALIVE } from '../protocol/sse.ts'
+import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
+
+/** Past this, a writer that awaits is held back. */
+const HIGH_WATER_BYTES = 65_536
+/** A reader that stays this far behind for `GRACE_MS` is disconnected; the grace lets a quick one take a burst. */
+const BEHIND_BYTES = 1_048_576
+const GRACE_MS = 2000
+
+/** A response of server-sent events, with keep-alives, back-pressure, and an end for a reader that falls behind. */
+export class EventStream {
+  readonly #stream: HttpStream
+  readonly #keepAlive: ReturnType<typeof setInterval>
+  #behindSince: number | undefined
+  #open = true
+
+  constructor(shell: HttpShell, headers: HttpHeaders, keepAliveMs: number) {
+    this.#stream = shell.stream({
+      ...headers,
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    })
+    this.#keepAlive = setInterval(keepAlive, keepAliveMs, this)
+    this.#stream.write(KEEP_ALIVE)
+  }
+
+  write(event: string): Awaitable<void> {
+    if (!this.#open) return
+    const stream = this.#stream
+    if (stream.gone) return this.end()
+    if (stream.buffered <= BEHIND_BYTES) this.#behindSince = undefined
+    else if (this.#isHopeless()) {
+      this.#close()
+      return stream.destroy()
+    }
+    stream.write(event)
+    return stream.buffered > HIGH_WATER_BYTES ? stream.drained() : undefined
+  }
+
+  end(event?: string): void {
+    if (this.#close()) this.#stream.end(event)
+  }
+
+  #isHopeless(): boolean {
+    this.#behindSince ??= Date.now()
+    return Date.now() - this.#behindSince > GRACE_MS || this.#stream.buffered > BEHIND_BYTES * 64
+  }
+
+  #close(): boolean {
+    const wasOpen = this.#open
+    this.#open = false
+    clearInterval(this.#keepAlive)
+    return wasOpen
+  }
+}
+
+function keepAlive(stream: EventStream): void {
+  stream.write(KEEP_ALIVE)
+}

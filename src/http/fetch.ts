@@ -1,0 +1,174 @@
+import type { Servable } from '../server/core.ts'
+import { Endpoint } from './endpoint.ts'
+import type { HttpOptions } from './options.ts'
+import type { BodySink, HttpHeaders, HttpShell, HttpStream } from './shell.ts'
+
+/** What a framework or runtime knows of a request beyond the `Request` itself. */
+export interface FetchExtras {
+  /** The body, where a framework has read it already. */
+  parsedBody?: unknown
+  /** Without it, all anonymous callers that have no session share one rate limit. */
+  remoteAddress?: string
+}
+
+export interface FetchHandler extends AsyncDisposable {
+  (request: Request, extras?: FetchExtras | object): Promise<Response>
+  /** Refuses new requests, waits for calls in flight, then ends every stream. */
+  close(): Promise<void>
+}
+
+/** Serves a registry on any runtime that speaks `Request` and `Response`. */
+export function fetchHandler(registry: Servable, options: HttpOptions = {}): FetchHandler {
+  const endpoint = new Endpoint(registry, options)
+  const close = (): Promise<void> => endpoint.close()
+  const handler = (request: Request, extras?: FetchExtras): Promise<Response> =>
+    new Promise((resolve) => endpoint.handle(new FetchShell(request, extras, resolve)))
+  return Object.assign(handler, { close, [Symbol.asyncDispose]: close })
+}
+
+/** Runtimes read a whole body much sooner than they stream one, which is safe where its stated length is small. */
+const READ_WHOLE_BYTES = 65_536
+
+class FetchShell implements HttpShell {
+  readonly method: string
+  readonly target: string
+  readonly remoteAddress: string | undefined
+  readonly #request: Request
+  readonly #parsedBody: unknown
+  readonly #resolve: (response: Response) => void
+  #ended = false
+  #gone = false
+  #listeners: (() => void)[] | undefined
+
+  constructor(request: Request, extras: FetchExtras | undefined, resolve: (response: Response) => void) {
+    const { url } = request
+    this.method = request.method
+    this.target = url.slice(url.indexOf('/', 'https://'.length))
+    this.remoteAddress = extras?.remoteAddress
+    this.#request = request
+    this.#parsedBody = extras?.parsedBody
+    this.#resolve = resolve
+  }
+
+  header(name: string): string | undefined {
+    return this.#request.headers.get(name) ?? (name === 'host' ? new URL(this.#request.url).host : undefined)
+  }
+
+  read(sink: BodySink): void {
+    if (this.#parsedBody !== undefined) {
+      sink.whole(this.#parsedBody)
+      return
+    }
+    const isSmall = Number(this.header('content-length') ?? Number.NaN) <= READ_WHOLE_BYTES
+    const reading = isSmall ? this.#request.text().then((text) => sink.whole(text)) : this.#readChunks(sink)
+    reading.catch(() => {
+      sink.abort()
+      this.respond(400, {}, 'The body could not be read. If a framework has read it, pass it as { parsedBody }.')
+    })
+  }
+
+  respond(status: number, headers: HttpHeaders, body?: string): void {
+    this.#ended = true
+    this.#resolve(new Response(body, { status, headers }))
+  }
+
+  stream(headers: HttpHeaders): HttpStream {
+    const stream = new FetchStream(
+      () => this.#hangUp(),
+      () => {
+        this.#ended = true
+      },
+    )
+    this.#resolve(new Response(stream.body, { headers }))
+    this.onHangUp(() => stream.destroy())
+    return stream
+  }
+
+  onHangUp(listener: () => void): void {
+    const { signal } = this.#request
+    if (this.#gone || signal.aborted) queueMicrotask(listener)
+    else if (this.#listeners) this.#listeners.push(listener)
+    else {
+      this.#listeners = [listener]
+      signal.addEventListener('abort', () => this.#hangUp(), { once: true })
+    }
+  }
+
+  #hangUp(): void {
+    this.#gone = true
+    if (!this.#ended) for (const listener of this.#listeners?.splice(0) ?? []) queueMicrotask(listener)
+  }
+
+  async #readChunks(sink: BodySink): Promise<void> {
+    const reader = this.#request.body?.getReader()
+    for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+      if (!sink.chunk(next.value)) return reader?.releaseLock()
+    }
+    sink.end()
+  }
+}
+
+const encoder = new TextEncoder()
+
+class FetchStream implements HttpStream {
+  readonly body: ReadableStream<Uint8Array>
+  gone = false
+  readonly #onGone: () => void
+  readonly #onEnd: () => void
+  #controller!: ReadableStreamDefaultController<Uint8Array>
+  #drained: Promise<void> | undefined
+  #wake: (() => void) | undefined
+
+  constructor(onGone: () => void, onEnd: () => void) {
+    this.#onGone = onGone
+    this.#onEnd = onEnd
+    this.body = new ReadableStream(
+      {
+        start: (controller) => {
+          this.#controller = controller
+        },
+        pull: () => this.#release(),
+        cancel: () => this.#leave(),
+      },
+      { highWaterMark: 1, size: (chunk) => chunk?.byteLength ?? 0 },
+    )
+  }
+
+  get buffered(): number {
+    return this.gone ? 0 : 1 - (this.#controller.desiredSize ?? 1)
+  }
+
+  write(text: string): void {
+    if (!this.gone && text) this.#controller.enqueue(encoder.encode(text))
+  }
+
+  drained(): Promise<void> {
+    this.#drained ??= new Promise((resolve) => {
+      this.#wake = resolve
+    })
+    return this.#drained
+  }
+
+  end(text = ''): void {
+    this.#onEnd()
+    this.write(text)
+    if (!this.gone) this.#controller.close()
+    this.#release()
+  }
+
+  destroy(): void {
+    if (!this.gone) this.#controller.error(new Error('The client hung up, or fell too far behind.'))
+    this.#leave()
+  }
+
+  #leave(): void {
+    this.gone = true
+    this.#release()
+    this.#onGone()
+  }
+
+  #release(): void {
+    this.#wake?.()
+    this.#drained = undefined
+  }
+}

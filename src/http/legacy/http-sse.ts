@@ -1,0 +1,57 @@
+// The 2024-11-05 transport: a GET opens the session and carries all that the server sends; POSTs only deliver.
+import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+import { endpointEvent, messageEvent } from '../../protocol/sse.ts'
+import { type Incoming, receive } from '../../server/legacy/receive.ts'
+import { endSession, loadSession, newSession } from '../../server/legacy/session.ts'
+import { SessionStream } from '../../server/legacy/session-stream.ts'
+import type { Reply } from '../../server/reply.ts'
+import { inBackground } from '../../server/shared-state.ts'
+import type { HttpHead } from '../shell.ts'
+import type { Visit } from '../visit.ts'
+import { trackInSession } from './journal.ts'
+
+const PARAMETER = 'sessionId'
+
+export function sessionInQuery({ target }: HttpHead): string | undefined {
+  const query = target.indexOf('?')
+  return query < 0 ? undefined : (new URLSearchParams(target.slice(query)).get(PARAMETER) ?? undefined)
+}
+
+export async function openHttpSse(visit: Visit): Promise<void> {
+  const { core, running, publicUrl } = visit.site
+  const session = newSession(core, visit)
+  await Promise.all([core.relay.follow(), core.changes.follow(), session.update((record) => record)])
+  const end = (): void => inBackground(() => endSession(core, session))
+  let stream: SessionStream
+  try {
+    stream = new SessionStream(core, visit.principal, session, running, {
+      write: (text) => visit.stream.write(messageEvent(text)),
+      end: () => {
+        visit.stream.end()
+        end()
+      },
+    })
+  } catch (error) {
+    end()
+    throw error
+  }
+  visit.shell.onHangUp(() => stream.stop())
+
+  // The query is kept, since an API key may be in it. Behind a proxy the path may differ from the one asked for.
+  const url = new URL(`http://endpoint${visit.shell.target.replace(/^\/*/, '/')}`)
+  url.searchParams.set(PARAMETER, session.id)
+  const path = publicUrl && publicUrl.pathname !== '/' ? publicUrl.pathname : url.pathname
+  visit.stream.write(endpointEvent(path + url.search))
+}
+
+export function postHttpSse(visit: Visit, id: string, incoming: Incoming): Awaitable<void> {
+  const { core } = visit.site
+  return andThen(loadSession(core, visit, id), (session) => {
+    const send = (text: string | undefined): void => {
+      if (text !== undefined) inBackground(() => core.relay.send(session, { type: 'message', text }))
+    }
+    const track: Reply['track'] = (work) => trackInSession(visit, session, work)
+    const reply: Reply = { streams: true, closing: visit.closing, send, end: send, track }
+    return andThen(receive(core, visit, session, incoming, reply), () => visit.empty(202))
+  })
+}

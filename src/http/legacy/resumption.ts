@@ -1,0 +1,126 @@
+import { ErrorCode, invalidRequest } from '../../protocol/errors.ts'
+import { encodeError, type RequestId } from '../../protocol/messages.ts'
+import { messageEvent } from '../../protocol/sse.ts'
+import type { LegacySession } from '../../server/legacy/session.ts'
+import { Lease } from '../../server/notifications/lease.ts'
+import { isIssuedId } from '../../server/records.ts'
+import type { Work } from '../../server/reply.ts'
+import type { Visit } from '../visit.ts'
+import { type JournalEntry, journalEventId, journalTopic } from './journal.ts'
+
+/** How long the worker that runs a call has to show that it is alive. */
+const PROBE_MS = 2000
+
+export interface JournalPlace {
+  readonly journal: string
+  /** The last event that the client has. */
+  readonly number: number
+}
+
+export function parseJournalEvent(eventId: string | undefined): JournalPlace | undefined {
+  const [, journal, number] = /^([^.]+)\.(\d{1,15})$/.exec(eventId ?? '') ?? []
+  return isIssuedId(journal) ? { journal, number: Number(number) } : undefined
+}
+
+/** Sends the rest of a call's stream from its journal, and fails the call if the worker that ran it is gone. */
+export class Resumption implements Work {
+  readonly #visit: Visit
+  readonly #session: LegacySession
+  readonly #journal: string
+  readonly #topic: string
+  readonly #lease: Lease
+  #sent: number
+  #request: RequestId | undefined
+  #found = false
+  #alive = false
+  #open = true
+  #timer: ReturnType<typeof setTimeout> | undefined
+  #unsubscribe: (() => void) | undefined
+
+  constructor(visit: Visit, session: LegacySession, { journal, number }: JournalPlace) {
+    this.#visit = visit
+    this.#session = session
+    this.#journal = journal
+    this.#topic = journalTopic(session, journal)
+    this.#sent = number
+    this.#lease = new Lease(visit.site.core, visit.principal, this)
+    visit.site.running.add(this)
+    visit.shell.onHangUp(() => this.cancel())
+  }
+
+  get endless(): boolean {
+    return true
+  }
+
+  async start(): Promise<void> {
+    const { hub } = this.#visit.site.core
+    let held: JournalEntry[] | undefined = []
+    try {
+      // Subscribing first leaves no moment in which an entry could be missed; its number shows one that comes twice.
+      this.#unsubscribe = await hub.subscribe(this.#topic, {
+        event: ({ data }) => (held ? held.push(data as JournalEntry) : this.#take(data as JournalEntry)),
+        gap: () => this.stop(),
+      })
+      const { events } = await hub.read(this.#topic)
+      for (const entry of [...events.map(({ data }) => data as JournalEntry), ...held]) this.#take(entry)
+      held = undefined
+      if (this.#open) await this.#probe()
+      else this.#unsubscribe()
+    } catch (error) {
+      this.#unsubscribe?.()
+      if (this.#close()) throw error
+    }
+  }
+
+  cancel(): void {
+    this.stop()
+  }
+
+  /** Ends the stream without ending the call: the client may resume again. */
+  stop(): void {
+    if (this.#close()) this.#visit.stream.end()
+  }
+
+  #take({ number, text, last, request }: JournalEntry): void {
+    if (!this.#open) return
+    this.#found = true
+    this.#alive = true
+    this.#request = request
+    const { stream } = this.#visit
+    if (number > this.#sent + (text === undefined ? 0 : 1)) {
+      this.#fail('Part of the reply is no longer kept, so it cannot be resumed.')
+      return
+    }
+    if (number > this.#sent) {
+      this.#sent = number
+      stream.write(messageEvent(text as string, journalEventId(this.#journal, number)))
+    }
+    if (last) this.stop()
+  }
+
+  async #probe(): Promise<void> {
+    this.#alive = false
+    await this.#visit.site.core.relay.send(this.#session, { type: 'probe', journal: this.#topic })
+    if (!this.#open) return
+    this.#timer = setTimeout(() => {
+      if (this.#alive) this.#probe().catch(() => this.stop())
+      else this.#fail('The worker that ran this request is gone. Whether it took effect is unknown.')
+    }, PROBE_MS)
+  }
+
+  #fail(message: string): void {
+    if (!this.#close()) return
+    if (!this.#found) this.#visit.refuse(invalidRequest('The Last-Event-ID names no stream that can be resumed.'))
+    else if (this.#request === undefined) this.#visit.stream.end()
+    else this.#visit.stream.end(messageEvent(encodeError(this.#request, { code: ErrorCode.InternalError, message })))
+  }
+
+  /** Says whether it was still open. */
+  #close(): boolean {
+    this.#open = false
+    clearTimeout(this.#timer)
+    this.#unsubscribe?.()
+    this.#visit.site.running.delete(this)
+    return this.#lease.release()
+  }
+}

@@ -1,0 +1,115 @@
+import { type Awaitable, attempt } from '../protocol/awaitable.ts'
+import { ErrorCode, type ProtocolError } from '../protocol/errors.ts'
+import { encodeError, type RequestId } from '../protocol/messages.ts'
+import type { Principal } from '../protocol/principal.ts'
+import { messageEvent } from '../protocol/sse.ts'
+import type { Core } from '../server/core.ts'
+import { toProtocolError } from '../server/outcome.ts'
+import type { Sender } from '../server/peer.ts'
+import type { Reply, Running, Work } from '../server/reply.ts'
+import type { Uploads } from './body.ts'
+import { EventStream } from './event-stream.ts'
+import type { Gate } from './gate.ts'
+import type { HttpHeaders, HttpShell } from './shell.ts'
+
+/** What all the requests to one endpoint share. */
+export interface Site {
+  readonly core: Core
+  readonly running: Running
+  readonly uploads: Uploads
+  readonly gate: Gate | undefined
+  readonly publicUrl: URL | undefined
+  readonly keepAliveMs: number
+}
+
+/** Legacy errors go out with 200, since a 404 there means that the session has ended. */
+const MODERN_STATUS: Partial<Record<number, number>> = {
+  [ErrorCode.MethodNotFound]: 404,
+  [ErrorCode.HeaderMismatch]: 400,
+  [ErrorCode.MissingCapability]: 400,
+  [ErrorCode.UnsupportedVersion]: 400,
+}
+
+/** One HTTP request, who sent it, and its response: JSON until there is something to stream. */
+export class Visit implements Sender, Reply {
+  readonly site: Site
+  readonly shell: HttpShell
+  /** What every response to this request carries. */
+  readonly headers: HttpHeaders = {}
+  principal: Principal | undefined
+  modern = false
+  /** The request that a refusal answers, once that is known. */
+  id: RequestId | undefined
+  #stream: EventStream | undefined
+
+  constructor(site: Site, shell: HttpShell) {
+    this.site = site
+    this.shell = shell
+  }
+
+  get remoteAddress(): string | undefined {
+    return this.shell.remoteAddress
+  }
+
+  get streams(): boolean {
+    return /text\/event-stream|text\/\*|\*\/\*/i.test(this.shell.header('accept') ?? '*/*')
+  }
+
+  get closing(): boolean {
+    return this.site.running.closing
+  }
+
+  /** The response as a stream of events, which starts it if need be. */
+  get stream(): EventStream {
+    this.#stream ??= new EventStream(this.shell, this.headers, this.site.keepAliveMs)
+    return this.#stream
+  }
+
+  /** Runs a step of the HTTP rules, and answers with whatever it throws or rejects with. */
+  guard(step: () => Awaitable<unknown>): void {
+    attempt(step, (error) => this.refuse(error))
+  }
+
+  refuse(thrown: unknown): void {
+    const error = toProtocolError(thrown, this.site.core)
+    if (this.#stream && this.id === undefined) this.#stream.end()
+    else this.end(encodeError(this.id, error), error)
+  }
+
+  empty(status: number): void {
+    this.shell.respond(status, this.headers)
+  }
+
+  send(text: string): Awaitable<void> {
+    return this.stream.write(messageEvent(text))
+  }
+
+  end(text?: string, error?: ProtocolError): void {
+    if (this.#stream || text === undefined) {
+      this.stream.end(text && messageEvent(text))
+      return
+    }
+    this.headers['content-type'] = 'application/json'
+    this.shell.respond(error ? this.#explain(error) : 200, this.headers, text)
+  }
+
+  /** On the modern revision, hanging up is how a client cancels. */
+  track(work: Work): () => void {
+    const { running } = this.site
+    running.add(work)
+    this.shell.onHangUp(() => work.cancel())
+    return () => running.delete(work)
+  }
+
+  /** Gives an error's status, and adds the headers that go with it. */
+  #explain({ code, status, data }: ProtocolError): number {
+    const { gate } = this.site
+    const { scopes, retryAfterMs = 1000 } = (data ?? {}) as { scopes?: string[]; retryAfterMs?: number }
+    if (code === ErrorCode.InsufficientScope && gate && scopes) {
+      this.headers['www-authenticate'] = gate.scopeChallenge(this.shell, scopes)
+    }
+    if (status === 429 || status === 503) this.headers['retry-after'] = String(Math.ceil(retryAfterMs / 1000))
+    if (status === 405) this.headers.allow = 'POST'
+    return status ?? (this.modern ? MODERN_STATUS[code] : undefined) ?? 200
+  }
+}

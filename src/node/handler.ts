@@ -1,0 +1,28 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { Endpoint } from '../http/endpoint.ts'
+import type { HttpOptions } from '../http/options.ts'
+import type { Servable } from '../server/core.ts'
+import { NodeShell } from './shell.ts'
+
+export interface NodeHandler extends AsyncDisposable {
+  /**
+   * The third argument is the body, where a framework has parsed it and left it elsewhere than in `request.body`.
+   * A function there is Express's `next`, which gets requests for other paths than `path`.
+   */
+  (request: IncomingMessage, response: ServerResponse, bodyOrNext?: unknown): void
+  /** Refuses new requests, waits for calls in flight, then ends every stream. */
+  close(): Promise<void>
+}
+
+/** Serves a registry inside your own node:http server, Express or Fastify. */
+export function nodeHandler(registry: Servable, options: HttpOptions = {}): NodeHandler {
+  const endpoint = new Endpoint(registry, options)
+  const close = (): Promise<void> => endpoint.close()
+  const handler = (request: IncomingMessage, response: ServerResponse, bodyOrNext?: unknown): void => {
+    const next = typeof bodyOrNext === 'function' ? (bodyOrNext as () => void) : undefined
+    const shell = new NodeShell(request, response, next ? undefined : bodyOrNext)
+    if (next && !endpoint.owns(shell.target)) next()
+    else endpoint.handle(shell)
+  }
+  return Object.assign(handler, { close, [Symbol.asyncDispose]: close })
+}
