@@ -1,0 +1,120 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { choices, image, NotFound, Registry } from 'pipit-mcp'
+import { paths } from 'pipit-mcp/node'
+import { z } from 'zod'
+import { drawMap } from './map.js'
+import { cities, citiesIn, countries, findCity } from './places.js'
+
+const country = z.string().describe('A country, by name or two-letter code')
+const city = z.string().describe('A city in that country')
+
+// `pt` finds Portugal, `york` finds New York City and `sao p` finds São Paulo. Ties keep the order given.
+const countryChoices = choices(
+  [...countries].map(([code, name]) => ({ value: name, aliases: [code] })),
+  { match: 'word' },
+)
+const cityChoices = choices(
+  cities.map(({ name, country }) => ({ value: name, when: { country } })),
+  { match: 'word' },
+)
+
+const guides = join(import.meta.dirname, 'guides')
+const guidePaths = paths(guides)
+const bookings = []
+
+export default new Registry('travel-desk', '1.0.0')
+  .prompt(
+    'plan_trip',
+    {
+      description: 'Plan a trip to any town in the world.',
+      input: z.object({ country, city, pace: z.enum(['relaxed', 'steady', 'packed']).default('steady') }),
+      complete: {
+        country: countryChoices,
+        city: (typed, { country }) => cityChoices(typed, { country: countries.get(country?.toUpperCase()) ?? country }),
+      },
+    },
+    ({ country, city, pace }) => {
+      const place = findCity(country, city)
+      return `Plan three days in ${place.name}, ${place.country}, at a ${pace} pace.`
+    },
+  )
+
+  .resource(
+    'docs://guides/{+path}',
+    { name: 'guide', description: 'Travel guides.', mimeType: 'text/markdown', complete: { path: guidePaths } },
+    async ({ path }) => {
+      // Only what completion offers is read, so `..` leads nowhere.
+      const { values } = await guidePaths(path)
+      if (path.endsWith('/') || !values.includes(path)) throw new NotFound()
+      return readFile(join(guides, path), 'utf8')
+    },
+  )
+
+  .resource('travel://bookings', { name: 'bookings', description: 'Trips booked so far.' }, () => bookings)
+
+  .tool(
+    'city_facts',
+    {
+      description: 'Where a city is, and how many people live there.',
+      input: z.object({ country, city }),
+      output: z.object({
+        name: z.string(),
+        country: z.string(),
+        population: z.number(),
+        latitude: z.number(),
+        longitude: z.number(),
+      }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ country, city }) => findCity(country, city),
+  )
+
+  .tool(
+    'draw_map',
+    {
+      description: 'Draw a country from its towns.',
+      input: z.object({ country }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ country }) => image(drawMap(citiesIn(country)), 'image/svg+xml'),
+  )
+
+  .tool(
+    'take_tour',
+    {
+      description: "Visit a country's biggest cities, two a second. Cancel whenever you like.",
+      input: z.object({ country, stops: z.int().min(1).max(100).default(8) }),
+      annotations: { readOnlyHint: true },
+    },
+    async ({ country, stops }, { progress, signal }) => {
+      const route = citiesIn(country).slice(0, stops)
+      for (const [index, { name }] of route.entries()) {
+        await progress(index + 1, route.length, name)
+        await sleep(500, undefined, { signal })
+      }
+      return route.map(({ name }) => name).join(' → ')
+    },
+  )
+
+  .tool(
+    'book_trip',
+    {
+      description: 'Make a pretend booking, once you confirm it.',
+      input: z.object({ country, city, nights: z.int().min(1).default(3) }),
+    },
+    async ({ country, city, nights }, ex) => {
+      const place = findCity(country, city)
+      const answer = await ex.ask('confirm', {
+        message: `Book ${nights} nights in ${place.name}, ${place.country}?`,
+        schema: z.object({ traveller: z.string().min(1).describe('The name on the booking') }),
+      })
+      if (answer.action !== 'accept') return 'Nothing was booked.'
+
+      // A question can make a handler run again; a `once` step still runs once.
+      const number = await ex.once('book', () => bookings.push({ city: place.name, nights, ...answer.content }))
+      await ex.notify.resourceUpdated('travel://bookings')
+      return `Booking ${number}: ${nights} nights in ${place.name} for ${answer.content.traveller}.`
+    },
+  )
