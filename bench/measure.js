@@ -64,10 +64,10 @@ export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter })
 /** The first time, a process is loaded until it stops gaining: large libraries take seconds to be compiled. */
 async function warmUp(probe, seconds) {
   probe.host.warm ??= new Set()
-  if (probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 4, 0.2))
+  if (probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 5, 0.2))
   probe.host.warm.add(probe.warmKey)
   for (let slice = 0, last = 0; slice < MOST_WARM_UP_SLICES; slice++) {
-    const { value } = await underLoad(probe, Math.max(seconds / 2, 0.2))
+    const { value } = await underLoad(probe, Math.max(seconds / 3, 0.3))
     if (value < last * 1.1) return
     last = value
   }

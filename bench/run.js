@@ -14,7 +14,7 @@ const USAGE = `npm run bench -- [options]
   --only PATTERN  the rows whose "section/row" matches this regular expression
   --list          print every "section/row", and stop
   --quick         one short round: shows that every row works, but is too noisy to quote
-  --seconds N     timed seconds for each figure (default 0.9), in three rounds
+  --seconds N     timed seconds for each figure (default 0.6), in three rounds
   --node PATH     the Node that runs what is measured; "24" installs and uses Node 24
   --json FILE     write the results there
   --svg FILE      write a chart of the headline rows there
@@ -27,9 +27,9 @@ function readOptions() {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }]
   const options = { only: text, seconds: text, node: text, json: text, svg: text, from: text, list: flag, quick: flag }
   const { values } = parseArgs({ options: { ...options, help: flag } })
-  const seconds = Number(values.seconds ?? (values.quick ? 0.3 : 0.9))
+  const seconds = Number(values.seconds ?? (values.quick ? 0.2 : 0.6))
   const rounds = values.quick ? 1 : 3
-  if (!(seconds / rounds >= 0.2)) throw new Error(`--seconds must be a number, ${(0.2 * rounds).toFixed(1)} or more.`)
+  if (!(seconds / rounds > 0.19)) throw new Error(`--seconds must be a number, ${(0.2 * rounds).toFixed(1)} or more.`)
   return { ...values, only: new RegExp(values.only ?? '', 'i'), seconds, rounds }
 }
 

@@ -23,7 +23,7 @@ const costs = (name, title, unit, list) => ({ name, group: name, title, unit, lo
 
 export const SECTIONS = [
   rates('headline-modern', 'http', 'HTTP, modern', rows('http', ['modern'], BASICS, SMALL_HTTP), { weight: 1.5 }),
-  rates('headline-legacy', 'http', 'HTTP, legacy', rows('http', ['legacy'], BASICS, SMALL_HTTP), { weight: 1.2 }),
+  rates('headline-legacy', 'http', 'HTTP, legacy', rows('http', ['legacy'], BASICS, SMALL_HTTP), { weight: 1.5 }),
   rates('others-modern', 'http', 'HTTP, other modern operations', [
     ...rows('http', ['modern'], [...OTHERS, 'discover'], SMALL_HTTP),
   ]),

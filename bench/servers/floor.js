@@ -14,6 +14,8 @@ const QUESTION = {
   params: { message: 'Book Lima?', requestedSchema: catalog.CONSENT_FORM },
 }
 
+const isModern = (_meta) => _meta?.['io.modelcontextprotocol/protocolVersion'] !== undefined
+
 /** Gives `answer(message, push, reply)`. `push` sends a message ahead of the reply; `reply()` alone acknowledges. */
 function answerer({ searches }) {
   const tools = [
@@ -35,7 +37,8 @@ function answerer({ searches }) {
     },
     book({ _meta, inputResponses }, push, id, reply) {
       if (inputResponses) return text('Booked Lima')
-      if (_meta) return { resultType: 'input_required', inputRequests: { confirm: QUESTION }, requestState: `${id}` }
+      if (isModern(_meta))
+        return { resultType: 'input_required', inputRequests: { confirm: QUESTION }, requestState: `${id}` }
       questions.set(id, () => reply({ jsonrpc: '2.0', id, result: text('Booked Lima') }))
       push({ jsonrpc: '2.0', id, ...QUESTION })
     },
@@ -69,7 +72,7 @@ function answerer({ searches }) {
     if (method === undefined || id === undefined) return reply()
     const result = methods[method](params, push, id, reply)
     if (!result) return
-    if (params?._meta) result.resultType ??= 'complete'
+    if (isModern(params?._meta)) result.resultType ??= 'complete'
     reply({ jsonrpc: '2.0', id, result }, method === 'initialize' ? `${++sessions}` : undefined)
   }
 }
