@@ -1,12 +1,16 @@
 import type { Declared, Declares } from '../protocol/declared.ts'
-import type { Fields } from '../protocol/types.ts'
+import { isObject } from '../protocol/messages.ts'
+import { findRevision, type ProtocolVersion, type Revision } from '../protocol/revisions.ts'
+import type { ClientCapabilities, Fields } from '../protocol/types.ts'
 import type { InputOf, Schema } from '../schema/schema.ts'
 import type { Hub } from '../state/hub.ts'
 import type { SessionStore } from '../state/session-store.ts'
-import type { Access, ArgumentsOf, Handler, ToolOptions } from './catalog/declarations.ts'
+import type { Access, ArgumentsOf, Handler, ResourceOptions, ToolOptions } from './catalog/declarations.ts'
+import { missingCapability } from './errors.ts'
 import type { Exchange } from './exchange.ts'
 import type { Limits } from './limits.ts'
 import type { Notifier } from './notifications/notifier.ts'
+import type { Observer } from './observer.ts'
 import type { CacheOptions, Middleware } from './options.ts'
 
 /** What a registry lends its extensions. A failure of the store or the hub is reported, and thrown as a 503. */
@@ -17,6 +21,8 @@ export interface ExtensionHost {
   readonly limits: Readonly<Limits>
   /** Hands an error to `onError`, and gives its id. */
   report(error: unknown): string
+  /** Throws the 403 that a caller gets who lacks one of `scopes`. */
+  requireScopes(scopes: readonly string[] | undefined, ex: Exchange): void
 }
 
 export interface ExtensionOptions {
@@ -24,6 +30,8 @@ export interface ExtensionOptions {
   settings?: Fields
   /** Legacy clients are not told of it, and find none of its methods. */
   modernOnly?: boolean
+  /** The options that it adds to tools, each with a check that throws for a bad value. */
+  toolOptions?: Record<string, (value: unknown, where: string) => void>
   /** Called once, when a registry takes the extension. */
   setup?(host: ExtensionHost): void
 }
@@ -58,6 +66,12 @@ export type AroundTool<Context = unknown> = (
   run: () => unknown,
 ) => unknown
 
+/** A client, as `ex` describes it. */
+interface Declaring {
+  readonly revision: ProtocolVersion
+  readonly clientCapabilities: ClientCapabilities
+}
+
 /** Methods and notifications beyond the protocol's own, under one id. Declare them, then pass it to `registry.extension`. */
 export class Extension<Context = unknown, Declarations = never> implements Declares<Declarations> {
   declare readonly '~declared'?: { all: Declarations }
@@ -65,6 +79,8 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
   readonly options: ExtensionOptions
   readonly methods: [string, MethodOptions, Handler<never, Context>][] = []
   readonly notifications: [string, NotificationOptions<Schema | undefined, Context>][] = []
+  readonly resources: [string, ResourceOptions, Handler<Fields, Context>][] = []
+  readonly observers: Observer[] = []
   readonly aroundTools: AroundTool<Context>[] = []
   readonly middleware: Middleware<Context>[] = []
 
@@ -99,6 +115,12 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
     return this
   }
 
+  /** Declares a resource or a template, as `registry.resource` does. */
+  resource(uri: string, options: ResourceOptions, handler: Handler<Fields, Context>): this {
+    this.resources.push([uri, options, handler])
+    return this
+  }
+
   aroundTool(around: AroundTool<Context>): this {
     this.aroundTools.push(around)
     return this
@@ -107,5 +129,23 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
   use(middleware: Middleware<Context>): this {
     this.middleware.push(middleware)
     return this
+  }
+
+  /** Sees every request, refused ones included, and what its client is sent. Unlike middleware, it changes neither. */
+  observe(observer: Observer): this {
+    this.observers.push(observer)
+    return this
+  }
+
+  /** Whether the client declared this extension, on a revision that has it. */
+  isNegotiated({ revision, clientCapabilities: { extensions } }: Declaring): boolean {
+    if (this.options.modernOnly && !findRevision(revision)?.modern) return false
+    return isObject(extensions) && isObject(extensions[this.id])
+  }
+
+  /** Throws the missing-capability error, unless the client declared this extension. */
+  requireNegotiated(ex: Declaring): void {
+    if (this.isNegotiated(ex)) return
+    throw missingCapability(findRevision(ex.revision) as Revision, { extensions: { [this.id]: {} } })
   }
 }

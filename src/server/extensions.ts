@@ -2,22 +2,24 @@
 import { adopt, andThen } from '../protocol/awaitable.ts'
 import { invalidParams } from '../protocol/errors.ts'
 import { isObject } from '../protocol/messages.ts'
-import type { Revision } from '../protocol/revisions.ts'
+import { NEWEST_LEGACY, type Revision } from '../protocol/revisions.ts'
 import { type ClientCapabilities, FILTERED_NOTIFICATIONS, type Fields } from '../protocol/types.ts'
 import { type Compiled, compileInput, compileOutput } from '../schema/schema.ts'
 import type { Call } from './call.ts'
 import { requireScopes } from './catalog/catalog.ts'
 import type { Handler } from './catalog/declarations.ts'
-import { checkCache, checkDeclaration, type ToolItem } from './catalog/item.ts'
+import { checkCache, checkDeclaration, resourceItem, type ToolItem } from './catalog/item.ts'
 import type { Core } from './core.ts'
-import { missingCapability } from './errors.ts'
 import type { AroundTool, Extension, MethodOptions, NotificationOptions } from './extension.ts'
 import type { Method } from './methods/method.ts'
 import { validOutput } from './methods/tools.ts'
 import type { FilterField } from './notifications/listen.ts'
 import { Notifier } from './notifications/notifier.ts'
+import { type Observer, observe } from './observer.ts'
+import type { Outcome } from './outcome.ts'
 
 type AnyExtension = Extension<unknown, unknown>
+type OptionCheck = (value: unknown, where: string) => void
 
 /** Names that the protocol uses besides the methods that a server answers. */
 const RESERVED =
@@ -31,9 +33,11 @@ interface DeclaredNotification {
 
 export class Extensions {
   readonly notifications = new Map<string, DeclaredNotification>()
+  readonly observers: Observer[] = []
   readonly #core: Core
   readonly #all: AnyExtension[] = []
   readonly #aroundTools: AroundTool[] = []
+  readonly #toolOptions = new Map<string, OptionCheck>()
   /** Notifications by the filter field that asks for them. */
   readonly #filters = new Map<string, string>()
 
@@ -44,7 +48,13 @@ export class Extensions {
   /** Takes all of an extension, or throws and takes none of it. */
   add(extension: AnyExtension): void {
     const core = this.#core
+    if (!Array.isArray(extension?.methods)) {
+      throw new TypeError('extension() takes an Extension. If a function makes it, call that, and await its promise.')
+    }
     this.#checkClashes(extension)
+    const toolOptions = Object.entries(extension.options.toolOptions ?? {})
+    for (const tool of core.catalog.tool.items.values()) checkOptions(tool, toolOptions)
+    const resources = extension.resources.map((declaration) => resourceItem(...declaration))
     const methods = extension.methods.map(
       ([name, options, handler]) => [name, toMethod(extension, name, options, handler as Handler<Fields>)] as const,
     )
@@ -58,15 +68,29 @@ export class Extensions {
       notify: new Notifier(core),
       limits: core.limits,
       report: (error) => core.report(error),
+      requireScopes: (scopes, ex) => requireScopes({ scopes }, ex.principal),
     })
+    for (const resource of resources) core.catalog.add(resource)
+    for (const [name, check] of toolOptions) this.#toolOptions.set(name, check)
     for (const [name, method] of methods) core.methods.set(name, method)
     for (const [name, notification] of notifications) {
       this.notifications.set(name, notification)
       this.#filters.set(notification.options.filter ?? name, name)
     }
     this.#aroundTools.push(...extension.aroundTools)
+    this.observers.push(...extension.observers)
     core.middleware.push(...extension.middleware)
     this.#all.push(extension)
+  }
+
+  /** Throws if a tool has a bad value for an extension's option. */
+  checkTool(tool: ToolItem): void {
+    checkOptions(tool, this.#toolOptions)
+  }
+
+  /** Runs `start` inside every observer, and hands it the function that tells them how the request ended. */
+  observe(call: Call, start: (answered: (outcome: Outcome | undefined) => void) => void): void {
+    observe(this.observers, call, start)
   }
 
   advertised(revision: Revision): Record<string, Fields> | undefined {
@@ -87,16 +111,18 @@ export class Extensions {
   }
 
   /** A legacy client has no filter, and hears what needs no key from the extensions that it declared. */
-  legacyInterests(capabilities: ClientCapabilities): string[] {
+  legacyInterests(clientCapabilities: ClientCapabilities): string[] {
+    const client = { revision: NEWEST_LEGACY.version, clientCapabilities }
     return [...this.notifications]
-      .filter(
-        ([, { extension, options }]) =>
-          !extension.options.modernOnly && !options.keyParam && declares(capabilities, extension),
-      )
+      .filter(([, { extension, options }]) => !options.keyParam && extension.isNegotiated(client))
       .map(([method]) => method)
   }
 
   runTool(tool: ToolItem, args: Fields, call: Call, depth = 0): unknown {
+    // Importing pipit-mcp/tasks anywhere makes the option compile, so a registry that lacks the extension must object.
+    if ((tool.options as Fields).task && !this.#toolOptions.has('task')) {
+      throw new TypeError(`tool "${tool.key}" has the option "task". Add registry.extension(tasks()) to serve it.`)
+    }
     const around = this.#aroundTools[depth]
     if (!around) return call.handle(tool, args)
     return around({ name: tool.key, options: tool.options }, call.exchange, () =>
@@ -104,7 +130,7 @@ export class Extensions {
     )
   }
 
-  #checkClashes({ id, methods, notifications }: AnyExtension): void {
+  #checkClashes({ id, options, methods, notifications, resources }: AnyExtension): void {
     const clash = (what: string): TypeError =>
       new TypeError(`extension "${id}": ${what} is taken by the protocol or by an extension. Choose another.`)
     if (this.#all.some((other) => other.id === id)) throw clash('its id')
@@ -118,18 +144,28 @@ export class Extensions {
       if (filters.has(filter)) throw clash(`the filter "${filter}"`)
       filters.add(filter)
     }
+    const { resource, template } = this.#core.catalog
+    const uris = new Set([...resource.items.keys(), ...template.items.keys()])
+    for (const [uri] of resources) {
+      if (uris.has(uri)) throw new TypeError(`extension "${id}": resource "${uri}" is declared already.`)
+      uris.add(uri)
+    }
+    for (const name of Object.keys(options.toolOptions ?? {})) {
+      if (this.#toolOptions.has(name)) throw clash(`the tool option "${name}"`)
+    }
   }
 }
 
-function declares({ extensions }: ClientCapabilities, { id }: AnyExtension): boolean {
-  return isObject(extensions) && isObject(extensions[id])
+function checkOptions({ key, options }: ToolItem, checks: Iterable<[string, OptionCheck]>): void {
+  for (const [name, check] of checks) {
+    const value = (options as Fields)[name]
+    if (value !== undefined) check(value, `tool "${key}"`)
+  }
 }
 
-function admit(extension: AnyExtension, options: MethodOptions | NotificationOptions, { peer, principal }: Call): void {
-  if (options.negotiated && !declares(peer.capabilities, extension)) {
-    throw missingCapability(peer.revision, { extensions: { [extension.id]: {} } })
-  }
-  requireScopes(options, principal)
+function admit(extension: AnyExtension, options: MethodOptions | NotificationOptions, call: Call): void {
+  if (options.negotiated) extension.requireNegotiated(call.exchange)
+  requireScopes(options, call.principal)
 }
 
 function toMethod(extension: AnyExtension, name: string, options: MethodOptions, handler: Handler<Fields>): Method {
