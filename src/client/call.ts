@@ -1,4 +1,5 @@
 import type { Awaitable } from '../protocol/awaitable.ts'
+import { ById } from './by-id.ts'
 import { ClientError } from './client-errors.ts'
 import type { CallOptions, ClientOptions } from './options.ts'
 
@@ -11,10 +12,15 @@ const ENDED = new ClientError('closed', 'The call has ended.')
 
 export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: Infinity }
 
+let count = 0
+
 /** One operation from start to outcome, over however many requests it takes: its time-outs and its cancellation. */
 export class Call {
+  readonly id = ++count
   readonly method: string
   readonly options: CallOptions
+  /** Kept apart from the options, which their owner may change for a later call. */
+  readonly cancelledBy: AbortSignal | undefined
   /** Ends the wait for the step in progress. Steps never overlap, so one slot serves where a signal would cost. */
   interrupt: ((error: unknown) => void) | undefined
   /** Drops the HTTP request in progress. */
@@ -38,6 +44,7 @@ export class Call {
     this.#calls = calls
     this.method = method
     this.options = options
+    this.cancelledBy = options.signal
     this.#idleMs = options.timeoutMs ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS
     this.#totalMs =
       options.totalTimeoutMs ?? defaults.totalTimeoutMs ?? Math.max(DEFAULT_TOTAL_TIMEOUT_MS, this.#idleMs)
@@ -142,6 +149,7 @@ export class Call {
   }
 
   end(): void {
+    if (this.isOver) return
     this.isOver = true
     this.#calls.forget(this)
     this.#controller?.abort(this.#error)
@@ -151,8 +159,8 @@ export class Call {
 /** A client's calls in progress. They share one timer, and one listener on each abort signal. */
 export class Calls {
   readonly #defaults: ClientOptions
-  readonly #all = new Set<Call>()
-  readonly #bySignal = new Map<AbortSignal, Set<Call>>()
+  readonly #all = new ById<Call>()
+  readonly #bySignal = new WeakMap<AbortSignal, ById<Call>>()
   #timer: ReturnType<typeof setTimeout> | undefined
   #timerAt = Infinity
 
@@ -166,11 +174,15 @@ export class Calls {
     signal?.throwIfAborted()
     checkTimeouts(options)
     const call = new Call(this, method, options, this.#defaults)
-    this.#all.add(call)
+    this.#all.add(call.id, call)
     this.watch(call)
-    if (signal && !this.#bySignal.get(signal)?.add(call)) {
-      this.#bySignal.set(signal, new Set([call]))
-      signal.addEventListener('abort', this.#aborted)
+    if (signal) {
+      const sharing = this.#bySignal.get(signal) ?? new ById<Call>()
+      sharing.add(call.id, call)
+      if (sharing.size === 1) {
+        this.#bySignal.set(signal, sharing)
+        signal.addEventListener('abort', this.#aborted)
+      }
     }
     return call
   }
@@ -187,17 +199,18 @@ export class Calls {
 
   /** Makes sure that the timer fires no later than the call's deadline. */
   watch(call: Call): void {
-    if (call.deadline >= this.#timerAt || !this.#all.has(call)) return
+    if (call.deadline >= this.#timerAt || call.isOver) return
     clearTimeout(this.#timer)
     this.#timerAt = call.deadline
     this.#timer = setTimeout(this.#sweep, Math.min(Math.ceil(this.#timerAt - performance.now()), LONGEST_TIMER_MS))
   }
 
   forget(call: Call): void {
-    if (!this.#all.delete(call)) return
-    const { signal } = call.options
+    this.#all.delete(call.id)
+    const signal = call.cancelledBy
     const sharing = signal && this.#bySignal.get(signal)
-    if (signal && sharing?.delete(call) && sharing.size === 0) {
+    sharing?.delete(call.id)
+    if (signal && sharing?.size === 0) {
       this.#bySignal.delete(signal)
       signal.removeEventListener('abort', this.#aborted)
     }
@@ -207,18 +220,18 @@ export class Calls {
   }
 
   failAll(error: unknown): void {
-    for (const call of [...this.#all]) call.fail(error)
+    for (const call of this.#all.values()) call.fail(error)
   }
 
   readonly #aborted = (event: Event): void => {
     const signal = event.target as AbortSignal
-    for (const call of this.#bySignal.get(signal) ?? []) call.fail(signal.reason)
+    for (const call of this.#bySignal.get(signal)?.values() ?? []) call.fail(signal.reason)
   }
 
   readonly #sweep = (): void => {
     this.#timerAt = Infinity
     const now = performance.now()
-    for (const call of [...this.#all]) {
+    for (const call of this.#all.values()) {
       if (call.deadline <= now) call.expire()
       else this.watch(call)
     }

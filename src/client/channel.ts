@@ -121,7 +121,7 @@ export class Channel implements LinkContext {
           })
         : this.#envelope
     const mirrored = link.transport.perRequest ? this.#mirrored(method, params) : undefined
-    return link.request(call, method, params, { ...envelope, ...own }, { progress, mirrored, subscriber })
+    return link.request(call, method, params, Object.assign({}, envelope, own), { progress, mirrored, subscriber })
   }
 
   notified(notification: JsonRpcNotification): void {

@@ -61,7 +61,7 @@ export class Incoming {
     const related = metaOf(message)[RELATED_REQUEST]
     const known = origin ?? pending.get(related)
     if (known || related !== undefined) return known ? [known.call] : []
-    const all = [...pending.values()].filter(({ subscriber }) => !subscriber)
+    const all = pending.values().filter(({ subscriber }) => !subscriber)
     const handled = all.filter(({ method }) => NAME_PARAMS.has(method))
     return (handled.length > 0 ? handled : all).map(({ call }) => call)
   }

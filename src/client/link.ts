@@ -11,6 +11,7 @@ import {
 } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields, Implementation, ServerCapabilities } from '../protocol/types.ts'
+import { ById } from './by-id.ts'
 import type { Call, Calls } from './call.ts'
 import { ClientError, invalidResponse, ServerError, tooLarge } from './client-errors.ts'
 import { isRpcError } from './http/bodies.ts'
@@ -65,7 +66,7 @@ export class Link implements Inbox {
   isLive = true
   readonly messageBytes: number
   readonly context: LinkContext
-  readonly pending = new Map<unknown, Pending>()
+  readonly pending = new ById<Pending>()
   readonly watchers = new Set<Watcher>()
   readonly #incoming = new Incoming(this)
   #nextId = 1
@@ -84,7 +85,12 @@ export class Link implements Inbox {
       if (this.#failure) throw this.#failure
       const id = this.#nextId++
       const _meta = extras.progress ? Object.assign(meta ?? {}, { progressToken: id }) : meta
-      const text = JSON.stringify({ jsonrpc: '2.0', id, method, params: _meta ? { ...params, _meta } : params })
+      const text = JSON.stringify({
+        jsonrpc: '2.0',
+        id,
+        method,
+        params: _meta ? Object.assign({}, params, { _meta }) : params,
+      })
       const pending: Pending = {
         id,
         method,
@@ -96,11 +102,13 @@ export class Link implements Inbox {
         succeed: (result) => this.#settle(pending) && resolve(result),
         fail: (error) => this.#settle(pending) && reject(error),
       }
-      this.pending.set(id, pending)
-      call.interrupt = (error) => {
+      this.pending.add(id, pending)
+      // V8 makes a closure that is assigned straight to a property in the old generation, with all that it holds.
+      const interrupt = (error: unknown): void => {
         if (!pending.settled) this.#cancel(pending)
         pending.fail(error)
       }
+      call.interrupt = interrupt
       this.#traced(text)
       try {
         this.transport.request(pending)

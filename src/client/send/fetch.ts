@@ -5,7 +5,7 @@ export function createSender(fetcher: typeof fetch = fetch): Sender {
   return {
     async send({ url, method, headers, body }, owner): Promise<HttpResponse> {
       const controller = new AbortController()
-      owner.hangUp = () => controller.abort()
+      owner.hangUp = controller.abort.bind(controller)
       const response = await fetcher(url.href, { method, headers, body, redirect: 'manual', signal: controller.signal })
       const reader = response.body?.getReader()
       // An injected fetch may pay no heed to the signal, so the body is cancelled too.

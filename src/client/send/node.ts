@@ -35,7 +35,9 @@ export function createSender(): Sender {
             resolve(new NodeResponse(response))
           })
           sent.on('error', (error) => (!isAnswered && mayResend(sent, request, error) ? start() : reject(error)))
-          owner.hangUp = () => sent.destroy(new Error('The request was dropped.'))
+          // Named first: V8 makes a closure that is assigned straight to a property in the old generation.
+          const hangUp = (): void => void sent.destroy(new Error('The request was dropped.'))
+          owner.hangUp = hangUp
         } catch (error) {
           reject(error)
         }
