@@ -4,7 +4,8 @@ import { isPeer } from './report/targets.js'
 
 /** A peer whose first round is under this share of the best peer's decides no target, and gets no more rounds. */
 const CONTENDING = 0.6
-const MOST_WARM_UP_SLICES = 8
+/** A process counts as warm after either of these. */
+const WARM = { operations: 30_000, seconds: 3.5 }
 const PATIENCE_SECONDS = 20
 
 /** What rows share: the Node under test, running processes, and a token. */
@@ -61,15 +62,15 @@ export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter })
   return cells
 }
 
-/** The first time, a process is loaded until it stops gaining: large libraries take seconds to be compiled. */
+/** The first time, a process gets a long warm-up: the larger libraries triple their rate over their first three seconds. */
 async function warmUp(probe, seconds) {
   probe.host.warm ??= new Set()
   if (probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 5, 0.2))
   probe.host.warm.add(probe.warmKey)
-  for (let slice = 0, last = 0; slice < MOST_WARM_UP_SLICES; slice++) {
-    const { value } = await underLoad(probe, Math.max(seconds / 3, 0.3))
-    if (value < last * 1.1) return
-    last = value
+  const isQuick = seconds < 0.5
+  const end = performance.now() + (isQuick ? 0.1 : WARM.seconds) * 1000
+  for (let done = 0; done < WARM.operations && performance.now() < end; ) {
+    done += (await underLoad(probe, 0.5)).value * 0.5
   }
 }
 

@@ -14,6 +14,7 @@ const BASICS = ['complete', 'call', 'list']
 const OTHERS = ['read 100 B', 'template read', 'get prompt', 'call, plain JSON Schema']
 const TALKS = ['call with progress', 'confirmed call']
 const LARGE = ['call, 2,000 tools', 'list, 2,000 tools', 'template read, 1,000 templates']
+const GUARDED = 'call, JWT and middleware'
 const HUGE = 'call, 5 MiB result'
 
 const rows = (door, eras, names, target = TWICE) =>
@@ -31,10 +32,12 @@ export const SECTIONS = [
     ...rows('http', ['legacy'], ['template read', 'get prompt'], SMALL_HTTP),
     ...rows('http', ['legacy'], ['handshake']),
   ]),
-  rates('auth', 'http', 'HTTP, with auth', rows('http', ERAS, ['call, JWT and middleware'], { ...TWICE, ofOpen: 0.8 })),
+  ...ERAS.map((era) =>
+    rates(`auth-${era}`, 'http', `HTTP with auth, ${era}`, rows('http', [era], [GUARDED], { ...TWICE, ofOpen: 0.8 })),
+  ),
   rates('payload', 'http', 'HTTP, a large result', rows('http', ERAS, [HUGE])),
-  rates('talk-modern', 'talk', 'HTTP, modern conversations', rows('http', ['modern'], [...TALKS, 'notification'])),
-  rates('talk-legacy', 'talk', 'HTTP, legacy conversations', rows('http', ['legacy'], TALKS)),
+  rates('talk-modern', 'http', 'HTTP, modern conversations', rows('http', ['modern'], [...TALKS, 'notification'])),
+  rates('talk-legacy', 'http', 'HTTP, legacy conversations', rows('http', ['legacy'], TALKS)),
   rates('catalog-modern', 'catalog', 'HTTP, a large catalog, modern', rows('http', ['modern'], LARGE)),
   rates('catalog-legacy', 'catalog', 'HTTP, a large catalog, legacy', rows('http', ['legacy'], LARGE)),
   rates('stdio-small', 'stdio', 'stdio', [

@@ -34,9 +34,9 @@ export const OPERATIONS = {
   // fastmcp waits a second in each session's life, so its figure would be that timer's.
   handshake: { script: 'handshake', without: ['fastmcp'] },
 
-  'call with progress': { ...tool('work', {}, 'Done"'), progress: true, setup: 'streaming' },
-  'confirmed call': { ...tool('book', { city: 'Lima' }, 'Booked Lima"'), script: 'confirm', setup: 'streaming' },
-  notification: { ...tool('touch', {}, 'Touched"'), script: 'notify', setup: 'streaming' },
+  'call with progress': { ...tool('work', {}, 'Done"'), progress: true, streams: true },
+  'confirmed call': { ...tool('book', { city: 'Lima' }, 'Booked Lima"'), script: 'confirm', streams: true },
+  notification: { ...tool('touch', {}, 'Touched"'), script: 'notify', streams: true },
 
   'call, JWT and middleware': { ...call, setup: 'guarded' },
 

@@ -9,6 +9,9 @@ const PEERS = {
   stdio: { modern: ['official', 'tmcp'], legacy: ['official', 'tmcp', 'fastmcp'] },
 }
 
+/** These can send a legacy question or progress only from a server whose JSON replies are switched off. */
+const JSON_OR_STREAM = ['official', 'fastmcp']
+
 /** A row that puts one operation's load on each server in turn. `door` is `http` or `stdio`. */
 export function servingRow(door, era, name, target) {
   const operation = OPERATIONS[name]
@@ -17,6 +20,8 @@ export function servingRow(door, era, name, target) {
     (library, through, catalog = setup) =>
     (bench) =>
       probe(bench, [library, through, catalog], era, operation)
+  const setupOf = (peer) =>
+    operation.streams && era === 'legacy' && JSON_OR_STREAM.includes(peer) ? 'streaming' : setup
   const peers = PEERS[door][era].filter((peer) => !without.includes(peer))
   const floorSetup = setup === 'guarded' ? 'small' : setup
   const contenders = {
@@ -24,7 +29,7 @@ export function servingRow(door, era, name, target) {
     pipit: on('pipit', door),
     ...(door === 'http' && { 'floor fetch': on('floor', 'fetch', floorSetup), 'pipit fetch': on('pipit', 'fetch') }),
     ...(setup === 'guarded' && { 'pipit open': on('pipit', door, 'small') }),
-    ...Object.fromEntries(peers.map((peer) => [peer, on(peer, door)])),
+    ...Object.fromEntries(peers.map((peer) => [peer, on(peer, door, setupOf(peer))])),
   }
   return { name: `${era} ${name}`, contenders, target }
 }

@@ -28,7 +28,6 @@ const NAMED_TOOLS = 6
 
 const SETUPS = {
   small: { tools: 20, templates: 1 },
-  // The official SDK and fastmcp can send a legacy question or progress only with their JSON replies switched off.
   streaming: { tools: 20, templates: 1, streams: true },
   guarded: { tools: 20, templates: 1, issuer: process.env.BENCH_ISSUER },
   large: { tools: 2000, templates: 1000 },
