@@ -16,5 +16,10 @@ const source = Object.entries(manifest.exports).flatMap(([subpath, target]) =>
 
 export default defineConfig({
   resolve: { alias: [...source, { find: '#send', replacement: inRepository('src/client/send/node.ts') }] },
-  test: { include: ['test/**/*.test.ts'], testTimeout: 30_000, hookTimeout: 60_000 },
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/installed.ts',
+    testTimeout: 30_000,
+    hookTimeout: 60_000,
+  },
 })
