@@ -36,7 +36,7 @@ export class Account {
   readonly #settings: Settings
   #loaded = false
   #saved: Authorization | undefined
-  #obtained: { by: 'grant' | 'refresh'; at: number } | undefined
+  #obtained: { by: 'grant' | 'refresh'; accessToken: string; at: number } | undefined
   #running: { purpose: string; done: Promise<unknown>; signal: AbortSignal | undefined } | undefined
 
   constructor(endpoint: URL, settings: Settings) {
@@ -103,9 +103,9 @@ export class Account {
     const previous = saved && sameIssuer(saved.issuer, server.issuer) && saved.resource === resource ? saved : undefined
 
     if (previous && !stepUp) {
-      const recent = attempt > 1 && this.#obtained && Date.now() - this.#obtained.at < JUST_OBTAINED
-      if (recent && askedBefore && this.#obtained?.by === 'grant') return false
-      if (!recent && (await this.#refresh(network, { ...previous, tokenEndpoint }))) return true
+      const tried = attempt > 1 ? this.#justObtained(previous) : undefined
+      if (tried === 'grant' && askedBefore) return false
+      if (!tried && (await this.#refresh(network, { ...previous, tokenEndpoint }))) return true
     }
     if (attempt > MAX_AUTHORIZATIONS) return false
 
@@ -116,9 +116,15 @@ export class Account {
     const dpopKey = wantsDpop(options, discovered, challenge) || previous?.dpopKey ? await newDpopKey() : undefined
     const endpoint = { issuer: server.issuer, tokenEndpoint, client, dpopKey }
     const tokens = await requestTokens(network, endpoint, options, { ...parameters, resource }, scopes)
-    this.#obtained = { by: 'grant', at: Date.now() }
+    this.#obtained = { by: 'grant', accessToken: tokens.accessToken, at: Date.now() }
     await this.#save({ ...endpoint, ...tokens, resource, resourceMetadata, requestedScopes: scopes })
     return true
+  }
+
+  /** How this process came by the token, if it did so a moment ago. */
+  #justObtained({ accessToken }: Authorization): 'grant' | 'refresh' | undefined {
+    const last = this.#obtained
+    return last?.accessToken === accessToken && Date.now() - last.at < JUST_OBTAINED ? last.by : undefined
   }
 
   async #grant(request: SignInRequest): Promise<Granted> {
@@ -143,7 +149,7 @@ export class Account {
     const parameters = { grant_type: 'refresh_token', refresh_token: saved.refreshToken, resource: saved.resource }
     try {
       const tokens = await requestTokens(network, saved, options, parameters, saved.grantedScopes)
-      this.#obtained = { by: 'refresh', at: Date.now() }
+      this.#obtained = { by: 'refresh', accessToken: tokens.accessToken, at: Date.now() }
       await this.#save({ ...saved, ...tokens })
       return true
     } catch (error) {
