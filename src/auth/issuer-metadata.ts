@@ -20,7 +20,8 @@ export async function findIssuerMetadata(network: Network, issuer: string): Prom
   let mismatch: OAuthError | undefined
   for (const location of locations) {
     const document = await findDocument(network, location, "The authorization server's metadata")
-    if (typeof document?.issuer !== 'string') continue
+    // The URL parser forgives control characters, which would then reach messages and terminals.
+    if (typeof document?.issuer !== 'string' || /\p{Cc}/u.test(document.issuer)) continue
     if (sameIssuer(document.issuer, issuer)) return document as AuthorizationServer
     mismatch ??= new OAuthError(
       'issuer_mismatch',

@@ -1,6 +1,7 @@
 import { type Awaitable, adopt, andThen, attempt } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
 import { ANONYMOUS, type AuthPolicy, type Verdict } from './auth-policy.ts'
+import { LOOPBACK_HOST } from './origins.ts'
 import { redactError } from './redact.ts'
 import type { HttpHead, HttpHeaders, HttpShell } from './shell.ts'
 
@@ -25,7 +26,6 @@ export interface Gate {
 }
 
 const WELL_KNOWN = '/.well-known/oauth-protected-resource'
-const LOOPBACK_HOST = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i
 
 /** A request that no policy accepts gets the first of these that any of them found. */
 const REFUSALS = {

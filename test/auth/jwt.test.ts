@@ -27,12 +27,12 @@ async function newKey(kid) {
 const [first, second] = await Promise.all([newKey('first'), newKey('second')])
 
 function setUp() {
-  const remote = { keys: [first.jwk], keyFetches: 0, outage: undefined }
+  const remote = { keys: [first.jwk], path: '/keys', keyFetches: 0, outage: undefined }
   async function fetch(url) {
     if (remote.outage) return remote.outage()
     if (url === `${issuer}/.well-known/openid-configuration`)
-      return Response.json({ issuer, jwks_uri: `${issuer}/keys` })
-    if (url !== `${issuer}/keys`) return new Response(null, { status: 404 })
+      return Response.json({ issuer, jwks_uri: issuer + remote.path })
+    if (url !== issuer + remote.path) return new Response(null, { status: 404 })
     remote.keyFetches++
     return Response.json({ keys: remote.keys })
   }
@@ -139,6 +139,22 @@ test('made-up key ids do not each cause a fetch', async () => {
   const tokens = await Promise.all(Array.from({ length: 100 }, (_, index) => second.sign({}, { kid: `k${index}` })))
   expect(new Set(await Promise.all(tokens.map(async (token) => (await call(token)).status)))).toEqual(new Set([401]))
   expect(remote.keyFetches).toBeLessThan(5)
+})
+
+test('keys that have moved are found again', async () => {
+  const { call, remote } = setUp()
+  await call(await first.sign())
+  remote.path = '/moved'
+  later(11 * 60_000)
+  await call(await first.sign())
+  expect((await call(await first.sign())).status).toBe(200)
+})
+
+test("a token that names an encryption algorithm is the caller's fault", async () => {
+  const jwk = await exportJWK((await generateKeyPair('RS256')).publicKey)
+  const { call, errors } = guarded(jwt({ issuer, audience, keys: { keys: [jwk] } }))
+  const token = (await first.sign()).replace(/ [^.]+/, ` ${base64url.encode('{"alg":"RSA-OAEP"}')}`)
+  expect([(await call(token)).status, errors]).toEqual([401, []])
 })
 
 test('a token without a key id is tried against each key', async () => {

@@ -1,4 +1,8 @@
-import { base64url, exportJWK, generateKeyPair, type JWK, SignJWT } from 'jose'
+import type { JWK } from 'jose'
+import * as base64url from 'jose/base64url'
+import { SignJWT } from 'jose/jwt/sign'
+import { exportJWK } from 'jose/key/export'
+import { generateKeyPair } from 'jose/key/generate/keypair'
 import { shown } from '../addresses.ts'
 
 const ALGORITHM = 'ES256'

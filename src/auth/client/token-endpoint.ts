@@ -1,4 +1,4 @@
-import { importPKCS8, type JWK } from 'jose'
+import type { JWK } from 'jose'
 import { type ClientAuth, ClientSecretPost, None, PrivateKeyJwt } from 'oauth4webapi'
 import { redact } from '../../http/redact.ts'
 import { quote } from '../../protocol/errors.ts'
@@ -95,6 +95,7 @@ async function clientAuthentication(method: string, secret: string, privateKey?:
 
 async function importKey(privateKey: PrivateKey): Promise<CryptoKey> {
   if ('key' in privateKey) return privateKey.key
+  const { importPKCS8 } = await import('jose/key/import')
   return importPKCS8(privateKey.pem.trim(), privateKey.algorithm).catch(() => {
     throw new TypeError(`\`privateKey.pem\` is not a PKCS #8 key ("BEGIN PRIVATE KEY") for ${privateKey.algorithm}.`)
   })

@@ -1,4 +1,6 @@
-import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, type RemoteJWKSet } from 'jose'
+import type { JWTVerifyGetKey, RemoteJWKSet } from 'jose'
+import * as errors from 'jose/errors'
+import { createRemoteJWKSet, customFetch } from 'jose/jwks/remote'
 import { quote } from '../../protocol/errors.ts'
 import { isSecure } from '../addresses.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
@@ -38,6 +40,8 @@ export function issuerKeys({ issuer, jwksUri, fetch: ownFetch }: KeyOptions): JW
     try {
       return await keys(header, token)
     } catch (error) {
+      // With no usable copy there is nothing to lose by asking again where the keys are. They may have moved.
+      if (!keys.fresh) located = undefined
       if (!cannotFetch || !(error instanceof errors.JWKSNoMatchingKey)) throw error
       // The key may be newer than our copy, and a 401 would send a rightful caller off to sign in again.
       await new Promise((resolve) => setTimeout(resolve, COOLDOWN + 10))

@@ -1,13 +1,8 @@
-import {
-  createLocalJWKSet,
-  decodeJwt,
-  errors,
-  type JSONWebKeySet,
-  type JWTPayload,
-  type JWTVerifyGetKey,
-  type JWTVerifyOptions,
-  jwtVerify,
-} from 'jose'
+import type { JSONWebKeySet, JWTPayload } from 'jose'
+import * as errors from 'jose/errors'
+import { createLocalJWKSet } from 'jose/jwks/local'
+import { decodeJwt } from 'jose/jwt/decode'
+import { type JWTVerifyGetKey, type JWTVerifyOptions, jwtVerify } from 'jose/jwt/verify'
 import type { AuthPolicy, Verdict } from '../../http/auth-policy.ts'
 import type { Awaitable } from '../../protocol/awaitable.ts'
 import type { Principal } from '../../protocol/principal.ts'
@@ -29,6 +24,8 @@ const CACHE_CHARS = 8 << 20
 const KEY_CHARS = 24
 /** Seconds by which the issuer's clock may run ahead of ours. Expiry gets no such allowance. */
 const CLOCK_SKEW = 30
+/** Left open, a token could name an encryption algorithm, and the failure to use its key would pass for an outage. */
+const ALGORITHMS = 'RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519'.split(' ')
 
 /** Accepts JWT access tokens (RFC 9068) from one issuer. Signature, issuer, audience and expiry are always checked. */
 export function jwt(options: JwtOptions): AuthPolicy {
@@ -38,7 +35,7 @@ export function jwt(options: JwtOptions): AuthPolicy {
     throw new TypeError("jwt() needs `issuer` (the tokens' `iss`) and `audience` (their `aud`), as non-empty strings.")
   }
   const keys = options.keys ? createLocalJWKSet(options.keys) : issuerKeys(options)
-  const checks = { issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW }
+  const checks = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW }
   const cache = new Map<string, { token: string; principal: Principal; until: number }>()
   let cachedChars = 0
 
