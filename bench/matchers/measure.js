@@ -76,11 +76,12 @@ function narrowed() {
 
 /** How long a request that arrives during a refresh has to wait. */
 async function refresh() {
+  const longer = [...list, 'a new value']
   let loads = 0
-  const source = choices(() => (loads++ === 0 ? list : [...list, '\0new']), { match: matcher, ttl: 0 })
+  const source = choices(() => (loads++ === 0 ? list : longer), { match: matcher, ttl: 0 })
   await source('')
   const waits = []
-  for (let last = performance.now(); source('\0new').total === 0; ) {
+  for (let last = performance.now(); source('').total < longer.length; ) {
     await new Promise((resume) => setTimeout(resume))
     waits.push(performance.now() - last)
     last = performance.now()

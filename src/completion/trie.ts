@@ -155,7 +155,7 @@ function summarizer(corpus: Corpus, positions: Int32Array): (node: Node) => Work
 }
 
 function splitter(text: string, positions: Int32Array): (node: Node) => Work<Map<number, Node>> {
-  const sorted = new Int32Array(positions.length)
+  const unsorted = new Int32Array(positions.length)
   const codes = new Uint16Array(positions.length)
   // By character: first how many positions go on with it, then where the next of them belongs.
   const slots = new Int32Array(0x10000)
@@ -177,10 +177,11 @@ function splitter(text: string, positions: Int32Array): (node: Node) => Work<Map
       next = child.to
     }
     if (found.length > 1) {
+      // Copy out and scatter back: scattering into fresh memory would fault in all of its pages in one step.
+      yield* inSteps(node.from, node.to, (from, to) => unsorted.set(positions.subarray(from, to), from))
       yield* inSteps(node.from, node.to, (from, to) => {
-        for (let at = from; at < to; at++) sorted[slots[codes[at]!]!++] = positions[at]!
+        for (let at = from; at < to; at++) positions[slots[codes[at]!]!++] = unsorted[at]!
       })
-      yield* inSteps(node.from, node.to, (from, to) => positions.set(sorted.subarray(from, to), from))
     }
     for (const code of found) slots[code] = 0
     return children
