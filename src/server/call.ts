@@ -40,6 +40,8 @@ export class Call implements Work {
   personal = false
   /** The item's handler has been entered. */
   handled = false
+  /** Something was thrown, though a tool's outcome is a result even so. */
+  failed = false
   /** Its outcome is known, so that it can ask and start nothing more. */
   finished = false
   lastProgress = Number.NEGATIVE_INFINITY

@@ -22,6 +22,7 @@ export function succeed(result: unknown, call: Call): Outcome {
 }
 
 export function fail(error: unknown, call: Call): Outcome {
+  call.failed = true
   if (error instanceof ProtocolError) return error
   let text = 'The request was interrupted.'
   if (error instanceof ToolError) text = error.message

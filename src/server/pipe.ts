@@ -29,6 +29,7 @@ export class Pipe implements Connection {
   /** Modern requests use it too, as the name under which they can be cancelled. */
   readonly #session: LegacySession = localSession()
   readonly #reply: Reply
+  #inbox: string[] = []
   #closed: Promise<void> | undefined
 
   constructor(core: Core, receiver: Receiver, { principal, drainMs = 5000 }: ConnectOptions = {}) {
@@ -51,16 +52,12 @@ export class Pipe implements Connection {
 
   /** Takes one message from the client. */
   send(text: string): void {
-    const { messageBytes, depth } = this.#core.limits
-    let value: unknown
+    // A client in this process may react to a message before the call that sent it can be found, to cancel it say.
+    if (this.#inbox.push(text) > 1) return
     try {
-      if (exceedsBytes(text, messageBytes)) throw tooLarge(messageBytes)
-      value = parseJson(text, depth)
-      const incoming = toIncoming(value)
-      if (!this.#isModern(incoming)) this.#receiveLegacy(incoming)
-      else dispatch(this.#core, modernPeer(this.#core, this.#sender, modernMeta(incoming), text), incoming, this.#reply)
-    } catch (error) {
-      this.refuse(value === undefined ? sniffId(text) : idOf(value), error)
+      for (const next of this.#inbox) this.#receive(next)
+    } finally {
+      this.#inbox = []
     }
   }
 
@@ -72,11 +69,25 @@ export class Pipe implements Connection {
   close(): Promise<void> {
     this.#closed ??= (async () => {
       const drained = this.#running.drain(this.#drainMs)
-      this.#core.relay.failQuestions('the client has closed the connection.', this.#session)
+      this.#core.relay.failQuestions('the connection is closing.', this.#session)
       await drained
       this.#receiver.closed()
     })()
     return this.#closed
+  }
+
+  #receive(text: string): void {
+    const { messageBytes, depth } = this.#core.limits
+    let value: unknown
+    try {
+      if (exceedsBytes(text, messageBytes)) throw tooLarge(messageBytes)
+      value = parseJson(text, depth)
+      const incoming = toIncoming(value)
+      if (!this.#isModern(incoming)) this.#receiveLegacy(incoming)
+      else dispatch(this.#core, modernPeer(this.#core, this.#sender, modernMeta(incoming), text), incoming, this.#reply)
+    } catch (error) {
+      this.refuse(value === undefined ? sniffId(text) : idOf(value), error)
+    }
   }
 
   #isModern(incoming: Incoming): incoming is JsonRpcRequest {

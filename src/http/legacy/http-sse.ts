@@ -44,14 +44,31 @@ export async function openHttpSse(visit: Visit): Promise<void> {
   visit.stream.write(endpointEvent(path + url.search))
 }
 
+/** How long a POST's 202 is held back, in case the request is refused with a status that the client must see. */
+const ACKNOWLEDGE_MS = 20
+
 export function postHttpSse(visit: Visit, id: string, incoming: Incoming): Awaitable<void> {
   const { core } = visit.site
   return andThen(loadSession(core, visit, id), (session) => {
+    let responded = false
+    const acknowledge = (): void => {
+      if (!responded) visit.empty(202)
+      responded = true
+    }
     const send = (text: string | undefined): void => {
+      acknowledge()
       if (text !== undefined) inBackground(() => core.relay.send(session, { type: 'message', text }))
     }
+    const end: Reply['end'] = (text, error) => {
+      if (responded || !error?.status || error.status === 200) return send(text)
+      responded = true
+      visit.end(text, error)
+    }
     const track: Reply['track'] = (work) => trackInSession(visit, session, work)
-    const reply: Reply = { streams: true, closing: visit.closing, send, end: send, track }
-    return andThen(receive(core, visit, session, incoming, reply), () => visit.empty(202))
+    const reply: Reply = { streams: true, closing: visit.closing, send, end, track }
+    return andThen(receive(core, visit, session, incoming, reply), (answering) => {
+      if (!answering) acknowledge()
+      else if (!responded) setTimeout(acknowledge, ACKNOWLEDGE_MS)
+    })
   })
 }

@@ -64,7 +64,7 @@ export class Conversation {
     if (interruption instanceof InputPending) return this.#round.suspend()
     const final = interruption ?? outcome
     // An error that came before the handler, or from a bad answer, leaves the person free to try again.
-    if (typeof final !== 'string' && (interruption || !this.#call.handled)) await this.#round.release()
+    if (interruption || (this.#call.failed && !this.#call.handled)) await this.#round.release()
     else await this.keep(final)
     return final
   }

@@ -84,6 +84,7 @@ export class Relay {
     return new Promise((resolve, reject) => {
       const { signal, core } = call
       signal.throwIfAborted()
+      if (!session.storage && call.reply?.closing) return resolve(noAnswer('the connection is closing.'))
       const id = crypto.randomUUID()
       const text = encodeRequest(id, method, params)
       const forget = (): boolean => {

@@ -28,7 +28,7 @@ export function listOf(kind: Kind, field: string): Method {
       const items = visibleItems(shelf, call)
       const start = cursor === '' ? 0 : startAfter(cursor, items)
       const end = start + pageSize
-      const nextCursor = end < items.length ? `${end}:${encodeURIComponent((items[end - 1] as Item).key)}` : undefined
+      const nextCursor = end < items.length ? items[end - 1]?.key : undefined
       return { [field]: entriesOf(items.slice(start, end), call.peer.revision), nextCursor }
     },
     stringify(result) {
@@ -67,17 +67,15 @@ function entriesOf(items: readonly Item[], revision: Revision): readonly Fields[
 }
 
 /**
- * A cursor names the last item sent and its place among those that the caller sees. The name holds when other items
- * come and go; the place stands in when that item itself has gone.
+ * A cursor is the name of the last item sent, so it holds when other items come and go, is the same on every worker,
+ * and tells nothing of hidden ones. If that item has gone, guessing its place could skip others.
  */
 function startAfter(cursor: unknown, items: readonly Item[]): number {
-  const [, place, name] = (typeof cursor === 'string' && /^([1-9]\d*):(.+)$/.exec(cursor)) || []
-  if (place === undefined) throw invalidCursor()
-  const isNamed = (item: Item | undefined): boolean => item !== undefined && encodeURIComponent(item.key) === name
-  if (isNamed(items[Number(place) - 1])) return Number(place)
-  return items.findIndex(isNamed) + 1 || Number(place) - 1
+  const last = items.findIndex(({ key }) => key === cursor)
+  if (last < 0) throw invalidCursor()
+  return last + 1
 }
 
 function invalidCursor(): Error {
-  return invalidParams('The cursor is not one that this server gave out. List again from the start.')
+  return invalidParams('The cursor is unknown, or the list has changed. List again from the start.')
 }

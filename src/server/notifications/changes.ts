@@ -55,8 +55,8 @@ export class Changes {
   readonly #listeners = new Map<string, Set<Listener>>()
   /** This turn's changed items by notification, so that many declarations make one change. */
   readonly #changed = new Map<string, Item[]>()
-  /** The last two items under each name, since `visible` must outlive a removal and cannot cross the hub. */
-  readonly #selective = new Map<string, Item[]>()
+  /** Changed items that have `visible`, by their mark: that must outlive a removal, and cannot cross the hub. */
+  readonly #selective = new Map<string, Item>()
   readonly #unsent = new Map<string, Change>()
 
   constructor(core: Core) {
@@ -141,9 +141,8 @@ export class Changes {
       return found !== undefined && hasScopes(found.item.options, principal)
     }
     if (change.only) {
-      return change.only.some((name) =>
-        this.#selective.get(name)?.some(({ options }) => catalog.sees(options, principal)),
-      )
+      const items = change.only.map((mark) => this.#selective.get(mark))
+      return items.some((item) => item && catalog.sees(item.options, principal))
     }
     const access = extensions.notifications.get(change.method)?.options
     return !access || (catalog.sees(access, principal) && hasScopes(access, principal))
@@ -158,13 +157,14 @@ export class Changes {
     }
   }
 
+  /** The mark says which declaration under its key an item is, so workers that change alike agree on it. */
   #remember(item: Item): string {
-    const name = `${item.kind} ${item.key}`
-    const previous = this.#selective.get(name)?.at(-1) ?? item
-    this.#selective.delete(name)
-    this.#selective.set(name, [previous, item])
+    const markOf = (place: number): string => `${place} ${item.kind} ${item.key}`
+    let place = 0
+    while ((this.#selective.get(markOf(place)) ?? item) !== item) place++
+    this.#selective.set(markOf(place), item)
     if (this.#selective.size > REMEMBERED) this.#selective.delete(this.#selective.keys().next().value as string)
-    return name
+    return markOf(place)
   }
 
   #retryLater(): void {

@@ -44,6 +44,7 @@ export class Notifier {
   }
 
   #publish(change: Change, to: Audience | undefined): Promise<void> {
+    if (to && 'caller' in to && typeof to.caller !== 'string') throw new TypeError('"caller" must be an ex.caller.')
     // `{ namespace: user.tenant }` for a user with none must not become a broadcast.
     const namespace = to && 'namespace' in to ? (to.namespace ?? null) : this.#audience?.namespace
     const sent = (async () => this.#core.changes.publish({ ...change, namespace, caller: to?.caller }))()
