@@ -1,7 +1,6 @@
+import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
 import { hubContract, sessionStoreContract } from 'pipit-mcp/testing'
 import { describe, expect, test } from 'vitest'
-import { MemoryHub } from '../../src/state/memory-hub.ts'
-import { MemorySessionStore } from '../../src/state/memory-session-store.ts'
 import { KINDS } from '../support/databases.ts'
 import { describeOn, OPEN } from './backends.ts'
 

@@ -1,6 +1,5 @@
+import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { MemoryHub } from '../../src/state/memory-hub.ts'
-import { MemorySessionStore } from '../../src/state/memory-session-store.ts'
 
 const HOUR = 3_600_000
 afterEach(() => vi.useRealTimers())
