@@ -1,5 +1,5 @@
 export { type NodeHandler, nodeHandler } from './handler.ts'
-export { paths } from './paths.ts'
+export { paths, resolveInside } from './paths.ts'
 export { type Served, type ServeOptions, serve } from './serve.ts'
 export { type ServedStdio, type ServeStdioOptions, serveStdio } from './serve-stdio.ts'
 export { type StdioOptions, stdio } from './stdio-target.ts'

@@ -61,13 +61,13 @@ async function openRoot(root: string): Promise<string> {
 /** Finds the subfolder named `step`, or failing that the first whose name is the same once folded. */
 async function enter(top: string, folder: string, step: string): Promise<{ name: string; real: string } | undefined> {
   if (!isHidden(step) && basename(step) === step && !step.includes('\0')) {
-    const target = await follow(top, join(folder, step))
+    const target = await resolveInside(top, join(folder, step))
     if (target?.isFolder) return { name: step, real: target.real }
   }
   const needle = fold(step)
   for (const { entry, key } of await entriesIn(folder, needle)) {
     if (key !== needle) break
-    const target = await follow(top, join(folder, entry.name))
+    const target = await resolveInside(top, join(folder, entry.name))
     if (target?.isFolder) return { name: entry.name, real: target.real }
   }
   return undefined
@@ -79,7 +79,7 @@ async function namesIn(top: string, folder: string, needle: string): Promise<str
   const targets = new Map<Dirent, Target | undefined>()
   for (let at = 0; at < links.length; at += LINKS_AT_ONCE) {
     const batch = links.slice(at, at + LINKS_AT_ONCE)
-    await Promise.all(batch.map(async (link) => targets.set(link, await follow(top, join(folder, link.name)))))
+    await Promise.all(batch.map(async (link) => targets.set(link, await resolveInside(top, join(folder, link.name)))))
   }
   return entries
     .filter((entry) => !entry.isSymbolicLink() || targets.get(entry))
@@ -95,8 +95,8 @@ async function entriesIn(folder: string, needle: string): Promise<{ entry: Diren
     .sort((a, b) => compare(a.key, b.key) || compare(a.entry.name, b.entry.name))
 }
 
-/** Where a path really leads, provided that is a visible place under `top`. */
-async function follow(top: string, path: string): Promise<Target | undefined> {
+/** Where a path really leads, provided that is under the real path `top`, and through no dotfile. */
+export async function resolveInside(top: string, path: string): Promise<Target | undefined> {
   const real = await realpath(path).catch(ignoreUnavailable)
   if (real === undefined) return undefined
   const inside = relative(top, real)

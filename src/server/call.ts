@@ -47,6 +47,8 @@ export class Call implements Work {
   lastProgress = Number.NEGATIVE_INFINITY
   /** Keeps the reply open in place of a result. */
   takeOver: ((reply: Reply) => void) | undefined
+  /** Told what the client is sent, or that it gave up. */
+  onAnswer: ((outcome: Outcome | undefined) => void) | undefined
   readonly #transport: Reply
   #controller: AbortController | undefined
   #abortReason: Error | undefined
@@ -112,6 +114,7 @@ export class Call implements Work {
 
   cancel(): void {
     if (this.delegate || !this.reply) return
+    this.onAnswer?.(undefined)
     this.#take()?.end()
     this.#abort('The client cancelled the request.')
   }
@@ -170,6 +173,7 @@ export class Call implements Work {
 
   #deliver(outcome: Outcome): void {
     if (!this.reply) return
+    this.onAnswer?.(outcome)
     if (typeof outcome !== 'string') {
       const text = this.#encodeError(outcome)
       this.#take()?.end(text, outcome)

@@ -15,6 +15,16 @@ import { type Reply, shuttingDown } from './reply.ts'
 /** Answers a request through `reply`. It never throws, and is done on return unless some step gave a promise. */
 export function dispatch(core: Core, peer: Peer, request: JsonRpcRequest, reply: Reply): void {
   const call = new Call(core, peer, request, findMethod(core, peer, request.method), reply)
+  if (core.extensions.observers.length === 0) start(call)
+  else {
+    core.extensions.observe(call, (answered) => {
+      call.onAnswer = answered
+      start(call)
+    })
+  }
+}
+
+function start(call: Call): void {
   let outcome: Awaitable<Outcome>
   try {
     outcome = perform(call)

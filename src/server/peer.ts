@@ -18,6 +18,8 @@ export interface Sender {
   readonly principal: Principal | undefined
   /** Tells anonymous callers apart. */
   readonly remoteAddress: string | undefined
+  /** It came through `registry.connect`, not over HTTP. */
+  readonly isPiped?: boolean
 }
 
 /** The client behind one request. A modern request describes it; a legacy one has it from its session. */

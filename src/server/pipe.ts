@@ -36,7 +36,7 @@ export class Pipe implements Connection {
     core.serving = true
     this.#core = core
     this.#receiver = receiver
-    this.#sender = { principal, remoteAddress: this.#session.id }
+    this.#sender = { principal, remoteAddress: this.#session.id, isPiped: true }
     this.#drainMs = drainMs
     const running = this.#running
     this.#reply = {

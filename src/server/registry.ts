@@ -44,7 +44,9 @@ export class Registry<Context = undefined, out Declarations = Declared>
     options: ToolOptions<Input, Output>,
     handler: Handler<ArgumentsOf<Input>, Context, ReturnOf<Output>>,
   ): Registry<Context, Declarations | Declared<'tool', Name, Input, Output>> {
-    this[CORE].catalog.add(toolItem(name, options, handler as Handler<Fields>))
+    const tool = toolItem(name, options, handler as Handler<Fields>)
+    this[CORE].extensions.checkTool(tool)
+    this[CORE].catalog.add(tool)
     return this
   }
 
