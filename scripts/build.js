@@ -1,6 +1,7 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
+import { buildConsole } from './build-console.js'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
 
@@ -32,16 +33,18 @@ const { metafile } = await build({
   platform: 'neutral',
   mainFields: ['module', 'main'],
   target: 'node20',
-  external: ['node:*', '#send', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
+  external: ['node:*', '#*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
   metafile: true,
 })
+const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole())]
 
 // Whatever is bundled ships with its licence.
-const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
-)
+const bundled = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []))
 const licences = [...bundled].map((folder) => {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
-  return `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`
+  const { name, license, author, homepage } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+  // Some packages state their licence only in their manifest.
+  const text = file ? readFileSync(`${folder}/${file}`, 'utf8') : `${license} licence. By ${author}: ${homepage}\n`
+  return `${name}\n\n${text}`
 })
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'))

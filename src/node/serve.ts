@@ -1,4 +1,4 @@
-import type { Server } from 'node:http'
+import type { RequestListener, Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { Endpoint } from '../http/endpoint.ts'
 import type { HttpOptions } from '../http/options.ts'
@@ -10,11 +10,15 @@ export interface ServeOptions extends HttpOptions {
   port?: number
   /** The address to listen on. Default: 127.0.0.1. */
   host?: string
+  /** Also serves the web console, at `/console`. Default: false. */
+  console?: boolean
 }
 
 export interface Served extends AsyncDisposable {
   /** The endpoint on the address that it listens on. */
   readonly url: string
+  /** Where to open the console, if the `console` option is on. */
+  readonly consoleUrl?: string
   /** Takes no new requests, waits for calls in flight, then closes every connection. */
   close(): Promise<void>
 }
@@ -32,10 +36,10 @@ export async function serve(registry: Servable, options: ServeOptions = {}): Pro
   const endpoint = new Endpoint(registry, { ...options, path })
   // Loaded here, so that a stdio server starts without it.
   const { createServer } = await import('node:http')
-  const server = createServer(
-    { keepAliveTimeout: IDLE_CONNECTION_MS, requestTimeout: UPLOAD_MS },
-    (request, response) => endpoint.handle(new NodeShell(request, response)),
-  )
+  const handle: RequestListener = (request, response) => endpoint.handle(new NodeShell(request, response))
+  const page = options.console ? (await import('./serve-console.ts')).consoleBeside(handle, path, options) : undefined
+  const timeouts = { keepAliveTimeout: IDLE_CONNECTION_MS, requestTimeout: UPLOAD_MS }
+  const server = createServer(timeouts, page?.handle ?? handle)
   await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, host, resolve))
 
   let closed: Promise<void> | undefined
@@ -43,7 +47,8 @@ export async function serve(registry: Servable, options: ServeOptions = {}): Pro
     closed ??= shutDown(server, endpoint)
     return closed
   }
-  return { url: originOf(server.address() as AddressInfo) + path, close, [Symbol.asyncDispose]: close }
+  const origin = originOf(server.address() as AddressInfo)
+  return { url: origin + path, consoleUrl: page?.urlAt(origin), close, [Symbol.asyncDispose]: close }
 }
 
 function originOf({ address, family, port }: AddressInfo): string {

@@ -1,0 +1,44 @@
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import type { Client, CompletionRef } from '../../../index.ts'
+import { messageOf, textOf } from '../text.ts'
+
+/** Short, since the list is blank until the answer comes. A held key still makes one request. */
+const DEBOUNCE_MS = 40
+const MAX_SHOWN = 100
+
+/** Whom to ask about an argument, and what else is filled in. */
+export interface Source {
+  client: Client
+  target: CompletionRef
+  name: string
+  filled: Record<string, string>
+}
+
+export interface Suggestions {
+  values: string[]
+  /** How many matches are left out. `true` if the server does not say. */
+  more: number | boolean
+  problem?: string
+}
+
+/** The answer for exactly this text and context, or `undefined` until it has come. Without text it asks nothing. */
+export function useSuggestions({ client, target, name, filled }: Source, typed?: string): Suggestions | undefined {
+  // A new identity for each question: an answer to an earlier one, even in the same words, is never shown.
+  const question = useMemo(() => ({}), [client, JSON.stringify([target, name, filled, typed])])
+  const [answer, setAnswer] = useState<Suggestions & { question: object }>()
+  useLayoutEffect(() => {
+    if (typed === undefined) return
+    const completer = client.completer(target, name, { debounceMs: DEBOUNCE_MS })
+    completer(typed, filled).then(
+      (completion) => {
+        if (!completion) return
+        const values = completion.values.slice(0, MAX_SHOWN).map(textOf)
+        const left = Math.max(Number(completion.total) || 0, completion.values.length) - values.length
+        setAnswer({ question, values, more: left || completion.hasMore === true })
+      },
+      (error) => setAnswer({ question, values: [], more: false, problem: messageOf(error) }),
+    )
+    return completer.cancel
+  }, [question])
+  return answer?.question === question ? answer : undefined
+}

@@ -1,0 +1,67 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
+import type { Client } from '../../../index.ts'
+import { Boundary } from '../parts/boundary.tsx'
+import { Icon } from '../parts/icon.tsx'
+import { Code } from '../results/code.tsx'
+import { RunView } from '../results/run-view.tsx'
+import type { Entry } from '../state/catalog.ts'
+import type { Connection } from '../state/connection.ts'
+import { textOf } from '../text.ts'
+import { PromptForm } from './prompt-form.tsx'
+import { ResourceForm } from './resource-form.tsx'
+import { ToolForm } from './tool-form.tsx'
+
+const HINTS = {
+  readOnlyHint: 'read-only',
+  destructiveHint: 'destructive',
+  idempotentHint: 'idempotent',
+  openWorldHint: 'open world',
+}
+
+/** One tool, prompt, resource or template: what it is, its form, and its latest result. */
+export function ItemView(props: { entry: Entry; client: Client; connection: Connection }): JSX.Element {
+  const { entry, client, connection } = props
+  const heading = useRef<HTMLHeadingElement>(null)
+  // Coming from the list, the next Tab should reach the form. A reconnection must not take the focus from the header.
+  useLayoutEffect(() => {
+    if (document.activeElement?.closest('header') === null) heading.current?.focus()
+  }, [])
+  const shared = { client, connection }
+  return (
+    <article class="item">
+      <a class="back" href="#/">
+        <Icon name="back" /> All items
+      </a>
+      <div class="eyebrow">
+        <span>{entry.kind}</span>
+        {entry.title && <code>{entry.key}</code>}
+        {tagsOf(entry).map((tag) => (
+          <span key={tag} class={tag === HINTS.destructiveHint ? 'tag bad' : 'tag'}>
+            {tag}
+          </span>
+        ))}
+      </div>
+      <h2 ref={heading} tabIndex={-1}>
+        {entry.title || entry.key}
+      </h2>
+      {entry.description && <p class="lead">{entry.description}</p>}
+      <Boundary>
+        {entry.kind === 'tool' && <ToolForm entry={entry} {...shared} />}
+        {entry.kind === 'prompt' && <PromptForm entry={entry} {...shared} />}
+        {(entry.kind === 'resource' || entry.kind === 'template') && <ResourceForm entry={entry} {...shared} />}
+      </Boundary>
+      <RunView id={entry.id} connection={connection} />
+      <details class="definition">
+        <summary>Definition</summary>
+        <Code text={JSON.stringify(entry.item)} isJson />
+      </details>
+    </article>
+  )
+}
+
+function tagsOf({ kind, item }: Entry): string[] {
+  if (kind === 'prompt') return []
+  if (kind !== 'tool') return item.mimeType ? [textOf(item.mimeType)] : []
+  return Object.entries(HINTS).flatMap(([hint, tag]) => (item.annotations?.[hint as keyof typeof HINTS] ? tag : []))
+}

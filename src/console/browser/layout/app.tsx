@@ -1,0 +1,49 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useState } from 'preact/hooks'
+import { QuestionDialog } from '../dialogs/question-dialog.tsx'
+import { ItemView } from '../items/item-view.tsx'
+import { find } from '../state/catalog.ts'
+import { useCell } from '../state/cell.ts'
+import type { Connection } from '../state/connection.ts'
+import { textOf } from '../text.ts'
+import { Activity } from './activity.tsx'
+import { Header } from './header.tsx'
+import { Overview } from './overview.tsx'
+import { Sidebar } from './sidebar.tsx'
+import { Unconnected } from './unconnected.tsx'
+
+export function App({ connection }: { connection: Connection }): JSX.Element {
+  const status = useCell(connection.status)
+  const catalog = useCell(connection.catalog)
+  const address = useAddress()
+  const client = status.state === 'connected' ? status.client : undefined
+  const entry = client && find(catalog, address)
+  const info = client?.serverInfo
+  const name = textOf(info?.title ?? info?.name) || connection.endpoint.host
+  useLayoutEffect(() => {
+    document.title = [entry?.key, name, 'Pipit console'].filter(Boolean).join(' · ')
+  }, [entry?.key, name])
+
+  return (
+    <div class={entry ? 'app has-item' : 'app'}>
+      <Header connection={connection} status={status} name={name} />
+      <Sidebar catalog={catalog} current={entry?.id} />
+      <main>
+        {status.state !== 'connected' && <Unconnected connection={connection} status={status} />}
+        {client && entry && <ItemView key={entry.id} entry={entry} client={client} connection={connection} />}
+        {client && !entry && (
+          <Overview client={client} name={name} catalog={catalog} endpoint={connection.endpoint} address={address} />
+        )}
+      </main>
+      <Activity connection={connection} />
+      <QuestionDialog questions={connection.questions} asker={name} />
+    </div>
+  )
+}
+
+/** What follows the `#`, so that an item can be linked to and survives a reload. */
+function useAddress(): string {
+  const [hash, setHash] = useState(location.hash)
+  useLayoutEffect(() => addEventListener('hashchange', () => setHash(location.hash)), [])
+  return hash.slice(1)
+}

@@ -1,0 +1,78 @@
+import type { JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../../../index.ts'
+import { HostDialog } from '../dialogs/host-dialog.tsx'
+import { Bird, Icon } from '../parts/icon.tsx'
+import type { Connection, Status } from '../state/connection.ts'
+import { textOf } from '../text.ts'
+
+const STATES = { connecting: 'Connecting', connected: 'Connected', failed: 'Not connected' }
+
+export function Header(props: { connection: Connection; status: Status; name: string }): JSX.Element {
+  const { connection, status, name } = props
+  const { revision, token } = connection.settings
+  const client = status.state === 'connected' ? status.client : undefined
+  const [showsHosts, setShowsHosts] = useState(false)
+  return (
+    <header>
+      <a class="brand" href="#/" aria-label="Pipit console: overview">
+        <Bird />
+        <span>Pipit</span>
+      </a>
+      <div class="server">
+        <h1>{name}</h1>
+        <span class={`state ${status.state}`} role="status">
+          {STATES[status.state]}
+        </span>
+        <button
+          type="button"
+          class="quiet"
+          aria-label="Reconnect"
+          title="Reconnect"
+          onClick={() => connection.open({})}
+        >
+          <Icon name="again" />
+        </button>
+      </div>
+      <div class="settings">
+        <div class="with-arrow">
+          <select
+            aria-label="Protocol revision"
+            title="Protocol revision"
+            value={revision ?? ''}
+            onChange={(event) =>
+              connection.open({ revision: (event.currentTarget.value as ProtocolVersion) || undefined })
+            }
+          >
+            <option value="">{client && !revision ? `${client.revision} (auto)` : 'Negotiate'}</option>
+            {PROTOCOL_VERSIONS.map((version) => (
+              <option key={version} value={version}>
+                {version}
+              </option>
+            ))}
+          </select>
+          <Icon name="down" />
+        </div>
+        <input
+          type="password"
+          aria-label="Bearer token"
+          title="Sent with each request, and never stored"
+          placeholder="Bearer token"
+          autocomplete="off"
+          onChange={(event) => connection.open({ token: event.currentTarget.value })}
+        />
+        <button type="button" onClick={() => setShowsHosts(true)}>
+          Add to a host
+        </button>
+      </div>
+      {showsHosts && (
+        <HostDialog
+          serverName={textOf(client?.serverInfo?.name)}
+          endpoint={connection.endpoint}
+          hasToken={Boolean(token) || (status.state === 'failed' && status.needsToken)}
+          onDismiss={() => setShowsHosts(false)}
+        />
+      )}
+    </header>
+  )
+}

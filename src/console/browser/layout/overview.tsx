@@ -1,0 +1,53 @@
+import type { JSX } from 'preact'
+import type { Client } from '../../../index.ts'
+import { Bird } from '../parts/icon.tsx'
+import type { Catalog } from '../state/catalog.ts'
+import { textOf } from '../text.ts'
+
+interface Props {
+  client: Client
+  name: string
+  catalog: Catalog
+  endpoint: URL
+  /** It may name an item that the server does not list. */
+  address: string
+}
+
+/** The first page: what the server says of itself, and a way in. */
+export function Overview({ client, name, catalog, endpoint, address }: Props): JSX.Element {
+  const { serverInfo, instructions, capabilities, revision } = client
+  const [kind, wanted] = [...new URLSearchParams(address)][0] ?? []
+  const prompts = catalog.prompt?.entries.filter(({ kind, item }) => kind === 'prompt' && item.arguments?.length) ?? []
+  const completable = prompts[0] ?? catalog.template?.entries[0]
+  const facts = {
+    Endpoint: endpoint.href,
+    Version: textOf(serverInfo?.version),
+    Revision: revision,
+    Capabilities: Object.keys(capabilities).join(', ') || 'none',
+  }
+  return (
+    <article class="overview">
+      {wanted && (
+        <p class="problem" role="alert">
+          The server lists no {kind} “{wanted}”.
+        </p>
+      )}
+      <Bird />
+      <h2>{name}</h2>
+      {[textOf(serverInfo?.description), instructions].map((text) => text && <p class="lead">{text}</p>)}
+      <dl>
+        {Object.entries(facts).map(([term, fact]) => (
+          <div key={term}>
+            <dt>{term}</dt>
+            <dd>{fact}</dd>
+          </div>
+        ))}
+      </dl>
+      {completable && (
+        <a class="button primary" href={`#${completable.id}`}>
+          Try completion in {completable.title || completable.key}
+        </a>
+      )}
+    </article>
+  )
+}

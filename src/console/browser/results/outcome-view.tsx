@@ -1,0 +1,65 @@
+import type { JSX } from 'preact'
+import { type CallToolResult, type ResourceContents, ServerError } from '../../../index.ts'
+import { useFirst } from '../parts/use-first.tsx'
+import type { Outcome } from '../state/runs.ts'
+import { messageOf } from '../text.ts'
+import { Block, Contents, Figure } from './block.tsx'
+import { Code } from './code.tsx'
+import { Messages } from './messages.tsx'
+
+export function OutcomeView({ outcome }: { outcome: Outcome }): JSX.Element {
+  switch (outcome.kind) {
+    case 'tool':
+      return <ToolResult result={outcome.result} />
+    case 'prompt':
+      return <Messages messages={outcome.result.messages} />
+    case 'resource':
+      return <AllContents all={outcome.result.contents} />
+    case 'error':
+      return <Failure error={outcome.error} />
+    case 'cancelled':
+      return <p class="muted">The server was told to stop. What it had already done stays done.</p>
+  }
+}
+
+function ToolResult({ result: { content, structuredContent } }: { result: CallToolResult }): JSX.Element {
+  const structured = JSON.stringify(structuredContent) as string | undefined
+  // Servers repeat structured content as text, for older clients.
+  const [blocks, more] = useFirst(structured ? content.filter(({ text }) => text !== structured) : content, 50)
+  return (
+    <>
+      {blocks.map((block, index) => (
+        <Block key={index} block={block} />
+      ))}
+      {more}
+      {structured && (
+        <Figure caption={['Structured content']}>
+          <Code text={structured} isJson />
+        </Figure>
+      )}
+      {!structured && blocks.length === 0 && <p class="muted">The result has no content.</p>}
+    </>
+  )
+}
+
+function AllContents({ all }: { all: ResourceContents[] }): JSX.Element {
+  const [shown, more] = useFirst(all, 50)
+  return (
+    <>
+      {shown.map((contents, index) => (
+        <Contents key={index} contents={contents} />
+      ))}
+      {more}
+    </>
+  )
+}
+
+function Failure({ error }: { error: unknown }): JSX.Element {
+  const data = error instanceof ServerError ? error.data : undefined
+  return (
+    <>
+      <Code text={messageOf(error)} />
+      {data !== undefined && <Code text={JSON.stringify(data)} isJson />}
+    </>
+  )
+}

@@ -1,0 +1,61 @@
+import type { JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import { ServerError } from '../../../index.ts'
+import { Boundary } from '../parts/boundary.tsx'
+import { CopyButton } from '../parts/copy-button.tsx'
+import { Switcher } from '../parts/switcher.tsx'
+import { useCell } from '../state/cell.ts'
+import type { Connection } from '../state/connection.ts'
+import type { Outcome } from '../state/runs.ts'
+import { duration } from '../text.ts'
+import { Code } from './code.tsx'
+import { OutcomeView } from './outcome-view.tsx'
+import { ProgressBar } from './progress-bar.tsx'
+
+const VIEWS = ['Shown', 'Raw'] as const
+
+/** An item's latest call: its progress, then its outcome. */
+export function RunView({ id, connection }: { id: string; connection: Connection }): JSX.Element {
+  const run = useCell(connection.runs.byId).get(id)
+  const [view, setView] = useState<(typeof VIEWS)[number]>('Shown')
+  const outcome = run?.outcome
+  const result = outcome && 'result' in outcome ? outcome.result : undefined
+  const verdict = outcome && verdictOf(outcome)
+  return (
+    <>
+      <span class="unseen" role="status">
+        {run && (verdict?.text ?? 'Running')}
+      </span>
+      {run && !outcome && <ProgressBar progress={run.progress} onCancel={() => run.controller?.abort()} />}
+      {outcome && verdict && (
+        <section class={`result ${verdict.tone}`} aria-label="Result">
+          <div class="result-head">
+            <h3>{verdict.text}</h3>
+            <span class="muted">{run.ms !== undefined && duration(run.ms)}</span>
+            {result && <Switcher label="View" options={VIEWS} chosen={view} onChoose={setView} />}
+            {result && <CopyButton text={() => JSON.stringify(result, null, 2)} />}
+          </div>
+          <div class="blocks">
+            <Boundary key={view}>
+              {result && view === 'Raw' ? (
+                <Code text={JSON.stringify(result)} isJson />
+              ) : (
+                <OutcomeView outcome={outcome} />
+              )}
+            </Boundary>
+          </div>
+        </section>
+      )}
+    </>
+  )
+}
+
+function verdictOf(outcome: Outcome): { text: string; tone: string } {
+  if (outcome.kind === 'cancelled') return { text: 'Cancelled', tone: '' }
+  if (outcome.kind === 'error') {
+    return { text: outcome.error instanceof ServerError ? `Error ${outcome.error.code}` : 'Failed', tone: 'bad' }
+  }
+  return outcome.kind === 'tool' && outcome.result.isError
+    ? { text: 'Tool error', tone: 'bad' }
+    : { text: 'Done', tone: 'good' }
+}

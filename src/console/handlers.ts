@@ -1,0 +1,25 @@
+import { type ConsoleOptions, createSite } from './site.ts'
+
+/** Takes node:http's request and response, of which it needs only this much. */
+export type ConsoleNodeHandler = (
+  request: { method?: string; url?: string },
+  response: { writeHead(status: number, headers: Record<string, string>): { end(body?: Uint8Array): unknown } },
+) => void
+
+/** Serves the console on any fetch runtime. It needs one route, at any path. */
+export function consoleFetchHandler(options: ConsoleOptions): (request: Request) => Response {
+  const site = createSite(options)
+  return ({ method, url }) => {
+    const { body, ...init } = site(method, url)
+    return new Response(body, init)
+  }
+}
+
+/** Serves the console in a node:http server, Express or Fastify. It needs one route, at any path. */
+export function consoleNodeHandler(options: ConsoleOptions): ConsoleNodeHandler {
+  const site = createSite(options)
+  return ({ method = 'GET', url = '' }, response) => {
+    const { status, headers, body } = site(method, url)
+    response.writeHead(status, headers).end(body)
+  }
+}

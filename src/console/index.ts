@@ -1,0 +1,2 @@
+export { type ConsoleNodeHandler, consoleFetchHandler, consoleNodeHandler } from './handlers.ts'
+export type { ConsoleOptions } from './site.ts'
