@@ -17,7 +17,6 @@ const entries = {
   tasks: 'src/extensions/tasks/index.ts',
   skills: 'src/extensions/skills/index.ts',
   otel: 'src/extensions/otel/index.ts',
-  cli: 'src/cli/main.ts',
   'send-fetch': 'src/client/send/fetch.ts',
   'send-node': 'src/client/send/node.ts',
 }
