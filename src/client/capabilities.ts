@@ -19,8 +19,10 @@ export function capabilitiesFor(revision: Revision, options: ClientOptions): Cli
   if (options.onAsk && revision.elicitation !== 'none') {
     declared.elicitation = revision.elicitation === 'rich' ? (elicitation ?? { form: {}, url: {} }) : {}
   }
-  const added = (options.extensions ?? []).flatMap(({ id, settings }) => (id ? [[id, settings ?? {}]] : []))
-  if (revision.modern && (extensions || added.length > 0)) {
+  const added = (options.extensions ?? []).flatMap(({ id, settings, modernOnly }) =>
+    id && (revision.modern || !modernOnly) ? [[id, settings ?? {}]] : [],
+  )
+  if (extensions || added.length > 0) {
     declared.extensions = { ...extensions, ...Object.fromEntries(added) }
   }
   return declared

@@ -58,6 +58,10 @@ export class Channel implements LinkContext {
     this.#resultTypes = [undefined, 'complete', ...extensions.flatMap(({ resultTypes = [] }) => resultTypes)]
   }
 
+  get url(): URL | undefined {
+    return this.#target instanceof Requester ? this.#target.url : undefined
+  }
+
   /** The live link. Callers that find none share one handshake, and each may leave without ending it. */
   async connect(call: Call): Promise<Link> {
     if (this.isClosed) throw clientClosed()

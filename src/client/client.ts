@@ -22,7 +22,7 @@ import type {
 import { answerAll } from './answers.ts'
 import { NO_TIMEOUTS } from './call.ts'
 import { Channel } from './channel.ts'
-import { ClientError, hasCode, invalidResponse } from './client-errors.ts'
+import { ClientError, clientClosed, hasCode, invalidResponse } from './client-errors.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
 import { type ClientExtension, type ExtensionContext, runAround } from './extension.ts'
 import type { Link } from './link.ts'
@@ -30,7 +30,7 @@ import { Subscription } from './listen.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
 import { allPages, listIn } from './pages.ts'
 import { outputProblem } from './tool-index.ts'
-import type { ArgumentsFor, NameIn, OutputFor, PromptArguments, ResultFor, Table } from './typed.ts'
+import type { ArgumentsFor, NameIn, NotificationOf, OutputFor, PromptArguments, ResultFor, Table } from './typed.ts'
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -120,6 +120,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
     raw.content ??= []
     listIn(raw, 'content', 'tools/call')
     const result = raw as unknown as CallToolResult
+    // An extension's kind of result, such as a task's handle, is not the tool's output.
+    if ((raw.resultType ?? 'complete') !== 'complete') return result
     if (!output || !(await outputProblem(result, output))) return result
 
     // The tool may have changed since it was listed.
@@ -172,7 +174,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** The notifications that `filter` asks for. It reconnects, and after a gap yields each change that it covers. */
-  listen(filter: SubscriptionFilter, options: Pick<CallOptions, 'signal'> = {}): Subscription {
+  listen(filter: SubscriptionFilter, options: Pick<CallOptions, 'signal'> = {}): Subscription<NotificationOf<Server>> {
     return new Subscription(this.#channel, filter, options.signal)
   }
 
@@ -212,6 +214,11 @@ export class Client<Server = unknown> implements AsyncDisposable {
     const context: ExtensionContext = {
       client: this as Client,
       options,
+      url: channel.url,
+      sleep: (ms) =>
+        channel.isClosed
+          ? Promise.reject(clientClosed())
+          : channel.calls.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (call) => call.sleep(ms)),
       answer: (inputRequests) =>
         channel.calls.run(method, options, (call) =>
           answerAll(inputRequests, call, channel.options, revision as Revision),

@@ -12,15 +12,21 @@ export interface ExtensionContext {
   /** For requests of the extension's own, which pass through every `around` in their turn. */
   client: Client
   options: CallOptions
+  /** The target, if it is a URL. */
+  url: URL | undefined
+  /** Waits, and rejects as soon as the call's signal aborts or the client closes. */
+  sleep(ms: number): Promise<void>
   /** Puts questions to the call's handlers, and resolves to `inputResponses`. */
   answer(inputRequests: Record<string, InputRequest>): Promise<Fields>
 }
 
 /** Adds a protocol extension, or any behaviour around requests, to a client. */
 export interface ClientExtension {
-  /** Declared, with `settings`, in `capabilities.extensions` on revisions that have it. */
+  /** Declared, with `settings`, in `capabilities.extensions`. */
   id?: string
   settings?: Fields
+  /** Legacy servers are not told of it. */
+  modernOnly?: boolean
   /** The parameter that `Mcp-Name` repeats, by method. */
   nameParams?: Record<string, string>
   /** Further values of `resultType` that are accepted. */

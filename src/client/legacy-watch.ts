@@ -93,6 +93,7 @@ function passes(filter: SubscriptionFilter, { method, params }: JsonRpcNotificat
   }
   const [field] = Object.entries(FILTERED_NOTIFICATIONS).find(([, known]) => known === method) ?? []
   if (field) return Boolean(filter[field])
-  // Which notifications an extension's field asks for is known only to that extension.
-  return Object.keys(filter).some((name) => filter[name] && !(name in FILTERED_NOTIFICATIONS))
+  if (method in filter) return Boolean(filter[method])
+  // Which notifications a field asks for, unless it is named after one, is known only to its extension.
+  return Object.keys(filter).some((name) => filter[name] && !name.includes('/') && !(name in FILTERED_NOTIFICATIONS))
 }

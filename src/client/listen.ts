@@ -18,7 +18,9 @@ export interface ServerNotification {
 }
 
 /** Notifications, from the moment it is made until it, its signal or its client is closed. */
-export class Subscription implements AsyncIterableIterator<ServerNotification>, AsyncDisposable {
+export class Subscription<Notification = ServerNotification>
+  implements AsyncIterableIterator<Notification>, AsyncDisposable
+{
   /** Resolves, to the part of the filter that the server granted, once no later change can be missed. */
   readonly ready: Promise<SubscriptionFilter>
   readonly #channel: Channel
@@ -49,11 +51,11 @@ export class Subscription implements AsyncIterableIterator<ServerNotification>, 
     this.ready.catch(() => {})
   }
 
-  async next(): Promise<IteratorResult<ServerNotification, undefined>> {
+  async next(): Promise<IteratorResult<Notification, undefined>> {
     while (this.#unread.size === 0 && !this.#isOver) await new Promise<void>((wake) => this.#readers.push(wake))
     for (const [key, value] of this.#unread) {
       this.#unread.delete(key)
-      return { done: false, value }
+      return { done: false, value: value as Notification }
     }
     const failure = this.#failure
     this.#failure = undefined
@@ -61,7 +63,7 @@ export class Subscription implements AsyncIterableIterator<ServerNotification>, 
     return { done: true, value: undefined }
   }
 
-  async return(): Promise<IteratorResult<ServerNotification, undefined>> {
+  async return(): Promise<IteratorResult<Notification, undefined>> {
     this.close()
     return { done: true, value: undefined }
   }

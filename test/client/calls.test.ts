@@ -256,7 +256,7 @@ describe('what is sent', () => {
     const onTraffic = ({ direction, message }) => direction === 'sent' && sent.push(message.params)
     const client = clientOf(server, { ...handlers, info, protocolVersion: version, onTraffic })
     await client.complete({ type: 'ref/prompt', name: 'p' }, { name: 'b', value: '' }, { arguments: { a: 1 } })
-    expect(sent[0].capabilities).toEqual({ roots: {}, sampling: {}, elicitation })
+    expect(sent[0].capabilities).toEqual({ roots: {}, sampling: {}, extensions: { 'example.com/x': {} }, elicitation })
     expect(Object.keys(sent[0].clientInfo)).toEqual(infoFields)
     expect(sent.at(-1).context).toEqual(hasContext ? { arguments: { a: '1' } } : undefined)
     expect(sent.at(-1)).not.toHaveProperty('_meta')
