@@ -1,6 +1,6 @@
 // Whatever a caller does, a registry with items hidden from them answers as one that never had those items.
 import fc from 'fast-check'
-import { fetchHandler, Registry } from 'pipit-mcp'
+import { Extension, fetchHandler, Registry } from 'pipit-mcp'
 import { anonymous, bearer } from 'pipit-mcp/auth'
 import { expect, test } from 'vitest'
 import { callerOf } from './wire.ts'
@@ -18,18 +18,20 @@ const USERS = ['ada', 'bo', undefined]
 const LAST = 'last://word'
 
 const scopes = fc.subarray(['read', 'write'])
-const item = fc.constantFrom(...Object.keys(KEYS)).chain((kind) =>
-  fc.record({
-    kind: fc.constant(kind),
-    key: fc.constantFrom(...KEYS[kind]),
-    audience: fc.option(fc.subarray(USERS), { nil: undefined }),
-    scopes: fc.option(scopes, { nil: undefined }),
-    failsToHide: fc.boolean(),
-  }),
-)
+const access = {
+  audience: fc.option(fc.subarray(USERS), { nil: undefined }),
+  scopes: fc.option(scopes, { nil: undefined }),
+  failsToHide: fc.boolean(),
+}
+const item = fc
+  .constantFrom(...Object.keys(KEYS))
+  .chain((kind) => fc.record({ ...access, kind: fc.constant(kind), key: fc.constantFrom(...KEYS[kind]) }))
 const items = fc.uniqueArray(item, { selector: ({ kind, key }) => kind + key, minLength: 3, maxLength: 13 })
+/** Each is a custom method and a custom notification. */
+const customs = fc.uniqueArray(fc.record({ ...access, key: fc.constantFrom(...NAMES) }), { selector: ({ key }) => key })
 const scenario = fc.record({
   items,
+  customs,
   toggled: fc.array(item, { maxLength: 6 }),
   user: fc.constantFrom(...USERS),
   held: scopes,
@@ -37,23 +39,28 @@ const scenario = fc.record({
   pageSize: fc.constantFrom(undefined, 1, 2),
 })
 
-function declare(registry, { kind, key, audience, scopes, failsToHide }) {
+function accessOf({ key, audience, scopes, failsToHide }) {
   function visible(principal) {
     if (audience.includes(principal?.subject)) return true
     if (failsToHide) throw new Error(`No access to ${key}.`)
     return false
   }
-  const access = { visible: audience && visible, scopes, description: `the ${kind} ${key}` }
+  return { visible: audience && visible, scopes }
+}
+
+function declare(registry, item) {
+  const { kind, key } = item
   const v = { type: 'string', enum: [`from ${key}`], ...(kind === 'tool' && key === 'c' && { 'x-mcp-header': 'V' }) }
   const input = { type: 'object', properties: { v }, required: ['v'] }
   const complete = { v: [`suggested by ${key}`] }
   const options = { tool: { input }, prompt: { input }, resource: key.includes('{') ? { complete } : {} }[kind]
-  registry[kind](key, { ...access, ...options }, () => `made by ${key}`)
+  registry[kind](key, { ...accessOf(item), ...options, description: `the ${kind} ${key}` }, () => `made by ${key}`)
 }
 
 function* probes() {
   yield ['server/discover', {}]
   for (const name of NAMES) {
+    yield [`custom/${name}`, {}]
     for (const method of ['tools/call', 'prompts/get']) {
       for (const args of [{ v: `from ${name}` }, { v: 'wrong' }, {}, 7]) yield [method, { name, arguments: args }]
       yield [method, { name, requestState: '00000000-0000-4000-8000-000000000000' }]
@@ -72,7 +79,7 @@ function* probes() {
 }
 
 /** All that the caller is told by a registry of the items that pass `exists`. */
-async function transcript({ items, toggled, user, held, revision, pageSize }, exists) {
+async function transcript({ items, customs = [], toggled, user, held, revision, pageSize }, exists) {
   // Capabilities tell which kinds of item a server has at all, so each kind has one that everybody sees.
   const registry = new Registry('leaks', '1', { pageSize, onError() {} })
     .tool('open', {}, () => 'open')
@@ -80,6 +87,12 @@ async function transcript({ items, toggled, user, held, revision, pageSize }, ex
     .resource(LAST, {}, () => 'open')
     .completions(({ ref, argument }) => (argument.name === 'v' ? undefined : [JSON.stringify(ref)]))
   for (const item of items.filter(exists)) declare(registry, item)
+  const extension = new Extension('com.example/custom')
+  for (const custom of customs.filter(exists)) {
+    extension.method(`custom/${custom.key}`, accessOf(custom), () => ({ made: custom.key }))
+    extension.notification(`notifications/${custom.key}`, accessOf(custom))
+  }
+  registry.extension(extension)
   const handle = fetchHandler(registry, {
     auth: [bearer({ verify: (subject) => ({ subject, scopes: held }) }), anonymous()],
   })
@@ -99,14 +112,19 @@ async function transcript({ items, toggled, user, held, revision, pageSize }, ex
   }
   for (const [method, params] of probes()) await ask(method, params)
 
-  const unrefused = []
-  for (const uri of URIS) {
-    const stream = await caller.listen([uri])
+  // One missing scope refuses a whole filter, so each part is first tried alone.
+  async function isAccepted(uris, filter) {
+    const stream = await caller.listen(uris, filter)
     if (revision === REVISIONS[0]) told.push(await stream.until('acknowledged'), stream.text)
-    if (!stream.text.includes('"error"')) unrefused.push(uri)
     await stream.close()
+    return !stream.text.includes('"error"')
   }
-  const stream = await caller.listen([...unrefused, LAST])
+  const [uris, filter] = [[LAST], {}]
+  for (const uri of URIS) if (await isAccepted([uri])) uris.push(uri)
+  for (const name of NAMES) filter[`notifications/${name}`] = await isAccepted([], { [`notifications/${name}`]: true })
+
+  const stream = await caller.listen(uris, filter)
+  for (const { key } of customs.filter(exists)) await registry.notify.send(`notifications/${key}`)
   const declared = new Map(items.map((item) => [item.kind + item.key, item]))
   for (const item of toggled) {
     const old = declared.get(item.kind + item.key)

@@ -40,11 +40,13 @@ export async function callerOf(handle, revision, token) {
     call: async (name, args) => (await caller.send('tools/call', { name, arguments: args })).result?.content[0].text,
 
     /** Opens a stream for every list, and for these resources. */
-    async listen(uris) {
+    async listen(uris, filter = {}) {
       if (revision === MODERN) {
         const lists = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true }
         return streamOf(
-          await caller.post('subscriptions/listen', { notifications: { ...lists, resourceSubscriptions: uris } }),
+          await caller.post('subscriptions/listen', {
+            notifications: { ...lists, ...filter, resourceSubscriptions: uris },
+          }),
         )
       }
       for (const uri of uris) await caller.send('resources/subscribe', { uri })
