@@ -28,6 +28,8 @@ export interface ExtensionHost {
 export interface ExtensionOptions {
   /** Advertised under the extension's id in the server's capabilities. */
   settings?: Fields
+  /** `false` keeps it out of the capabilities, for an extension that clients need not know of. */
+  advertised?: boolean
   /** Legacy clients are not told of it, and find none of its methods. */
   modernOnly?: boolean
   /** The options that it adds to tools, each with a check that throws for a bad value. */

@@ -94,7 +94,9 @@ export class Extensions {
   }
 
   advertised(revision: Revision): Record<string, Fields> | undefined {
-    const offered = this.#all.filter(({ options }) => revision.modern || !options.modernOnly)
+    const offered = this.#all.filter(
+      ({ options }) => options.advertised !== false && (revision.modern || !options.modernOnly),
+    )
     return offered.length > 0
       ? Object.fromEntries(offered.map(({ id, options }) => [id, options.settings ?? {}]))
       : undefined

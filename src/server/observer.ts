@@ -18,6 +18,8 @@ export interface Observed {
   readonly revision: ProtocolVersion
   readonly principal: Principal | undefined
   readonly sessionId: string | undefined
+  /** False for stdio, and for whatever else comes through `registry.connect`. */
+  readonly isHttp: boolean
 }
 
 /** What the client was sent. A request that it cancelled has neither `json` nor `error`. */
@@ -79,6 +81,7 @@ function describe({ core, id, method, params, definition, peer, principal }: Cal
     revision: peer.revision.version,
     principal,
     sessionId: peer.session?.id,
+    isHttp: !peer.sender.isPiped,
   }
 }
 

@@ -1,0 +1,3 @@
+export { telemetryClient } from './client.ts'
+export type { TelemetryOptions } from './operation.ts'
+export { telemetry } from './server.ts'
