@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { audio, embed, image, Registry, ToolError } from 'pipit-mcp'
 import { serve } from 'pipit-mcp/node'
 import { z } from 'zod'
+import { addExtensions } from './server-extensions.js'
 import { addQuestions } from './server-questions.js'
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=='
@@ -109,5 +110,6 @@ const registry = new Registry('pipit-conformance', '1.0.0')
   .resource('test://template/{id}/data', { description: 'Data by id.' }, ({ id }) => ({ id }))
 
 addQuestions(registry)
+await addExtensions(registry)
 
 console.log((await serve(registry, { port: 0 })).url)

@@ -1,0 +1,26 @@
+import { parse } from 'yaml'
+import type { Fields } from '../../index.ts'
+
+/** Line breaks as every other system writes them, and no byte order mark. */
+export function withPlainLines(text: string): string {
+  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
+}
+
+/** The front matter of a SKILL.md, as JSON would carry it. What it throws completes a sentence about the file. */
+export function frontMatterOf(text: string): Fields {
+  const lines = withPlainLines(text).split('\n')
+  const isFence = (line: string): boolean => line.trimEnd() === '---'
+  if (!isFence(lines[0] as string)) throw new Error('its first line must be "---", followed by YAML front matter.')
+  const end = lines.findIndex((line, at) => at > 0 && isFence(line))
+  if (end < 0) throw new Error('its front matter has no closing "---" line.')
+  let fields: unknown
+  try {
+    // The opening line is YAML too, and keeping it makes the parser's line numbers those of the file.
+    fields = JSON.parse(JSON.stringify(parse(`${lines.slice(0, end).join('\n')}\n`, { logLevel: 'error' })))
+  } catch (cause) {
+    const problem = (cause as Error).message.trimEnd()
+    throw new Error(`its front matter is not valid YAML. Quote any value that holds ": ". ${problem}`, { cause })
+  }
+  if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields as Fields
+  throw new Error('its front matter must be lines of "key: value", with at least "name" and "description".')
+}

@@ -1,0 +1,50 @@
+import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { type Access, type CacheOptions, Extension, NotFound, ToolError } from '../../index.ts'
+import { readFolder } from './folder.ts'
+import { SKILLS } from './skill.ts'
+
+/** Who may see and read the skills, and for how long clients may keep them. */
+export interface SkillsOptions extends Access {
+  cache?: CacheOptions
+}
+
+/** Even with the most files that a skill may have, a page stays within a message's default limit. */
+const PAGE = 100
+const BY_URI = { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] }
+const BY_PAGE = { type: 'object', properties: { cursor: { type: 'string' } } }
+
+/**
+ * Reads the skills under `root`, for `registry.extension`. Their files are resources to every client. It never leaves
+ * `root` by a symlink, omits dotfiles, and rejects if a skill is broken.
+ */
+export async function skills(root: string | URL, options: SkillsOptions = {}): Promise<Extension> {
+  if (!(root instanceof URL) && (typeof root !== 'string' || root === '')) {
+    throw new TypeError(`skills() needs a folder, as a path or a file URL, but got ${JSON.stringify(root)}.`)
+  }
+  const { skills, files, directories } = await readFolder(resolve(root instanceof URL ? fileURLToPath(root) : root))
+  const places = new Map(skills.map(({ uri }, at) => [uri, at]))
+  const { visible, scopes, cache = { ttlMs: 0 } } = options
+  const shared = { visible, scopes, cache }
+
+  const extension: Extension = new Extension(SKILLS, { settings: { directoryRead: true } })
+  extension
+    .method('skills/list', { ...shared, params: BY_PAGE }, ({ cursor }) => {
+      const start = cursor ? places.get(cursor) : 0
+      if (start === undefined)
+        throw new ToolError('The cursor is not one that this server gave out. List from the start.')
+      return { skills: skills.slice(start, start + PAGE), nextCursor: skills[start + PAGE]?.uri }
+    })
+    .method('skills/get', { ...shared, params: BY_URI }, ({ uri }) => {
+      const skill = skills[places.get(uri) ?? -1]
+      if (!skill) throw new NotFound('No skill has that URI. Give the URI of its SKILL.md.')
+      return { skill }
+    })
+    .method('resources/directory/read', { ...shared, params: BY_URI }, ({ uri }) => {
+      const resources = directories.get(uri)
+      if (!resources) throw new NotFound('No directory has that URI. Give it without a trailing slash.')
+      return { resources }
+    })
+  for (const { resource, body } of files) extension.resource(resource.uri, { ...resource, ...shared }, () => body)
+  return extension
+}
