@@ -1,0 +1,117 @@
+// Arguments as they are typed: name=value, name:=JSON, a JSON object, @file or stdin.
+import { readFile } from 'node:fs/promises'
+import { buffer } from 'node:stream/consumers'
+import { quote } from '../protocol/errors.ts'
+import { admits, facetsOf, isObject, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
+import { usage } from './failure.ts'
+
+/** What the command line gives. Only a schema can tell what type `texts` stand for. */
+export interface Given {
+  values: Map<string, unknown>
+  texts: Map<string, string[]>
+}
+
+/** Of two words for one name the later wins, but a repeated name=value is kept as a list. */
+export async function readArguments(words: string[]): Promise<Given> {
+  const given: Given = { values: new Map(), texts: new Map() }
+  const set = (name: string, value: unknown): void => {
+    given.texts.delete(name)
+    given.values.set(name, value)
+  }
+  for (const word of words) {
+    const [, name, isJson, text = ''] = /^([^\s{["'@=][^=]*?)(:)?=(.*)$/s.exec(word) ?? []
+    if (name === undefined) for (const entry of Object.entries(await objectIn(word))) set(...entry)
+    else if (isJson) set(name, parse(text, `The value of ${quote(name)}`))
+    else given.texts.set(name, [...(given.texts.get(name) ?? []), text])
+  }
+  return given
+}
+
+async function objectIn(word: string): Promise<Record<string, unknown>> {
+  const path = word === '-' ? word : /^@(.+)/s.exec(word)?.[1]
+  if (path === undefined && !/^\s*[{[]/.test(word)) {
+    throw usage(`Cannot read the argument ${quote(word)}. Write name=value, a JSON object, or @file.json.`)
+  }
+  const where = path === undefined ? 'The argument' : path === '-' ? 'Stdin' : `The file ${quote(path)}`
+  const value = parse(path === undefined ? word : await textOf(path, where), where)
+  if (isObject(value)) return value
+  throw usage(`${where} must be a JSON object, such as {"name": "value"}.`)
+}
+
+async function textOf(path: string, where: string): Promise<string> {
+  const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path)).catch(({ code }) => {
+    throw usage(`${where} cannot be read (${code}).`)
+  })
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+  } catch {
+    throw usage(`${where} is not UTF-8 text. Save it as UTF-8.`)
+  }
+}
+
+function parse(text: string, where: string): unknown {
+  let value: unknown
+  try {
+    value = JSON.parse(text)
+  } catch (error) {
+    throw usage(`${where} is not valid JSON: ${(error as Error).message}`)
+  }
+  const numbers =
+    text
+      .replace(/\\./g, '')
+      .replace(/"[^"]*"/g, '')
+      .match(/[\d.][\d.e+-]*/gi) ?? []
+  const changed = numbers.find((number) =>
+    /^\d{16,}$/.test(number) ? String(Number(number)) !== number : Number(number) === Infinity,
+  )
+  if (changed)
+    throw usage(`${where} has the number ${changed}, which is too large to send exactly. Give it as a string.`)
+  return value
+}
+
+/** The value that typed text stands for in the field `name` of `schema`. Text stays text wherever text is allowed. */
+export function typedValue(texts: string[], name: string, schema: JsonSchema): unknown {
+  const convert = (text: string, path: Path): unknown => {
+    const nodes = schemasAt(schema, path)
+    const fits = (value: unknown): boolean => nodes.some((node) => admits(node, value, schema))
+    if (nodes.length === 0 || fits(text)) return text
+    const word = text.trim()
+    if (/^(true|yes|y|false|no|n)$/i.test(word) && fits(/^[ty]/i.test(word))) return /^[ty]/i.test(word)
+    if (word === 'null' && fits(null)) return null
+    if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(word) && fits(Number(word))) {
+      return /^[+-]?\d+$/.test(word) ? parse(String(BigInt(word)), `The value of ${quote(name)}`) : finite(word, name)
+    }
+    if (fits(word[0] === '[' ? [] : {}) && /^[{[]/.test(word)) return parse(word, `The value of ${quote(name)}`)
+    if (path.length === 1 && fits([])) return [convert(text, [name, 0])]
+    throw usage(`${quote(name)} takes ${expectation(nodes, schema)}, not ${quote(text)}.`)
+  }
+  if (texts.length === 1) return convert(texts[0] as string, [name])
+  if (schemasAt(schema, [name]).some((node) => admits(node, [], schema))) {
+    return texts.map((text, index) => convert(text, [name, index]))
+  }
+  throw usage(`${quote(name)} is given ${texts.length} times, but takes one value.`)
+}
+
+function finite(word: string, name: string): number {
+  if (Number.isFinite(Number(word))) return Number(word)
+  throw usage(`The value of ${quote(name)} is too large a number.`)
+}
+
+function expectation(nodes: unknown[], root: JsonSchema): string {
+  const kinds = nodes
+    .flatMap((node) => facetsOf(node, root))
+    .flatMap((facet) => {
+      const listed = 'const' in facet ? [facet.const] : facet.enum
+      if (Array.isArray(listed)) return listed.map((value) => JSON.stringify(value))
+      return [facet.type ?? []].flat().map((type) => TYPES.get(String(type)) ?? type)
+    })
+  return [...new Set(kinds)].join(' or ') || 'no value'
+}
+
+const TYPES = new Map([
+  ['number', 'a number'],
+  ['integer', 'a whole number'],
+  ['boolean', 'true or false'],
+  ['object', 'a JSON object'],
+  ['array', 'a JSON list'],
+])

@@ -1,0 +1,25 @@
+import { readArguments } from '../arguments.ts'
+import { Exit, Failure } from '../failure.ts'
+import { choose, fill, listTools, requireName, toolItem } from '../items.ts'
+import type { Task } from '../session.ts'
+import { describe, printContent, printJson } from '../terminal/output.ts'
+import { manyLines } from '../terminal/printable.ts'
+import { note, watching } from '../terminal/status.ts'
+
+export const task: Task = async ([name, ...words], options) => {
+  requireName('tool', name)
+  const given = await readArguments(words)
+
+  return async (session) => {
+    const tool = await choose('tool', (await listTools(session)).map(toolItem), name, session)
+    const args = await fill(tool, given, { ask: options.ask || !name }, session)
+    const result = await session.client.callTool(tool.key, args, watching(session.signal))
+    const { content, structuredContent, isError } = result
+
+    if (options.json) await printJson(result)
+    else if (isError) note(`pipit: ${manyLines(content.map(describe).join('\n')).trim() || 'The tool failed.'}\n`)
+    else if (content.length === 0 && structuredContent !== undefined) await printJson(structuredContent)
+    else await printContent(content, options)
+    if (isError) throw new Failure(Exit.failed)
+  }
+}

@@ -1,0 +1,42 @@
+import { ErrorCode } from '../../protocol/errors.ts'
+import { parseTemplate, type TemplateValue } from '../../schema/uri-template.ts'
+import { readArguments } from '../arguments.ts'
+import { Exit, Failure, usage } from '../failure.ts'
+import { choose, fill, listResources, listTemplates, requireName, resourceItem, templateItem } from '../items.ts'
+import type { Session, Task } from '../session.ts'
+import { printContent, printJson } from '../terminal/output.ts'
+import { watching } from '../terminal/status.ts'
+
+export const task: Task = async ([name, ...words], options) => {
+  requireName('resource', name)
+  const given = await readArguments(words)
+  // A server can read more than it lists.
+  const isUri = name !== undefined && /^[a-z][\w+.-]*:[^{]*$/i.test(name)
+  if (isUri && words.length > 0) throw usage('Only a template takes arguments. Put it in quotes, with its {braces}.')
+
+  async function chooseUri(session: Session): Promise<string> {
+    const [resources, templates] = await Promise.all([listResources(session), listTemplates(session)])
+    const item = await choose(
+      'resource',
+      [...templates.map(templateItem), ...resources.map(resourceItem)],
+      name,
+      session,
+    )
+    const values = await fill(item, given, { ask: options.ask || !name }, session)
+    return item.ref ? parseTemplate(item.key).expand(values as Record<string, TemplateValue>) : item.key
+  }
+
+  return async (session) => {
+    const uri = isUri ? name : await chooseUri(session)
+    const result = await session.client.readResource(uri, watching(session.signal)).catch((error) => {
+      // The modern revision has no code of its own for an unknown resource.
+      if (![ErrorCode.ResourceNotFound, ErrorCode.InvalidParams].includes(error.code)) throw error
+      throw new Failure(Exit.notFound, `Cannot read ${uri}: ${error.message}`)
+    })
+    if (options.json) return printJson(result)
+    await printContent(
+      result.contents.map((resource) => ({ type: 'resource', resource })),
+      options,
+    )
+  }
+}

@@ -1,0 +1,128 @@
+// Tools, prompts and templates in one shape: something with a name and fields to fill in.
+import type { CompletionRef, Prompt, Resource, ResourceTemplate, Tool } from '../index.ts'
+import { ErrorCode, quote } from '../protocol/errors.ts'
+import { type Field, fieldsOf } from '../schema/fields.ts'
+import type { JsonSchema } from '../schema/json-schema.ts'
+import { partsOf } from '../schema/template-syntax.ts'
+import { type Given, typedValue } from './arguments.ts'
+import { Exit, Failure, noSuch, usage } from './failure.ts'
+import type { Options, Session } from './session.ts'
+import { isInteractive } from './terminal/status.ts'
+
+export interface Item {
+  /** A name, a URI or a template. */
+  key: string
+  /** A resource's or a template's name. */
+  alias?: string
+  description?: string
+  fields: Field[]
+  /** Gives the fields their types. */
+  schema: JsonSchema
+  /** Present where the server can be asked to complete the fields. */
+  ref?: CompletionRef
+}
+
+/** A kind that the server does not offer has an empty list. */
+async function offered<T>(capability: unknown, list: () => Promise<T[]>): Promise<T[]> {
+  if (!capability) return []
+  return list().catch((error) => {
+    if (error.code === ErrorCode.MethodNotFound) return []
+    throw error
+  })
+}
+
+export function listTools({ client, signal }: Session): Promise<Tool[]> {
+  return offered(client.capabilities.tools, async () => (await client.listTools({ signal })).tools)
+}
+
+export function listPrompts({ client, signal }: Session): Promise<Prompt[]> {
+  return offered(client.capabilities.prompts, async () => (await client.listPrompts({ signal })).prompts)
+}
+
+export function listResources({ client, signal }: Session): Promise<Resource[]> {
+  return offered(client.capabilities.resources, async () => (await client.listResources({ signal })).resources)
+}
+
+export function listTemplates({ client, signal }: Session): Promise<ResourceTemplate[]> {
+  return offered(
+    client.capabilities.resources,
+    async () => (await client.listResourceTemplates({ signal })).resourceTemplates,
+  )
+}
+
+export function toolItem({ name, title, description, inputSchema = {} }: Tool): Item {
+  return { key: name, description: description ?? title, fields: fieldsOf(inputSchema), schema: inputSchema }
+}
+
+export function promptItem({ name, title, description, arguments: declared }: Prompt): Item {
+  const fields = (declared ?? []).map((field) => ({ ...field, required: field.required === true }))
+  return { key: name, description: description ?? title, fields, schema: TEXTS, ref: { type: 'ref/prompt', name } }
+}
+
+/** With no types given, every value stays text. */
+const TEXTS = { properties: {} }
+
+export function resourceItem({ uri, name, description }: Resource): Item {
+  return { key: uri, alias: name, description: description ?? name, fields: [], schema: TEXTS }
+}
+
+export function templateItem({ uriTemplate: uri, name, description }: ResourceTemplate): Item {
+  const variables = partsOf(uri).flatMap((part) =>
+    typeof part === 'string' ? [] : part.variables.map((variable) => ({ ...variable, required: !part.operator.first })),
+  )
+  const properties = Object.fromEntries(
+    variables.map(({ name, explode }) => [name, { type: explode ? ['string', 'array'] : 'string' }]),
+  )
+  const fields = [...new Map(variables.map(({ name, required }) => [name, { name, required }])).values()]
+  const schema = { ...TEXTS, properties }
+  return { key: uri, alias: name, description: description ?? name, fields, schema, ref: { type: 'ref/resource', uri } }
+}
+
+/** The item of that name. With no name, the person picks one. */
+export async function choose(
+  kind: string,
+  items: Item[],
+  name: string | undefined,
+  { signal }: Session,
+): Promise<Item> {
+  const keys = items.map(({ key }) => key)
+  if (keys.length === 0 && name === undefined) throw new Failure(Exit.notFound, `The server has no ${kind}.`)
+  const key = name ?? (await (await import('./terminal/form.ts')).pick(`Which ${kind}?`, keys, signal))
+  const item = items.find((item) => item.key === key) ?? items.find(({ alias }) => alias === key)
+  if (item) return item
+  throw new Failure(Exit.notFound, noSuch('The server', kind, key, keys))
+}
+
+/** Outside a terminal there is nobody to pick from a list. */
+export function requireName(kind: string, name: string | undefined): void {
+  if (name === undefined && !isInteractive) throw usage(`Name the ${kind}. "pipit list" shows what the server has.`)
+}
+
+/** A mistyped name is refused, since many servers would drop it in silence. */
+export function valuesFor(item: Item, { values, texts }: Given): Map<string, unknown> {
+  const { key, fields, schema } = item
+  const names = fields.map(({ name }) => name)
+  const isOpen = schema.additionalProperties || schema.patternProperties || (!schema.properties && names.length === 0)
+  const all = new Map(values)
+  for (const [name, given] of texts) {
+    if (!isOpen && !names.includes(name)) throw usage(noSuch(quote(key), 'argument', name, names))
+    all.set(name, typedValue(given, name, schema))
+  }
+  return all
+}
+
+/** The item's arguments: those given, and in a terminal those that the person adds. */
+export async function fill(
+  item: Item,
+  given: Given,
+  { ask }: Pick<Options, 'ask'>,
+  session: Session,
+): Promise<Record<string, unknown>> {
+  const values = valuesFor(item, given)
+  const missing = item.fields.filter(({ name, required }) => !values.has(name) && (required || (ask && isInteractive)))
+  if (missing.length > 0) {
+    if (!isInteractive) throw usage(`${quote(item.key)} needs ${missing.map(({ name }) => `${name}=…`).join(' ')}`)
+    await (await import('./terminal/form.ts')).askFields(missing, values, item, session)
+  }
+  return Object.fromEntries(values)
+}

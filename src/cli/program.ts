@@ -1,0 +1,157 @@
+// The command line's grammar and help. Each command's code is loaded when it runs, so that all of them start quickly.
+import { createRequire } from 'node:module'
+import { Command, InvalidArgumentError, Option } from 'commander'
+import { PROTOCOL_VERSIONS } from '../protocol/revisions.ts'
+import type { Options, Task } from './session.ts'
+import { oneLine } from './terminal/printable.ts'
+
+const TARGETS = `
+TARGET is a URL, or a module that default-exports a registry. For any other
+stdio server, leave it out and end the line with: -- command args`
+
+const ARGUMENTS = `
+An ARG is name=value, name:=JSON, a JSON object, @file.json, or - for JSON on
+stdin. In a terminal, what is missing is asked for.`
+
+const EXITS = `
+Exit codes:
+  0 done    1 the server or its tool reported an error    2 wrong usage or input
+  3 no usable answer    4 no such name    5 not authorized    130 interrupted`
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  pipit ${line}`).join('\n')}`
+}
+
+/** Runs the command that `argv` names. */
+export async function program(argv: string[]): Promise<void> {
+  const { version } = createRequire(import.meta.url)('pipit-mcp/package.json')
+  const pipit = new Command('pipit')
+    .description('Serve a registry, or try any MCP server from the terminal.')
+    .version(version, '-v, --version')
+    .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/ ?\[options]/, '')}` })
+    .configureOutput({
+      outputError: (text, write) =>
+        write(
+          `pipit: ${oneLine(
+            text
+              .trim()
+              .replace(/^error: /, '')
+              .replace('\n', ' '),
+          )}\n`,
+        ),
+    })
+    .addHelpText('after', TARGETS)
+    .addHelpText(
+      'after',
+      examples(
+        'serve registry.js --watch',
+        'list localhost:3000/mcp',
+        'call localhost:3000/mcp add a=20 b=22',
+        'complete review language ru -- node server.js',
+      ),
+    )
+    .addHelpText('after', EXITS)
+
+  pipit
+    .command('serve')
+    .usage('FILE [options]')
+    .description('serve a module that default-exports a registry, with the web console')
+    .argument('<FILE>')
+    .option('-p, --port <number>', 'the port on 127.0.0.1; 0 picks a free one (default: 3000)', port)
+    .option('-w, --watch', 'restart when the module or one of its imports changes')
+    .addOption(
+      new Option('--stdio', 'serve on stdin and stdout, for a host that starts it').conflicts(['port', 'watch']),
+    )
+    .addHelpText(
+      'after',
+      examples('serve registry.js', 'serve registry.ts --port 8080 --watch', 'serve registry.js --stdio'),
+    )
+    .action(async (file, options) => {
+      if (options.watch) return (await import('./serve/watch.ts')).watch(file, options.port)
+      return (await import('./serve/serve.ts')).serveFile(file, options)
+    })
+
+  const afterDashes = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : []
+  const clientCommand = (name: string, operands: string, load: () => Promise<{ task: Task }>): Command =>
+    pipit
+      .command(name)
+      .usage(`TARGET ${operands} [options]`)
+      .argument('[operands...]')
+      .option('--json', "print the server's result as JSON")
+      .option('-H, --header <header>', 'send "Name: value" with each request; may be repeated', collect)
+      .addOption(new Option('--protocol <revision>', 'speak only this revision').choices(PROTOCOL_VERSIONS))
+      .option('--timeout <seconds>', 'how long the server may stay silent (default: 60)', seconds)
+      .option('--client-id <id>', 'sign in as this registered OAuth client')
+      .addHelpText('after', TARGETS)
+      .action(async (words: string[], options: Options) => {
+        const [{ run }, { task }] = await Promise.all([import('./session.ts'), load()])
+        await run(task, words, afterDashes, options, version)
+      })
+  const itemCommand: typeof clientCommand = (...declaration) =>
+    clientCommand(...declaration)
+      .option('-a, --ask', 'ask for optional arguments too')
+      .option('--raw', 'write exact text or bytes to a pipe')
+      .addHelpText('after', ARGUMENTS)
+
+  clientCommand('list', '[KIND]', () => import('./commands/list.ts'))
+    .description('list tools, prompts, resources and templates, or one KIND of them')
+    .addHelpText('after', examples('list localhost:3000/mcp', 'list tools --json -- node server.js'))
+
+  itemCommand('call', 'TOOL [ARG...]', () => import('./commands/call.ts'))
+    .description('call a tool')
+    .addHelpText(
+      'after',
+      examples('call localhost:3000/mcp add a=20 b=22', `call add '{"a":20,"b":22}' -- node server.js`),
+    )
+
+  itemCommand('read', 'URI [ARG...]', () => import('./commands/read.ts'))
+    .description('read a resource, by its URI or by a template and its variables')
+    .addHelpText(
+      'after',
+      examples(
+        'read registry.js deploy://regions/eu-west',
+        `read registry.js 'deploy://regions/{region}' region=eu-west`,
+      ),
+    )
+
+  itemCommand('prompt', 'NAME [ARG...]', () => import('./commands/prompt.ts'))
+    .description('get a prompt')
+    .addHelpText('after', examples('prompt localhost:3000/mcp review language=rust', 'prompt review -- node server.js'))
+
+  clientCommand('complete', 'REF ARGUMENT [TEXT]', () => import('./commands/complete.ts'))
+    .description("print suggestions for a prompt's or template's argument, one a line")
+    .addHelpText('after', "\nREF is a prompt's name or a template. Its other arguments may follow as name=value.")
+    .addHelpText(
+      'after',
+      examples(
+        'complete localhost:3000/mcp review language ru',
+        `complete registry.js 'deploy://regions/{region}' region eu`,
+        'complete plan_trip city por country=Portugal -- node server.js',
+      ),
+    )
+
+  pipit
+    .command('logout')
+    .usage('URL')
+    .description('forget the sign-in that is kept for a server')
+    .argument('<URL>')
+    .action(async (url) => (await import('./sign-in.ts')).logout(url))
+
+  await pipit.parseAsync(argv, { from: 'user' })
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value]
+}
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text)
+  throw new InvalidArgumentError('Give a number from 0 to 65535.')
+}
+
+function seconds(text: string): number {
+  const value = Number(text.replace(/s$/, ''))
+  if (value > 0) return value
+  throw new InvalidArgumentError('Give a number of seconds.')
+}

@@ -1,0 +1,118 @@
+// What the commands that talk to a server share: connecting, being interrupted, closing, and naming a failure.
+import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersion, ServerError } from '../index.ts'
+import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
+import { signIn } from './sign-in.ts'
+import { headersOf, splitTarget, type Target } from './target.ts'
+import { manyLines, oneLine } from './terminal/printable.ts'
+import { clearProgress, isInteractive, note } from './terminal/status.ts'
+
+export interface Options {
+  json?: boolean
+  raw?: boolean
+  ask?: boolean
+  header?: string[]
+  protocol?: ProtocolVersion
+  timeout?: number
+  clientId?: string
+}
+
+export interface Session {
+  client: Client
+  /** Aborts on Ctrl-C. */
+  signal: AbortSignal
+}
+
+/** Checks a command's operands before any server is started, and gives the work to do once it is connected. */
+export type Task = (operands: string[], options: Options) => Promise<(session: Session) => Promise<void>>
+
+export async function run(
+  task: Task,
+  words: string[],
+  afterDashes: string[],
+  options: Options,
+  version: string,
+): Promise<void> {
+  const [target, operands] = splitTarget(words, afterDashes)
+  if (options.raw && process.stdout.isTTY) throw usage('--raw is for a pipe or a file, not for a terminal.')
+  const work = await task(operands, options)
+  const settings = await settingsFor(target, options, version)
+  const signal = interruption()
+  let client: Client | undefined
+  const connect = async (to: Target): Promise<Client> => {
+    await client?.close()
+    client = new Client(to instanceof URL ? to : await programAt(to), settings)
+    await client.initialize({ signal })
+    return client
+  }
+  try {
+    const connected = await connect(target).catch((error) => {
+      // People leave the usual path out.
+      if (target instanceof URL && target.pathname === '/' && [404, 405].includes(error.status)) {
+        return connect(new URL(`/mcp${target.search}`, target))
+      }
+      throw error
+    })
+    await work({ client: connected, signal })
+  } catch (error) {
+    throw signal.aborted ? signal.reason : explained(error)
+  } finally {
+    clearProgress()
+    await client?.close()
+  }
+}
+
+async function settingsFor(target: Target, options: Options, version: string): Promise<ClientOptions> {
+  const headers = headersOf(options.header)
+  const isUrl = target instanceof URL
+  if (!isUrl && options.header) throw usage('--header is for a URL. A stdio server reads its environment instead.')
+  return {
+    info: { name: 'pipit', version },
+    protocolVersion: options.protocol,
+    timeoutMs: options.timeout && options.timeout * 1000,
+    headers,
+    auth: isUrl && !headers.authorization ? await signIn(options.clientId) : undefined,
+    onAsk: isInteractive
+      ? async (question, { signal }) => (await import('./terminal/questions.ts')).answer(question, signal)
+      : undefined,
+    onError: ({ message }) => note(`pipit: ${oneLine(message)}\n`),
+  }
+}
+
+async function programAt([command = '', ...args]: string[]): Promise<ConstructorParameters<typeof Client>[0]> {
+  const { stdio } = await import('../node/index.ts')
+  // The person typed this command into their shell, so it gets that shell's environment.
+  return stdio({ command, args, env: process.env, stderr: (text) => note(manyLines(text)) })
+}
+
+/** The first signal cancels the call and closes in good order; a second does not wait for that. */
+function interruption(): AbortSignal {
+  const controller = new AbortController()
+  for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(exitCode)
+      controller.abort(new Failure(exitCode))
+    })
+  }
+  // With nobody left to read it, a note is not worth failing for.
+  process.stderr.on('error', () => {})
+  return controller.signal
+}
+
+function explained(error: unknown): unknown {
+  if (!(error instanceof ClientError || error instanceof ServerError)) return error
+  const { code, status } = error
+  const message = error.message
+    .replace('Leave protocolVersion out', 'Leave --protocol out')
+    .replace(/\btimeoutMs\b/, '--timeout')
+  if (status === 401 || status === 403 || code === ErrorCode.InsufficientScope) {
+    return new Failure(Exit.unauthorized, message)
+  }
+  if (error instanceof ClientError) {
+    return new Failure(code === 'invalid-output' || code === 'cannot-answer' ? Exit.failed : Exit.unreachable, message)
+  }
+  const { requiredCapabilities } = Object(error.data)
+  if (requiredCapabilities?.elicitation && !isInteractive) {
+    return new Failure(Exit.failed, 'The server has a question. Run the command in a terminal to answer it.')
+  }
+  return new Failure(Exit.failed, `${message} (error ${code})`)
+}

@@ -1,0 +1,92 @@
+// Asks the person for values, one field at a time.
+import { Validator } from '@cfworker/json-schema'
+import { isCancel } from '@clack/prompts'
+import { choices } from '../../index.ts'
+import type { Field } from '../../schema/fields.ts'
+import { type JsonSchema, listedValues, schemasAt } from '../../schema/json-schema.ts'
+import { typedValue } from '../arguments.ts'
+import { Failure, SIGNAL_EXITS } from '../failure.ts'
+import type { Item } from '../items.ts'
+import type { Session } from '../session.ts'
+import { Combobox, type ComboboxOptions } from './combobox.ts'
+import { alone } from './status.ts'
+
+const DEBOUNCE_MS = 30
+
+/** A prompt takes Ctrl-C as a key, so it is passed on as the signal that it would have been. */
+export function answered<T>(outcome: T | symbol, signal: AbortSignal): T {
+  if (!isCancel(outcome)) return outcome as T
+  if (!signal.aborted) process.emit('SIGINT', 'SIGINT')
+  throw new Failure(SIGNAL_EXITS.SIGINT)
+}
+
+async function ask(options: ComboboxOptions): Promise<string> {
+  return answered<string | undefined>(await new Combobox(options).prompt(), options.signal) ?? ''
+}
+
+function among(values: string[]): ComboboxOptions['suggest'] {
+  const source = choices(values, { match: 'anywhere' })
+  return async (typed) => source(typed)
+}
+
+export function pick(label: string, names: string[], signal: AbortSignal): Promise<string> {
+  const check = (name: string): string | undefined => (names.includes(name) ? undefined : 'Choose one from the list.')
+  return alone(() => ask({ label, suggest: among(names), check, signal }))
+}
+
+/** Adds `fields` to `values`, completing each from the server, which sees the values so far. */
+export async function askFields(
+  fields: Field[],
+  values: Map<string, unknown>,
+  { ref, schema }: Item,
+  { client, signal }: Session,
+): Promise<void> {
+  for (const field of fields) {
+    const completer = ref && client.completer(ref, field.name, { debounceMs: DEBOUNCE_MS })
+    const filled = Object.fromEntries(values) as Record<string, string>
+    const suggest = completer && ((typed: string) => completer(typed, filled))
+    const value = await alone(() => askField(field, schema, signal, suggest)).finally(completer?.cancel)
+    if (value !== undefined) values.set(field.name, value)
+  }
+}
+
+/** A value that fits the field's schema, or `undefined` for an optional field that was left empty. */
+export async function askField(
+  { name, title, description, required, options }: Field,
+  schema: JsonSchema,
+  signal: AbortSignal,
+  suggest?: ComboboxOptions['suggest'],
+): Promise<unknown> {
+  const [node] = schemasAt(schema, [name]) as (JsonSchema | undefined)[]
+  const listed = options ?? listedValues(node?.items, schema).map(String)
+  const isMultiple = !options && listed.length > 0
+  const toValue = (text: string): unknown =>
+    typedValue(isMultiple && !text.startsWith('[') ? text.trim().split(/\s*,\s*/) : [text], name, schema)
+  const hints = [
+    description,
+    isMultiple && '(separate several with commas)',
+    node?.default !== undefined && `(default: ${JSON.stringify(node.default)})`,
+  ]
+  const optional = !required || node?.default !== undefined
+
+  const text = await ask({
+    label: title ?? name,
+    hint: hints.filter(Boolean).join(' '),
+    optional,
+    suggest: suggest ?? among(listed),
+    // Clack shows what a check throws, too.
+    check: (text) => (text === '' ? (optional ? undefined : 'This one is needed.') : problemWith(toValue(text), node)),
+    signal,
+  })
+  if (text !== '') return toValue(text)
+  return required ? node?.default : undefined
+}
+
+function problemWith(value: unknown, node: JsonSchema = {}): string | undefined {
+  try {
+    return new Validator(node, '2020-12').validate(value).errors.at(-1)?.error
+  } catch {
+    // A schema that cannot be used apart from its root is left to the server.
+    return undefined
+  }
+}

@@ -1,0 +1,49 @@
+// Results, on stdout.
+import { fstatSync } from 'node:fs'
+import type { ContentBlock } from '../../index.ts'
+import { Exit, Failure } from '../failure.ts'
+import type { Options } from '../session.ts'
+import { manyLines } from './printable.ts'
+import { clearProgress } from './status.ts'
+
+/** A reader that has had enough, as `head` has, is no failure. */
+export function print(data: string | Uint8Array): Promise<void> {
+  clearProgress()
+  return new Promise((resolve, reject) => {
+    const done = (error?: NodeJS.ErrnoException | null): void => {
+      if (!error || error.code === 'EPIPE') resolve()
+      else reject(new Failure(Exit.failed, `Cannot write the output (${error.code}).`))
+    }
+    process.stdout.once('error', done).write(data, done)
+  })
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return print(`${manyLines(JSON.stringify(value, undefined, 2))}\n`)
+}
+
+/** A file gets content exactly. A pipe may end at a terminal, so it does only with `--raw`. */
+export function printContent(blocks: ContentBlock[], { raw }: Options): Promise<void> {
+  const isExact = raw || fstatSync(process.stdout.fd).isFile()
+  const [only] = blocks.length === 1 && isExact ? blocks : []
+  const body = only && (only.type !== 'text' || raw) ? bodyOf(only) : undefined
+  if (body !== undefined) return print(body)
+  const text = blocks.map((block) => describe(block).replace(/(?<!\n)$/, '\n')).join('')
+  return print(isExact ? text : manyLines(text))
+}
+
+function bodyOf(block: ContentBlock): string | Uint8Array | undefined {
+  const { text, blob, data } = (block.type === 'resource' ? block.resource : block) as Record<string, unknown>
+  const base64 = blob ?? data
+  if (typeof base64 === 'string') return Buffer.from(base64, 'base64')
+  return typeof text === 'string' ? text : undefined
+}
+
+/** A block's text, or a line in place of what is not text. It is not yet safe to show. */
+export function describe(block: ContentBlock): string {
+  if (block.type === 'resource_link') return `[link: ${block.uri}]`
+  const body = bodyOf(block) ?? JSON.stringify(block)
+  if (typeof body === 'string') return body
+  const { mimeType = 'binary' } = (block.type === 'resource' ? block.resource : block) as { mimeType?: string }
+  return `[${mimeType}, ${body.length.toLocaleString('en')} bytes]`
+}
