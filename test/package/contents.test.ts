@@ -1,5 +1,9 @@
 import { execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { publint } from 'publint'
 import { beforeAll, expect, test } from 'vitest'
+import manifest from '../../package.json' with { type: 'json' }
 import { INSTALL_MS, type Installed, installed } from '../support/installed.ts'
 
 let places: Installed
@@ -7,7 +11,41 @@ beforeAll(async () => {
   places = await installed()
 }, INSTALL_MS)
 
+const inBare = (command, ...args) => execFileSync(command, args, { cwd: places.bare, encoding: 'utf8' })
+const evaluate = (source) => inBare(process.execPath, '--input-type=module', '-e', source).trim()
+
 test('takes at most 4 MiB of disk with its dependencies', () => {
-  const kib = Number.parseInt(execFileSync('du', ['-sk', 'node_modules'], { cwd: places.bare, encoding: 'utf8' }), 10)
-  expect(kib).toBeLessThanOrEqual(4096)
+  expect(Number.parseInt(inBare('du', '-sk', 'node_modules'), 10)).toBeLessThanOrEqual(4096)
+})
+
+test.for(Object.keys(manifest.exports).filter((subpath) => !subpath.endsWith('.json')))(
+  '%s imports with no other package installed',
+  (subpath) => {
+    const names = evaluate(`console.log(Object.keys(await import('pipit-mcp${subpath.slice(1)}')).length)`)
+    expect(Number(names)).toBeGreaterThan(0)
+  },
+)
+
+test('validates by plain JSON Schema with no other package installed', () => {
+  const output = evaluate(`
+    import { Client, Registry } from 'pipit-mcp'
+    const input = { type: 'object', properties: { n: { not: { const: 13 } } }, unevaluatedProperties: false }
+    const client = new Client(new Registry('r', '1').tool('t', { input }, () => 'ok'))
+    for (const n of [12, 13]) console.log((await client.callTool('t', { n })).isError === true)
+    await client.close()`)
+  expect(output).toBe('false\ntrue')
+})
+
+test('the command runs with no other package installed', () => {
+  expect(inBare('node_modules/.bin/pipit', '--version')).toBe(`${manifest.version}\n`)
+})
+
+test('publint finds nothing', async () => {
+  const tarball = new Uint8Array(readFileSync(places.tarball)).buffer
+  expect((await publint({ pack: { tarball }, level: 'suggestion' })).messages).toEqual([])
+})
+
+test('ships the licences of what it bundles', () => {
+  const licences = readFileSync(join(places.bare, 'node_modules/pipit-mcp/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')
+  expect(licences.split('\n')).toEqual(expect.arrayContaining(['commander', '@clack/prompts', 'preact']))
 })
