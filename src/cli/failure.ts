@@ -8,8 +8,8 @@ export const Exit = { ok: 0, failed: 1, usage: 2, unreachable: 3, notFound: 4, u
 export class Failure extends Error {
   readonly exitCode: number
 
-  constructor(exitCode: number, message = '') {
-    super(message)
+  constructor(exitCode: number, message = '', options?: ErrorOptions) {
+    super(message, options)
     this.exitCode = exitCode
   }
 }

@@ -1,4 +1,5 @@
 // Imports the module that `pipit serve` is given.
+import { spawnSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { resolve } from 'node:path'
@@ -29,13 +30,15 @@ export async function enableTypeScript(file: string): Promise<void> {
 }
 
 export async function loadRegistry(file: string): Promise<Servable> {
-  const module = await import(pathToFileURL(resolve(file)).href).catch((error) => {
+  const url = pathToFileURL(resolve(file)).href
+  const module = await import(url).catch((error) => {
     if (NEEDS_LOADER.includes(error?.code) && /\.[cm]?tsx?$/.test(file)) {
       throw usage(
         `Node ${process.versions.node} cannot import ${file} by itself. Run "npm install --save-dev tsx", then try again.`,
       )
     }
-    throw new Failure(Exit.failed, `Cannot load ${file}: ${error}${placeOf(error)}`)
+    const place = placeIn(error?.stack) ?? (error instanceof SyntaxError ? placeIn(linkErrors(url)) : undefined)
+    throw new Failure(Exit.failed, `Cannot load ${file}: ${error}${place ? ` (${place})` : ''}`, { cause: error })
   })
   // A module that was compiled to CommonJS has its default export one level down.
   const registry = [module.default, module.default?.default].find((value) => value?.[Symbol.for('pipit-mcp.core')])
@@ -43,13 +46,16 @@ export async function loadRegistry(file: string): Promise<Servable> {
   throw usage(`${file} must "export default" a Registry. If it is a server that starts itself, run it with node.`)
 }
 
-/** The first line of the stack that is in the author's own code. */
-function placeOf(error: Error | undefined): string {
-  const places = String(error?.stack).match(/(file:\/\/)?(\b[A-Z]:)?[/\\][^\s()]+:\d+/g) ?? []
-  const own = places.find(
-    (place) => /^(file:|[A-Z]:)|\.[cm]?[jt]sx?:/.test(place) && !/node_modules|[/\\]dist[/\\]/.test(place),
-  )
-  return own ? ` (${own})` : ''
+/** The first file and line of a stack that is in the author's own code. */
+function placeIn(stack: unknown): string | undefined {
+  const places = String(stack).match(/(?<=^|[\s(])(file:|\/|[A-Z]:\\)[^\s()]+?:\d+/g) ?? []
+  return places.find((place) => !/node_modules|[/\\]dist[/\\]cli/.test(place))
+}
+
+/** Node tells where a module's syntax error is only as it dies of one. The first import ends it before any code runs. */
+function linkErrors(url: string): string {
+  const source = `import 'data:text/javascript,process.exit()'; import ${JSON.stringify(url)}`
+  return spawnSync(process.execPath, ['--input-type=module', '--eval', source], { encoding: 'utf8' }).stderr
 }
 
 /** A registry is served by the copy of the package that made it, which a global command is not. */

@@ -40,7 +40,11 @@ const file = process.argv[2] as string
 process.on('disconnect', () => process.exit())
 await enableTypeScript(file)
 const imported = trackImports()
-const registry = await loadRegistry(file).catch(reportFailure)
+const registry = await loadRegistry(file).catch((error) => {
+  reportFailure(error)
+  // This is no broken edit: an exit with no report has the watcher stop the old version and try again.
+  if (/INUSE|BUSY|LOCKED/.test(error.cause?.code)) process.exit()
+})
 const go = once(process, 'message')
 await tell({ loaded: Boolean(registry), files: imported() })
 if (!registry) process.exit()
