@@ -21,6 +21,7 @@ const publicImports = {
   },
 }
 
+/** Writes dist/cli.js, and resolves to the files that went into it. */
 export async function buildCommand() {
   const { metafile } = await build({
     entryPoints: { cli: 'src/cli/main.ts', 'cli-worker': 'src/cli/serve/worker.ts' },
@@ -39,5 +40,5 @@ export async function buildCommand() {
     metafile: true,
   })
   chmodSync('dist/cli.js', 0o755)
-  return metafile
+  return Object.keys(metafile.inputs)
 }
