@@ -16,7 +16,7 @@ test('without a terminal, the travel desk prints real completions and exits', as
   expect(stdout).toContain('→ getting-around/trains.md')
 })
 
-describe.runIf(HAS_TERMINAL)("in a terminal (needs util-linux's script)", () => {
+describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux's script)", () => {
   test('the travel desk offers the console, and completes a country, a city and a path', async () => {
     const terminal = inTerminal(process.execPath, 'desk/start.js')
     await terminal.shows(/http:\/\/127\.0\.0\.1:\d+\/console.*and \d+ more/s)
