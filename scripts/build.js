@@ -1,6 +1,7 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
+import { buildCommand } from './build-command.js'
 import { buildConsole } from './build-console.js'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -35,7 +36,7 @@ const { metafile } = await build({
   external: ['node:*', '#*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
   metafile: true,
 })
-const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole())]
+const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole()), ...(await buildCommand())]
 
 // Whatever is bundled ships with its licence.
 const bundled = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []))
