@@ -11,6 +11,9 @@ const MODERN_META = {
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
 }
 
+const SLOTS = 2 ** 16
+// A ring, by id. A Map that is filled and emptied this fast keeps the collector busier than the server.
+const waiting = new Array(SLOTS)
 let lastId = 0
 
 /** A bare MCP client for putting load on any server, over HTTP (`server.url`) or stdio (`server.child`). */
@@ -23,7 +26,6 @@ export class Caller {
   #wire
   #headers
   #session
-  #waiting = new Map()
 
   constructor(server, era, headers = {}) {
     const receive = (text) => this.#receive(text)
@@ -53,7 +55,8 @@ export class Caller {
   /** Sends a prepared request, and gives the text of its reply. */
   send({ headers, pieces }, onHeaders) {
     return new Promise((resolve, reject) => {
-      this.#waiting.set(++lastId, resolve)
+      lastId++
+      waiting[lastId % SLOTS] = { id: lastId, resolve }
       this.#wire.send(pieces.join(lastId), headers)?.then(onHeaders, reject)
     })
   }
@@ -117,8 +120,10 @@ export class Caller {
   #receive(text) {
     const id = replyId(text)
     if (id !== undefined) {
-      this.#waiting.get(id)?.(text)
-      this.#waiting.delete(id)
+      const slot = waiting[id % SLOTS]
+      if (slot?.id !== id) return
+      waiting[id % SLOTS] = undefined
+      slot.resolve(text)
     } else if (text.includes('"elicitation/create"')) {
       this.asked++
       const answer = JSON.stringify({ jsonrpc: '2.0', id: JSON.parse(text).id, result: CONSENT })

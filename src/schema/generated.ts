@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1 } from '@standard-schema/spec'
-import { eachSchema, entriesOf, isObject, type JsonSchema, mapSubschemas, mistake, resolveRef } from './json-schema.ts'
+import { eachSchema, entriesOf, isObject, type JsonSchema, mistake, resolveRef } from './json-schema.ts'
 
 export type Side = 'input' | 'output'
 
@@ -31,16 +31,20 @@ const LIBRARY_OPTIONS: Record<string, (side: Side) => Record<string, unknown>> =
 
 /** One side of a library's schema, as JSON Schema in the plain form that every host reads. */
 export function generate(standard: StandardJSONSchemaV1.Props, side: Side, where: string): JsonSchema {
-  let raw: JsonSchema
+  let json: JsonSchema
   try {
     const libraryOptions = LIBRARY_OPTIONS[standard.vendor]?.(side)
-    raw = standard.jsonSchema[side]({ target: 'draft-2020-12', libraryOptions })
+    json = portable(standard.jsonSchema[side]({ target: 'draft-2020-12', libraryOptions }))
   } catch (cause) {
     const fault = `has no JSON Schema form (${(cause as Error).message}). Use only types that JSON can carry.`
     throw Object.assign(mistake(where, [], fault), { cause })
   }
-  const json = portable(raw, side)
   eachSchema(json, (node, path) => {
+    if (node.type === 'array') node.items ??= {}
+    if (side === 'input' && Array.isArray(node.anyOf)) {
+      const sendable = node.anyOf.filter((branch) => !branch[NO_JSON_FORM])
+      if (sendable.length) node.anyOf = sendable
+    }
     if (!(NO_JSON_FORM in node)) return
     const fix = 'Declare what JSON carries, such as an ISO string for a date or an array for a set, and convert it.'
     throw mistake(where, path, `has no JSON form (${node[NO_JSON_FORM]}). ${fix}`)
@@ -48,35 +52,36 @@ export function generate(standard: StandardJSONSchemaV1.Props, side: Side, where
   return json
 }
 
-/** Drops `$schema`, inlines every `$ref` that is not recursive, and gives each array its `items`. */
-function portable(root: JsonSchema, side: Side): JsonSchema {
-  const kept = new Set<unknown>()
-  const rewrite = (node: JsonSchema): JsonSchema => {
-    const { $schema, $defs, definitions, ...own } = node
-    const copy = mapSubschemas(own, rewrite)
-    if (copy.type === 'array') copy.items ??= {}
-    if (side === 'input' && Array.isArray(copy.anyOf)) {
-      const sendable = copy.anyOf.filter((branch) => !branch[NO_JSON_FORM])
-      if (sendable.length) copy.anyOf = sendable
+/** A copy without `$schema`, in which every `$ref` that is not recursive is inlined. */
+function portable(raw: JsonSchema): JsonSchema {
+  const { $schema, $defs, definitions, ...json } = copyOf(raw)
+  const kept = new Set<JsonSchema>()
+  const inline = (node: JsonSchema): void => {
+    for (let target = resolveRef(node.$ref, raw); isObject(target); target = resolveRef(node.$ref, raw)) {
+      if (isRecursive(target, raw)) return void kept.add(target)
+      delete node.$ref
+      Object.assign(node, { ...copyOf(target), ...node })
     }
-    const target = resolveRef(copy.$ref, root)
-    if (!isObject(target)) return copy
-    if (isRecursive(target, root)) {
-      kept.add(target)
-      return copy
-    }
-    const { $ref, ...siblings } = copy
-    return { ...rewrite(target), ...siblings }
   }
+  eachSchema(json, inline)
+  if (kept.size === 0) return json
 
-  const json = rewrite(root)
-  const rewritten = new Map<unknown, JsonSchema>()
-  for (const target of kept) rewritten.set(target, rewrite(target as JsonSchema))
+  const copies = new Map<unknown, JsonSchema>()
+  for (const target of kept) {
+    if (target === raw) continue
+    const copy = copyOf(target)
+    eachSchema(copy, inline)
+    copies.set(target, copy)
+  }
   for (const keyword of ['$defs', 'definitions']) {
-    const used = entriesOf(root[keyword]).filter(([, target]) => kept.has(target))
-    if (used.length) json[keyword] = Object.fromEntries(used.map(([name, target]) => [name, rewritten.get(target)]))
+    const used = entriesOf(raw[keyword]).filter(([, target]) => copies.has(target))
+    if (used.length) json[keyword] = Object.fromEntries(used.map(([name, target]) => [name, copies.get(target)]))
   }
   return json
+}
+
+function copyOf(schema: JsonSchema): JsonSchema {
+  return JSON.parse(JSON.stringify(schema))
 }
 
 function isRecursive(start: JsonSchema, root: JsonSchema): boolean {

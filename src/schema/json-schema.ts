@@ -31,23 +31,28 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : []
 }
 
-/** A copy of `node` with each direct subschema replaced. `field` is the subschema's name, under `properties`. */
-export function mapSubschemas(node: JsonSchema, replace: (child: JsonSchema, field?: string) => unknown): JsonSchema {
-  const one = (child: unknown, field?: string): unknown => (isObject(child) ? replace(child, field) : child)
-  const all = (keyword: string, value: unknown): unknown => {
-    if (HOLDS_SCHEMAS.has(keyword)) return Array.isArray(value) ? value.map((child) => one(child)) : one(value)
-    if (!HOLDS_NAMED.has(keyword) || !isObject(value)) return value
-    return Object.fromEntries(
-      Object.entries(value).map(([name, child]) => [name, one(child, keyword === 'properties' ? name : undefined)]),
-    )
+/** Calls `visit` with each direct subschema of `node`. `field` is the subschema's name, under `properties`. */
+function eachChild(node: JsonSchema, visit: (child: JsonSchema, field?: string) => void): void {
+  for (const keyword in node) {
+    const value = node[keyword]
+    if (typeof value !== 'object' || value === null) continue
+    const isNamed = HOLDS_NAMED.has(keyword)
+    if (!isNamed && !HOLDS_SCHEMAS.has(keyword)) continue
+    if (!isNamed && isObject(value)) {
+      visit(value)
+      continue
+    }
+    for (const name of Object.keys(value)) {
+      const child = (value as JsonSchema)[name]
+      if (isObject(child)) visit(child, keyword === 'properties' ? name : undefined)
+    }
   }
-  return Object.fromEntries(Object.entries(node).map(([keyword, value]) => [keyword, all(keyword, value)]))
 }
 
-/** Visits `node` and every schema below it, each with the path of the field that it describes. */
+/** Visits `node` and then every schema below it, each with the path of the field that it describes. */
 export function eachSchema(node: JsonSchema, visit: (node: JsonSchema, path: Path) => void, path: Path = []): void {
   visit(node, path)
-  mapSubschemas(node, (child, field) => eachSchema(child, visit, field === undefined ? path : [...path, field]))
+  eachChild(node, (child, field) => eachSchema(child, visit, field === undefined ? path : [...path, field]))
 }
 
 /** The keys of a JSON Pointer in a URI fragment, such as `#/a/b`. */
