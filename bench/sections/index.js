@@ -1,6 +1,7 @@
 // Every table of the benchmark. Sections of one group share their processes.
 import { callingRow } from './calling.js'
 import { idleStreamRow } from './idle-streams.js'
+import { OPERATIONS } from './operations.js'
 import { servingRow } from './serving.js'
 import { startUpRow } from './start-up.js'
 import { typeCheckRow } from './type-check.js'
@@ -58,8 +59,9 @@ export const SECTIONS = [
     idleStreamRow('legacy', ['official', 'tmcp']),
   ]),
   costs('start-up', 'Spawn to first stdio answer', 'ms', [
-    startUpRow('20 tools', 'small', { times: 1.3 }),
-    startUpRow('2,000 tools, 1,000 templates', 'large', { times: 1.3 }),
+    startUpRow('20 tools', 'small'),
+    startUpRow('2,000 tools, 1,000 templates', 'large'),
+    startUpRow('2,000 tools, until they are listed', 'large', OPERATIONS['list, 2,000 tools']),
   ]),
   costs('types', 'Type check', 'ms', [
     typeCheckRow('200 tools, checking', 'Check'),

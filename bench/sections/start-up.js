@@ -3,9 +3,15 @@ import { once } from 'node:events'
 import { Caller } from '../load/caller.js'
 import { pinned } from '../load/cores.js'
 import { HOST } from '../load/processes.js'
+import { check } from './operations.js'
 
-/** A row of the milliseconds from spawning a stdio server to the answer to its first message, `initialize`. */
-export function startUpRow(name, setup, target) {
+async function firstAnswer(child, operation) {
+  const caller = await new Caller({ child }, 'legacy').connect()
+  if (operation) check(await caller.send(caller.prepare(operation)), operation)
+}
+
+/** A row of the milliseconds from spawning a stdio server to its answer to `initialize`, or to `operation` after that. */
+export function startUpRow(name, setup, operation) {
   const timed = (library) => (bench) => ({
     async sample() {
       const start = performance.now()
@@ -14,7 +20,7 @@ export function startUpRow(name, setup, target) {
       const exited = once(child, 'exit')
       const crashed = exited.then(() => Promise.reject(new Error('The server exited before it answered.')))
       try {
-        await Promise.race([new Caller({ child }, 'legacy').handshake(), crashed])
+        await Promise.race([firstAnswer(child, operation), crashed])
         return { value: performance.now() - start }
       } finally {
         child.stdin.on('error', () => {})
@@ -24,5 +30,9 @@ export function startUpRow(name, setup, target) {
     },
   })
   const libraries = ['floor', 'pipit', 'official', 'tmcp', 'fastmcp']
-  return { name, contenders: Object.fromEntries(libraries.map((library) => [library, timed(library)])), target }
+  return {
+    name,
+    contenders: Object.fromEntries(libraries.map((library) => [library, timed(library)])),
+    target: { times: 1.3 },
+  }
 }
