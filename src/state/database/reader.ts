@@ -40,13 +40,13 @@ export class Reader {
 
     for (const { position, previous, topic, json } of entries) {
       if (previous !== this.#position) this.#skipTo(previous)
-      if (this.listeners.has(topic)) {
-        const whole = json || (await this.#log.get(position))
-        if (this.#stopped) return
-        if (whole) this.listeners.deliver(topic, position, eventOf(position, whole))
-        else this.listeners.gap()
-      }
+      const wanted = this.listeners.has(topic)
+      const whole = wanted && (json || (await this.#log.get(position)))
+      if (this.#stopped) return
+      // Moved first, so that a listener that throws is not given the same event for ever.
       this.#position = position
+      if (whole) this.listeners.deliver(topic, position, eventOf(position, whole))
+      else if (wanted) this.listeners.gap()
     }
   }
 
