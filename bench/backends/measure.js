@@ -5,7 +5,10 @@ import { CONFIG_URI } from '../servers/catalog.js'
 
 const ADD = { method: 'tools/call', params: { name: 'add', arguments: { a: 20, b: 22 } } }
 const TOUCH = { method: 'tools/call', params: { name: 'touch', arguments: {} } }
+const TALLY = { method: 'tools/call', params: { name: 'tally', arguments: {} } }
 const CONNECTIONS = 32
+/** How long the load outlasts the timed part, which follows a warm-up of its own length. */
+const MARGIN_SECONDS = 0.25
 const PATIENCE_MS = 30_000
 
 const percentile = (values, share) => Float64Array.from(values).sort()[Math.floor(values.length * share)]
@@ -19,10 +22,23 @@ export async function callRate(worker, era, { seconds }) {
   }
   await caller.close()
 
-  const load = { url: worker.url, expect: ['"text":"42"'], connections: CONNECTIONS / requests.length, seconds }
-  const round = () => Promise.all(requests.map(({ headers, body }) => wrk({ ...load, headers, body })))
-  await round()
-  return (await round()).reduce((total, { value }) => total + value, 0)
+  const observer = new Caller(worker, 'modern')
+  const tallyAfterPause = async () => {
+    await sleep(seconds * 1000)
+    const { result } = JSON.parse(await observer.send(observer.prepare(TALLY)))
+    return result.content[0].text.split(' ').map(Number)
+  }
+  const observe = async () => {
+    const [callsBefore, start] = await tallyAfterPause()
+    const [callsAfter, end] = await tallyAfterPause()
+    return ((callsAfter - callsBefore) * 1000) / (end - start)
+  }
+
+  const connections = CONNECTIONS / requests.length
+  const load = { url: worker.url, expect: ['"text":"42"'], connections, seconds: 2 * seconds + MARGIN_SECONDS }
+  const running = requests.map(({ headers, body }) => wrk({ ...load, headers, body }))
+  const [rate] = await Promise.all([observe(), ...running]).finally(() => observer.close())
+  return rate
 }
 
 /** Milliseconds from calling a tool on one worker until its notification has reached every stream on the other. */

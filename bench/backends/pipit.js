@@ -6,13 +6,15 @@ import { openRedis } from '../../dist/redis.js'
 import { openSqlite } from '../../dist/sqlite.js'
 import { CONFIG_URI, INFO, SMALL_TEXT } from '../servers/catalog.js'
 import { sum } from '../servers/schemas.js'
+import { add, tally } from './tally.js'
 
 const OPEN = { memory: () => ({}), sqlite: openSqlite, redis: openRedis, postgres: openPostgres }
 
 export async function http() {
   const backend = await OPEN[process.env.BACKEND](process.env.TARGET)
   const registry = new Registry(INFO.name, INFO.version, { ...backend })
-    .tool('add', { input: sum }, ({ a, b }) => a + b)
+    .tool('add', { input: sum }, add)
+    .tool('tally', {}, tally)
     .tool('touch', {}, async () => {
       await registry.notify.resourceUpdated(CONFIG_URI)
       return 'Touched'

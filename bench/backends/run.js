@@ -12,7 +12,7 @@ import { figure } from '../report/markdown.js'
 const { values: options } = parseArgs({ options: { quick: { type: 'boolean' }, json: { type: 'string' } } })
 const SIZE = options.quick
   ? { seconds: 0.3, events: 50, streams: 1000, broadcasts: 1 }
-  : { seconds: 1, events: 300, streams: 10_000, broadcasts: 3 }
+  : { seconds: 0.6, events: 200, streams: 10_000, broadcasts: 3 }
 
 const CONTENDERS = [
   { name: 'Pipit, memory (one worker)', module: 'pipit', backend: 'memory' },

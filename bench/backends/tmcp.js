@@ -11,11 +11,13 @@ import { McpServer } from 'tmcp'
 import { CONFIG_URI, contents, INFO, SMALL_TEXT, text } from '../servers/catalog.js'
 import { listenFetch } from '../servers/listen.js'
 import { sum } from '../servers/schemas.js'
+import { add, tally } from './tally.js'
 
 export function http() {
   const capabilities = { tools: {}, resources: { subscribe: true } }
   const server = new McpServer(INFO, { adapter: new ZodJsonSchemaAdapter(), capabilities })
-  server.tool({ name: 'add', schema: sum }, ({ a, b }) => text(a + b))
+  server.tool({ name: 'add', schema: sum }, (input) => text(add(input)))
+  server.tool({ name: 'tally' }, () => text(tally()))
   server.tool({ name: 'touch' }, () => {
     server.changed('resource', CONFIG_URI)
     return text('Touched')
