@@ -8,8 +8,11 @@ import type { CallOptions } from './options.ts'
 type Declarations<Server> = Server extends Declares<infer All> ? All : never
 
 /** A registry's declarations of one kind, by name. Built once for a registry, so that each call is one look-up. */
-export type Table<Server, Kind extends DeclaredKind> = {
-  [Item in Extract<Declarations<Server>, { kind: Kind; name: string }> as Item['name']]: Item
+export type Table<Server, Kind extends DeclaredKind> = ByName<Extract<Declarations<Server>, { kind: Kind; name: string }>>
+
+/** `keyof` works a renamed mapped type out anew each time, so it is copied into a plain one. */
+type ByName<Items extends { name: string }, Renamed = { [Item in Items as Item['name']]: Item }> = {
+  [Name in Items['name']]: Renamed extends Record<Name, infer Item> ? Item : never
 }
 
 export type NameIn<Items> = [keyof Items] extends [never] ? string : keyof Items & string
