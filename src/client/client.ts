@@ -30,7 +30,7 @@ import { Subscription } from './listen.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
 import { allPages, listIn } from './pages.ts'
 import { outputProblem } from './tool-index.ts'
-import type { ArgumentsFor, NameIn, NotificationOf, OutputFor, PromptArguments, ResultFor, Table } from './typed.ts'
+import type { MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -98,10 +98,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** A tool's own failure is a result with `isError`. After `listTools`, output is checked against the tool's schema. */
-  callTool<Name extends NameIn<Table<Server, 'tool'>>>(
+  callTool<Name extends keyof Tools<Server>>(
     name: Name,
-    ...rest: ArgumentsFor<Table<Server, 'tool'>, Name>
-  ): Promise<CallToolResult<OutputFor<Table<Server, 'tool'>, Name>>>
+    ...rest: Tools<Server>[Name]['rest']
+  ): Promise<CallToolResult<Tools<Server>[Name]['output']>>
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
     const { tools } = this.#channel
     const params = { name, arguments: args }
@@ -132,9 +132,9 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** Numbers and booleans go out as strings, which is all that the protocol has for a prompt's arguments. */
-  getPrompt<Name extends NameIn<Table<Server, 'prompt'>>>(
+  getPrompt<Name extends keyof Prompts<Server>>(
     name: Name,
-    ...rest: ArgumentsFor<Table<Server, 'prompt'>, Name, PromptArguments>
+    ...rest: Prompts<Server>[Name]['rest']
   ): Promise<GetPromptResult>
   async getPrompt(name: string, args: unknown = {}, options?: CallOptions): Promise<GetPromptResult> {
     const result = await this.#request('prompts/get', { name, arguments: asStrings(args as Fields) }, options)
@@ -179,10 +179,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** Sends any request. A method that the registry declares is typed. */
-  request<Method extends (keyof Table<Server, 'method'> & string) | (string & {})>(
+  request<Method extends (keyof Methods<Server> & string) | (string & {})>(
     method: Method,
-    ...rest: ArgumentsFor<Table<Server, 'method'>, Method>
-  ): Promise<ResultFor<Table<Server, 'method'>, Method>>
+    ...rest: MethodOf<Server, Method>['rest']
+  ): Promise<Result & MethodOf<Server, Method>['output']>
   request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
     return this.#request(method, params as Fields, options)
   }

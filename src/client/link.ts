@@ -1,5 +1,5 @@
-import { quote } from '../protocol/errors.ts'
-import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
+import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
+import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../protocol/json.ts'
 import {
   isObject,
   isResponse,
@@ -18,6 +18,9 @@ import { isRpcError } from './http/bodies.ts'
 import { Incoming } from './incoming.ts'
 import { type ClientOptions, report, tell } from './options.ts'
 import type { Inbox, Outgoing, Transport } from './transports/transport.ts'
+
+/** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
+const MAX_DEPTH = 1000
 
 /** What all the links of one client share. */
 export interface LinkContext {
@@ -129,16 +132,7 @@ export class Link implements Inbox {
 
   receive(text: string, origin?: Outgoing, status?: number): void {
     if (this.#failure) return
-    let messages: JsonRpcMessage[]
-    try {
-      const value: unknown = JSON.parse(text)
-      messages = Array.isArray(value) ? value.map(toMessage) : [toMessage(value)]
-    } catch {
-      const error = invalidResponse(`The server sent text that is no JSON-RPC message: ${quote(text)}`)
-      if (origin) origin.fail(error)
-      else report(this.context.options, error)
-      return
-    }
+    const messages = this.#parse(text, origin)
     const { options } = this.context
     for (const message of messages) {
       if (options.onTraffic)
@@ -189,6 +183,27 @@ export class Link implements Inbox {
       .catch((fault) => report(this.context.options, fault))
       .finally(() => this.context.links.delete(this))
     return this.#closing
+  }
+
+  #parse(text: string, origin: Outgoing | undefined): JsonRpcMessage[] {
+    let value: unknown
+    try {
+      value = parseJson(text, MAX_DEPTH)
+      return Array.isArray(value) ? value.map(toMessage) : [toMessage(value)]
+    } catch (fault) {
+      const isTooDeep = value === undefined && (fault as ProtocolError).code === ErrorCode.InvalidRequest
+      const victim = origin ?? (isTooDeep ? this.pending.get(sniffId(text)) : undefined)
+      // A response is not quoted, since a page that is no MCP endpoint may repeat the request's credentials.
+      const what = origin
+        ? `answer to ${origin.method}. Check that the URL is an MCP endpoint.`
+        : `line: ${quote(text)}`
+      const error = isTooDeep
+        ? new ClientError('too-large', `The server sent a message that nests deeper than ${MAX_DEPTH}.`)
+        : invalidResponse(`The server sent no JSON-RPC message in this ${what}`)
+      if (victim) victim.fail(error)
+      else report(this.context.options, error)
+      return []
+    }
   }
 
   #respond({ id, result, error }: JsonRpcResponse, origin: Outgoing | undefined, status: number | undefined): void {

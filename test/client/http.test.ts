@@ -236,6 +236,13 @@ describe('credentials', () => {
     expect(inspect(error, { depth: 9 })).not.toContain('secret-')
   })
 
+  test('stay out of an error when the URL only echoes the request', async () => {
+    const mock = await mockServer(MODERN, { before: ({ headers, plain }) => plain(200, headers.authorization) })
+    const error = await failure(mock.client({ token: 'secret-token' }).initialize())
+    expect(error.code).toBe('invalid-response')
+    expect(inspect(error, { depth: 9 })).not.toContain('secret-')
+  })
+
   test.for([
     ['http://127.0.0.1/', { token: 'secret\nx: y' }],
     ['http://127.0.0.1/', { headers: { 'Authorization: secret': '' } }],

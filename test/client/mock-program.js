@@ -33,6 +33,9 @@ const tools = {
   env: () => text(JSON.stringify(process.env)),
   cwd: () => text(process.cwd()),
   big: ({ size }) => text('x'.repeat(size)),
+  deep(_, id) {
+    console.log(`{"jsonrpc":"2.0","id":${id},"result":{"content":${'['.repeat(100_000)}${']'.repeat(100_000)}}}`)
+  },
   crash: () => process.exit(3),
   hang: () => {},
   chatter() {

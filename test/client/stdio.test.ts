@@ -90,6 +90,13 @@ describe('a stdio server', () => {
     expect(await said(client, 'pid')).toBe(pid)
   })
 
+  test('fails only the call whose result nests too deep', async () => {
+    const client = clientOf(stdio(program('errs')), { onTraffic: () => {} })
+    const pid = await said(client, 'pid')
+    expect((await failure(client.callTool('deep'))).code).toBe('too-large')
+    expect(await said(client, 'pid')).toBe(pid)
+  })
+
   test('that crashes fails the calls in flight, and is started again for the next', async () => {
     const client = clientOf(stdio(program('errs')))
     const pid = await said(client, 'pid')
