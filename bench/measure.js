@@ -65,7 +65,8 @@ export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter })
 /** The first time, a process gets a long warm-up: the larger libraries triple their rate over their first three seconds. */
 async function warmUp(probe, seconds) {
   probe.host.warm ??= new Set()
-  if (probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 5, 0.2))
+  // A bulky answer's time goes to native code, which needs no warming.
+  if (probe.isBulky || probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 5, 0.2))
   probe.host.warm.add(probe.warmKey)
   const isQuick = seconds < 0.5
   const end = performance.now() + (isQuick ? 0.1 : WARM.seconds) * 1000

@@ -1,6 +1,7 @@
 import { Caller } from '../load/caller.js'
 import { loop } from '../load/loop.js'
 import { wrk } from '../load/wrk.js'
+import { LARGE_BYTES } from '../servers/catalog.js'
 import { OPERATIONS } from './operations.js'
 import { SCRIPTS } from './scripts.js'
 
@@ -65,5 +66,5 @@ async function probe(bench, [library, door, setup], era, operation) {
   }
 
   // wrk hangs up on requests in flight. The next contender starts only once the server has worked them off.
-  return { host: server, warmKey: era, load, settle: script.step }
+  return { host: server, warmKey: era, isBulky: operation.bytes >= LARGE_BYTES, load, settle: script.step }
 }
