@@ -15,10 +15,8 @@ function load(): Promise<unknown> {
   return loading
 }
 
-/** Checks values against plain JSON Schema. The validator loads with the first such schema, and is synchronous after. */
+/** Checks values against plain JSON Schema. The validator loads at the first check, and is synchronous after. */
 export function plainValidator(json: JsonSchema): (value: unknown) => Awaitable<Verdict> {
-  // A failure to load is reported by the first check.
-  load().catch(() => {})
   const scan = arrayScanner(json)
   const validators: { few?: Validator; distinct?: Validator } = {}
 
