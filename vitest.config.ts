@@ -15,7 +15,13 @@ const source = Object.entries(manifest.exports).flatMap(([subpath, target]) =>
 )
 
 export default defineConfig({
-  resolve: { alias: [...source, { find: '#send', replacement: inRepository('src/client/send/node.ts') }] },
+  resolve: {
+    alias: [
+      ...source,
+      { find: '#sha256', replacement: inRepository('src/node/sha256.ts') },
+      { find: '#send', replacement: inRepository('src/client/send/node.ts') },
+    ],
+  },
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/installed.ts',

@@ -18,6 +18,8 @@ const entries = {
   tasks: 'src/extensions/tasks/index.ts',
   skills: 'src/extensions/skills/index.ts',
   otel: 'src/extensions/otel/index.ts',
+  'sha256-web': 'src/server/conversation/sha256.ts',
+  'sha256-node': 'src/node/sha256.ts',
   'send-fetch': 'src/client/send/fetch.ts',
   'send-node': 'src/client/send/node.ts',
 }

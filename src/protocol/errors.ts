@@ -28,6 +28,11 @@ export class ProtocolError extends Error {
     this.data = options.data
     this.status = options.status
   }
+
+  /** The error as it goes on the wire. */
+  toJSON(): { code: number; message: string; data?: unknown } {
+    return { code: this.code, message: this.message, data: this.data }
+  }
 }
 
 export function invalidRequest(message: string, status = 400): ProtocolError {

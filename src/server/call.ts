@@ -44,6 +44,7 @@ export class Call implements Work {
   failed = false
   /** Its outcome is known, so that it can ask and start nothing more. */
   finished = false
+  abortReason: Error | undefined
   lastProgress = Number.NEGATIVE_INFINITY
   /** Keeps the reply open in place of a result. */
   takeOver: ((reply: Reply) => void) | undefined
@@ -51,7 +52,7 @@ export class Call implements Work {
   onAnswer: ((outcome: Outcome | undefined) => void) | undefined
   readonly #transport: Reply
   #controller: AbortController | undefined
-  #abortReason: Error | undefined
+  #abortListeners: ((reason: Error) => void)[] | undefined
   #cleanUps: (() => unknown)[] | undefined
 
   constructor(core: Core, peer: Peer, request: JsonRpcRequest, definition: Method | undefined, reply: Reply) {
@@ -86,13 +87,19 @@ export class Call implements Work {
 
   get signal(): AbortSignal {
     this.#controller ??= new AbortController()
-    if (this.#abortReason) this.#controller.abort(this.#abortReason)
+    if (this.abortReason) this.#controller.abort(this.abortReason)
     return this.#controller.signal
+  }
+
+  /** Like a listener on `signal`, which is costly to make. */
+  onAbort(listener: (reason: Error) => void): void {
+    this.#abortListeners ??= []
+    this.#abortListeners.push(listener)
   }
 
   /** Whether an error is only the handler giving way to `signal`. */
   abortedWith(error: unknown): boolean {
-    return this.#abortReason !== undefined && (error as Error | undefined)?.name === 'AbortError'
+    return this.abortReason !== undefined && (error as Error | undefined)?.name === 'AbortError'
   }
 
   handle({ handler }: Item, args: Fields): unknown {
@@ -128,7 +135,7 @@ export class Call implements Work {
   async detach(result: object, delegate: Delegate): Promise<void> {
     if (this.delegate || this.finished) throw new TypeError('This request has been answered already.')
     if (this.conversation?.interruption) throw this.conversation.interruption
-    if (this.#abortReason) throw this.#abortReason
+    if (this.abortReason) throw this.abortReason
     const outcome = succeed(result, this)
     this.delegate = delegate
     const abort = (): void => this.#abort('The work was cancelled.')
@@ -145,20 +152,25 @@ export class Call implements Work {
       this.#deliver(outcome)
       return
     }
-    const untrack = this.#transport.track(this)
-    this.#finishLater(outcome)
-      .catch((error) => this.#deliver(toProtocolError(error, this.core)))
-      .then(untrack)
+    void this.#finishLater(outcome, this.#transport.track(this))
   }
 
-  async #finishLater(promised: Awaitable<Outcome>): Promise<void> {
-    let outcome = await promised
-    if (this.conversation) outcome = await this.conversation.conclude(outcome)
-    this.finished = true
-    if (this.#cleanUps) await this.#cleanUp()
-    if (!this.delegate) return this.#deliver(outcome)
-    if (typeof outcome === 'string') await this.delegate.settle({ result: JSON.parse(outcome) })
-    else await this.delegate.settle({ error: { code: outcome.code, message: outcome.message, data: outcome.data } })
+  async #finishLater(promised: Awaitable<Outcome>, untrack: () => void): Promise<void> {
+    try {
+      let outcome = await promised
+      if (this.conversation) outcome = await this.conversation.conclude(outcome)
+      this.finished = true
+      if (this.#cleanUps) await this.#cleanUp()
+      if (this.delegate)
+        await this.delegate.settle(
+          typeof outcome === 'string' ? { result: JSON.parse(outcome) } : { error: outcome.toJSON() },
+        )
+      else this.#deliver(outcome)
+    } catch (error) {
+      this.#deliver(toProtocolError(error, this.core))
+    } finally {
+      untrack()
+    }
   }
 
   async #cleanUp(): Promise<void> {
@@ -196,7 +208,8 @@ export class Call implements Work {
   }
 
   #abort(why: string): void {
-    this.#abortReason ??= new DOMException(why, 'AbortError')
-    this.#controller?.abort(this.#abortReason)
+    this.abortReason ??= new DOMException(why, 'AbortError')
+    this.#controller?.abort(this.abortReason)
+    for (const listener of this.#abortListeners?.splice(0) ?? []) listener(this.abortReason)
   }
 }

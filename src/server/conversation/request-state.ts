@@ -1,9 +1,7 @@
 // The modern revision's questions: each `input_required` result names a single-use record of the conversation so far.
-import { toBase64 } from '../../protocol/bytes.ts'
 import { ErrorCode, invalidParams, ProtocolError } from '../../protocol/errors.ts'
 import type { InputRequest } from '../../protocol/input.ts'
-import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
-import type { Fields } from '../../protocol/types.ts'
+import type { JsonRpcError } from '../../protocol/messages.ts'
 import type { Stored } from '../../state/session-store.ts'
 import type { Call } from '../call.ts'
 import type { Item } from '../catalog/item.ts'
@@ -11,6 +9,7 @@ import { objectParam } from '../methods/method.ts'
 import { type Outcome, succeed, toProtocolError } from '../outcome.ts'
 import { isIssuedId, recordKey } from '../records.ts'
 import { throughJson } from '../session.ts'
+import { bindingOf } from './binding.ts'
 import type { StepRecord } from './steps.ts'
 
 /** A question as the client was shown it, and its answer once there is one. No `shown` fits any question. */
@@ -102,10 +101,7 @@ export class Round {
   }
 
   keep(outcome: Outcome): Promise<void> {
-    const reply =
-      typeof outcome === 'string'
-        ? outcome
-        : { code: outcome.code, message: outcome.message, data: outcome.data, status: outcome.status }
+    const reply = typeof outcome === 'string' ? outcome : { ...outcome.toJSON(), status: outcome.status }
     return this.#settle({ binding: this.#binding as string, status: 'done', reply })
   }
 
@@ -149,13 +145,4 @@ export class Round {
       if (claim) await store.compareAndSet(claim.key, claim.version, record, ttlMs)
     } catch {}
   }
-}
-
-/** A hash of the operation and its arguments as they came, in whatever order their keys did. */
-async function bindingOf({ method, peer }: Call): Promise<string> {
-  const { name, uri, arguments: args } = JSON.parse(peer.source as string).params as Fields
-  const canonical = JSON.stringify([method, name, uri, args ?? {}], (_key, value) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
-  )
-  return toBase64(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(canonical))))
 }

@@ -82,20 +82,17 @@ export class Relay {
   /** Pushes a question on the call's stream. The person has for as long as a session may sit idle. */
   ask(session: LegacySession, { method, params }: InputRequest, call: Call): Promise<Partial<JsonRpcResponse>> {
     return new Promise((resolve, reject) => {
-      const { signal, core } = call
-      signal.throwIfAborted()
+      if (call.abortReason) throw call.abortReason
       if (!session.storage && call.reply?.closing) return resolve(noAnswer('the connection is closing.'))
       const id = crypto.randomUUID()
       const text = encodeRequest(id, method, params)
       const forget = (): boolean => {
         clearTimeout(timer)
-        signal.removeEventListener('abort', abort)
         return this.#questions.delete(id)
       }
-      const abort = (): unknown => forget() && reject(signal.reason)
       const settle: Waiting['settle'] = (response) => forget() && resolve(response)
-      const timer = setTimeout(() => settle(noAnswer('limits.idleMs ran out.')), core.limits.idleMs)
-      signal.addEventListener('abort', abort)
+      const timer = setTimeout(settle, call.core.limits.idleMs, TIMED_OUT)
+      call.onAbort((reason) => forget() && reject(reason))
       call.defer(() => forget() && call.reply?.send(encodeNotification('notifications/cancelled', { requestId: id })))
       this.#questions.set(id, { session: session.key, settle })
       call.reply?.send(text)
@@ -137,6 +134,8 @@ export class Relay {
     }
   }
 }
+
+const TIMED_OUT = noAnswer('limits.idleMs ran out.')
 
 function noAnswer(message: string): Partial<JsonRpcResponse> {
   return { error: { code: ErrorCode.InternalError, message } }

@@ -6,6 +6,7 @@ import type {
   Annotations,
   CallToolResult,
   ContentBlock,
+  Described,
   Fields,
   GetPromptResult,
   Implementation,
@@ -17,9 +18,9 @@ import type {
 
 /** Drops the display fields that came later, from an item, a prompt's argument or a piece of content. */
 function plain<T extends object>(value: T, revision: Revision): T {
-  if (revision.icons) return value
+  const { title, icons, _meta, annotations } = value as Described & { annotations?: Annotations }
+  if (revision.icons || (title ?? icons ?? _meta ?? annotations) === undefined) return value
   if (revision.titles) return { ...value, icons: undefined }
-  const { annotations } = value as { annotations?: Annotations }
   return {
     ...value,
     title: undefined,
@@ -46,7 +47,6 @@ export function downgradeEntry(entry: Fields, revision: Revision): Fields {
 }
 
 function downgradeBlock(block: ContentBlock, revision: Revision): ContentBlock {
-  if (block.type === 'text' && !block.annotations && !block._meta) return block
   const older = plain(block, revision)
   const { annotations } = older
   if (block.type === 'resource_link' && !revision.resourceLinks) {

@@ -10,7 +10,7 @@ import {
 import type { Call } from '../call.ts'
 import { requireScopes } from '../catalog/catalog.ts'
 import type { Suggestions } from '../catalog/declarations.ts'
-import type { PromptItem, ResourceItem } from '../catalog/item.ts'
+import type { ResourceItem } from '../catalog/item.ts'
 import { type Method, objectParam, stringParam, usable } from './method.ts'
 
 export const complete: Method = {
@@ -55,15 +55,17 @@ function suggest({ ref, argument, context }: CompleteParams, call: Call): Awaita
   const declared = item.arguments.get(argument.name)
   if (!declared) return undefined
 
-  const given = declaredArguments(item, context.arguments)
-  const filled = Object.fromEntries(given.filter(([name, value]) => name !== argument.name && value !== ''))
+  const filled = pick(
+    context.arguments,
+    (name, value) => item.arguments.has(name) && name !== argument.name && value !== '',
+  )
   if (declared.source) return adopt(declared.source(argument.value, filled, call.exchange))
 
   const handled = catalog.completionHandler?.(
     {
       ref: ref.type === 'ref/prompt' ? ref : { type: ref.type, uri: item.key },
       argument,
-      context: { arguments: Object.fromEntries(given) },
+      context: { arguments: pick(context.arguments, (name) => item.arguments.has(name)) },
     },
     call.exchange,
   )
@@ -81,8 +83,10 @@ function usableTemplate(uri: string, { core: { catalog }, principal }: Call): Re
   return item
 }
 
-function declaredArguments(item: PromptItem | ResourceItem, given: Record<string, string>): [string, string][] {
-  return Object.entries(given).filter(([name]) => item.arguments.has(name))
+function pick(given: Record<string, string>, keep: (name: string, value: string) => boolean): Record<string, string> {
+  const picked: Record<string, string> = {}
+  for (const name in given) if (keep(name, given[name] as string)) picked[name] = given[name] as string
+  return picked
 }
 
 function toCompletion(suggestions: Suggestions): Completion {

@@ -1,0 +1,7 @@
+import type { Awaitable } from '../../protocol/awaitable.ts'
+import { toBase64 } from '../../protocol/bytes.ts'
+
+/** A text's SHA-256, in Base64. The package condition `#sha256` picks this, or Node's. */
+export function sha256(text: string): Awaitable<string> {
+  return crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)).then((hash) => toBase64(new Uint8Array(hash)))
+}
