@@ -2,8 +2,11 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
 import { quote } from '../protocol/errors.ts'
+import { parseJson } from '../protocol/json.ts'
 import { admits, facetsOf, isObject, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
 import { usage } from './failure.ts'
+
+const DEEPEST = 128
 
 /** What the command line gives. Only a schema can tell what type `texts` stand for. */
 export interface Given {
@@ -55,6 +58,11 @@ function parse(text: string, where: string): unknown {
     value = JSON.parse(text)
   } catch (error) {
     throw usage(`${where} is not valid JSON: ${(error as Error).message}`)
+  }
+  try {
+    parseJson(text, DEEPEST)
+  } catch {
+    throw usage(`${where} is nested more than ${DEEPEST} levels deep.`)
   }
   const numbers =
     text

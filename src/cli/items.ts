@@ -3,7 +3,7 @@ import type { CompletionRef, Prompt, Resource, ResourceTemplate, Tool } from '..
 import { ErrorCode, quote } from '../protocol/errors.ts'
 import { type Field, fieldsOf } from '../schema/fields.ts'
 import type { JsonSchema } from '../schema/json-schema.ts'
-import { partsOf } from '../schema/template-syntax.ts'
+import { type Part, partsOf } from '../schema/template-syntax.ts'
 import { type Given, typedValue } from './arguments.ts'
 import { Exit, Failure, noSuch, usage } from './failure.ts'
 import type { Options, Session } from './session.ts'
@@ -67,7 +67,7 @@ export function resourceItem({ uri, name, description }: Resource): Item {
 }
 
 export function templateItem({ uriTemplate: uri, name, description }: ResourceTemplate): Item {
-  const variables = partsOf(uri).flatMap((part) =>
+  const variables = partsIn(uri).flatMap((part) =>
     typeof part === 'string' ? [] : part.variables.map((variable) => ({ ...variable, required: !part.operator.first })),
   )
   const properties = Object.fromEntries(
@@ -76,6 +76,15 @@ export function templateItem({ uriTemplate: uri, name, description }: ResourceTe
   const fields = [...new Map(variables.map(({ name, required }) => [name, { name, required }])).values()]
   const schema = { ...TEXTS, properties }
   return { key: uri, alias: name, description: description ?? name, fields, schema, ref: { type: 'ref/resource', uri } }
+}
+
+/** One malformed template must not keep the server's other items from use. */
+function partsIn(template: string): Part[] {
+  try {
+    return partsOf(template)
+  } catch {
+    return []
+  }
 }
 
 /** The item of that name. With no name, the person picks one. */

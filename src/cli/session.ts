@@ -54,7 +54,7 @@ export async function run(
     })
     await work({ client: connected, signal })
   } catch (error) {
-    throw signal.aborted ? signal.reason : explained(error)
+    throw signal.aborted ? signal.reason : explained(error, client?.revision !== undefined)
   } finally {
     clearProgress()
     await client?.close()
@@ -84,21 +84,16 @@ async function programAt([command = '', ...args]: string[]): Promise<Constructor
   return stdio({ command, args, env: process.env, stderr: (text) => note(manyLines(text)) })
 }
 
-/** The first signal cancels the call and closes in good order; a second does not wait for that. */
+/** A signal cancels the call. Closing then takes a few seconds at most, and to cut it short could leave a server behind. */
 function interruption(): AbortSignal {
   const controller = new AbortController()
   for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
-    process.on(name, () => {
-      if (controller.signal.aborted) process.exit(exitCode)
-      controller.abort(new Failure(exitCode))
-    })
+    process.on(name, () => controller.abort(new Failure(exitCode)))
   }
-  // With nobody left to read it, a note is not worth failing for.
-  process.stderr.on('error', () => {})
   return controller.signal
 }
 
-function explained(error: unknown): unknown {
+function explained(error: unknown, isConnected: boolean): unknown {
   if (!(error instanceof ClientError || error instanceof ServerError)) return error
   const { code, status } = error
   const message = error.message
@@ -110,7 +105,10 @@ function explained(error: unknown): unknown {
   if (error instanceof ClientError) {
     return new Failure(code === 'invalid-output' || code === 'cannot-answer' ? Exit.failed : Exit.unreachable, message)
   }
-  const { requiredCapabilities } = Object(error.data)
+  if (!isConnected) return new Failure(Exit.unreachable, `The server refused to connect: ${message}`)
+  const { requiredCapabilities, elicitations } = Object(error.data)
+  const page = elicitations?.[0]?.url
+  if (page) return new Failure(Exit.failed, `${message} (open ${page}, then try again)`)
   if (requiredCapabilities?.elicitation && !isInteractive) {
     return new Failure(Exit.failed, 'The server has a question. Run the command in a terminal to answer it.')
   }

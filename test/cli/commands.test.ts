@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { readFile, writeFile } from 'node:fs/promises'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { PROTOCOL_VERSIONS } from 'pipit-mcp'
 import { serve } from 'pipit-mcp/node'
 import { afterAll, describe, expect, test, vi } from 'vitest'
@@ -88,6 +89,7 @@ describe('against our server', () => {
 
   test('a closed pipe is quiet', async () => {
     expect(await shell(`pipit call ${url} flood | head -1`)).toEqual({ code: 0, stdout: 'line\n', stderr: '' })
+    expect(await shell('pipit --help | true')).toEqual({ code: 0, stdout: '', stderr: '' })
   })
 
   test('a long result reaches a slow pipe whole', async () => {
@@ -143,6 +145,7 @@ describe('a failure is one line and an exit code', () => {
     ['Out of stock.', 1, ['call', url, 'fail']],
     ['in a terminal to answer', 1, ['call', url, 'order']],
     ['not valid JSON', 2, ['call', url, 'add', '{a:\n1}']],
+    ['128 levels', 2, ['call', url, 'echo', `options:=${'['.repeat(20_000)}${']'.repeat(20_000)}`]],
     ['must be a JSON object', 2, ['call', url, 'add', '[1]']],
     ['Write name=value', 2, ['call', url, 'add', '1', '2']],
     ['ENOENT', 2, ['call', url, 'add', '@none.json']],
@@ -158,6 +161,7 @@ describe('a failure is one line and an exit code', () => {
     ['Name: value', 2, ['list', url, '-H', 'secret']],
     ['2024-11-05', 2, ['list', url, '--protocol', '2020']],
     ['Did you mean list?', 2, ['lst']],
+    ['The MCP endpoint is at /mcp', 3, ['list', `${url}-other`]],
     ['Cannot start', 3, ['list', '--', './no-such-program']],
     ['exited with code 7', 3, ['list', '--', 'node', '-e', 'process.exit(7)']],
     ['no tool "ad". It has add', 4, ['call', url, 'ad']],
@@ -213,4 +217,20 @@ test.for([
   [['complete', 'completable-prompt', 'name', 'department=Engineering'], /^Alice\nBob\nCharlie\n$/],
 ])('against server-everything: %j', async ([args, expected]) => {
   expect(await printed(...args, ...EVERYTHING)).toMatch(expected)
+})
+
+describe('against a server with bad manners', () => {
+  const STUBBORN = ['--', process.execPath, fileURLToPath(new URL('stubborn.js', import.meta.url))]
+
+  test('a malformed template spoils nothing else', async () => {
+    expect(await printed('complete', 'greet', 'whom', ...STUBBORN)).toBe('world\n')
+  })
+
+  test('Ctrl-C ends it, however often it is pressed', async () => {
+    const running = start('call', 'wait', ...STUBBORN)
+    const [, pid] = await heard(running, 'stderr', /process (\d+)\./)
+    const pressing = setInterval(() => running.child.kill('SIGINT'), 100)
+    await running.ended.finally(() => clearInterval(pressing))
+    await vi.waitFor(() => expect(() => process.kill(Number(pid), 0)).toThrow('ESRCH'), PATIENCE)
+  })
 })

@@ -12,16 +12,18 @@ beforeAll(async () => {
 }, INSTALL_MS)
 
 const inBare = (command, ...args) => execFileSync(command, args, { cwd: places.bare, encoding: 'utf8' })
-const evaluate = (source) => inBare(process.execPath, '--input-type=module', '-e', source).trim()
+const evaluate = (source, cwd = places.bare) =>
+  execFileSync(process.execPath, ['--input-type=module', '-e', source], { cwd, encoding: 'utf8' }).trim()
 
 test('takes at most 4 MiB of disk with its dependencies', () => {
   expect(Number.parseInt(inBare('du', '-sk', 'node_modules'), 10)).toBeLessThanOrEqual(4096)
 })
 
 test.for(Object.keys(manifest.exports).filter((subpath) => !subpath.endsWith('.json')))(
-  '%s imports with no other package installed',
+  '%s imports, and only ./otel needs its peer for that',
   (subpath) => {
-    const names = evaluate(`console.log(Object.keys(await import('pipit-mcp${subpath.slice(1)}')).length)`)
+    const cwd = subpath === './otel' ? places.folder : places.bare
+    const names = evaluate(`console.log(Object.keys(await import('pipit-mcp${subpath.slice(1)}')).length)`, cwd)
     expect(Number(names)).toBeGreaterThan(0)
   },
 )

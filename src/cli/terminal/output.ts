@@ -10,11 +10,10 @@ import { clearProgress } from './status.ts'
 export function print(data: string | Uint8Array): Promise<void> {
   clearProgress()
   return new Promise((resolve, reject) => {
-    const done = (error?: NodeJS.ErrnoException | null): void => {
+    process.stdout.write(data, (error?: NodeJS.ErrnoException | null) => {
       if (!error || error.code === 'EPIPE') resolve()
       else reject(new Failure(Exit.failed, `Cannot write the output (${error.code}).`))
-    }
-    process.stdout.once('error', done).write(data, done)
+    })
   })
 }
 
