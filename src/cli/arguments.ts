@@ -1,7 +1,7 @@
 // Arguments as they are typed: name=value, name:=JSON, a JSON object, @file or stdin.
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
-import { quote } from '../protocol/errors.ts'
+import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
 import { parseJson } from '../protocol/json.ts'
 import { admits, facetsOf, isObject, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
 import { usage } from './failure.ts'
@@ -55,14 +55,11 @@ async function textOf(path: string, where: string): Promise<string> {
 function parse(text: string, where: string): unknown {
   let value: unknown
   try {
-    value = JSON.parse(text)
+    value = parseJson(text, DEEPEST)
   } catch (error) {
-    throw usage(`${where} is not valid JSON: ${(error as Error).message}`)
-  }
-  try {
-    parseJson(text, DEEPEST)
-  } catch {
-    throw usage(`${where} is nested more than ${DEEPEST} levels deep.`)
+    const { code, message } = error as ProtocolError
+    if (code !== ErrorCode.ParseError) throw usage(`${where} is nested more than ${DEEPEST} levels deep.`)
+    throw usage(`${where} is not valid JSON: ${message.slice(message.indexOf(': ') + 2)}`)
   }
   const numbers =
     text
