@@ -18,7 +18,7 @@ export function judge(cells, target, lowerIsBetter, suffix = '') {
 
   // No library can be twice as fast as a peer that is within half of the floor. A floor that waited for load is credited
   // with its idle time, so that a slow load never lowers the target.
-  const isOutOfReach = !lowerIsBetter && ratio(floor, cells[peer]) / Math.min(floor?.busy, 1) < 2
+  const isOutOfReach = !lowerIsBetter && times < 2 && ratio(floor, cells[peer]) / Math.min(floor?.busy, 1) < 2
   const goals = isOutOfReach
     ? [[`90% of floor (it is under 2× ${peer})`, ofFloor >= 0.9]]
     : [[`${target.times}× peer`, times >= target.times]]

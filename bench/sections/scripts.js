@@ -37,19 +37,21 @@ function handshake(caller) {
   return { step: async () => caller.endSession(await caller.handshake()) }
 }
 
-/** One update at a time, to 32 streams over HTTP or the one on stdio. The rate counts deliveries. */
+/** Updates to 32 streams over HTTP or the one on stdio. The rate counts deliveries. */
 async function notify(caller, operation, server) {
   const listeners = server.url ? LISTENERS : 1
   for (let opened = 0; opened < listeners; opened++) await caller.listen(CONFIG_URI)
   const prepared = caller.prepare(operation)
+  const undelivered = []
+  let deliveries = 0
+  caller.onNotification = (text) => {
+    if (text.includes(CONFIG_URI) && ++deliveries % listeners === 0) undelivered.shift()?.()
+  }
   return {
-    inFlight: 1,
+    inFlight: 32 / listeners,
     counts: listeners,
     async step() {
-      let due = listeners
-      const delivered = new Promise((resolve) => {
-        caller.onNotification = (text) => text.includes(CONFIG_URI) && --due === 0 && resolve()
-      })
+      const delivered = new Promise((resolve) => undelivered.push(resolve))
       check(await caller.send(prepared), operation)
       await delivered
     },

@@ -92,7 +92,9 @@ export async function http(setup) {
       if (response.headersSent) return response.end(event(message))
       const body = JSON.stringify(message)
       if (session) response.setHeader('mcp-session-id', session)
-      response.writeHead(200, { 'content-type': 'application/json', 'content-length': body.length }).end(body)
+      response
+        .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) })
+        .end(body)
     }
     let body = ''
     request.on('data', (chunk) => {
