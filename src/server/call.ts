@@ -126,9 +126,11 @@ export class Call implements Work {
     this.#abort('The client cancelled the request.')
   }
 
-  stop(): void {
+  stop(): Awaitable<void> {
+    const stopped = this.delegate?.stop?.()
     this.#deliver(shuttingDown())
     this.#abort('The server is shutting down.')
+    return stopped
   }
 
   /** Answers the client now, and leaves the handler running for `delegate`. */

@@ -11,6 +11,8 @@ export interface Delegate {
   ask(key: string, request: InputRequest): Promise<unknown>
   /** Takes the handler's progress and log notifications. */
   notify?(method: string, params: Fields): Awaitable<void>
+  /** The server is shutting down, and will not wait for the handler. It does wait for this. */
+  stop?(): Awaitable<void>
   /** Takes what the client would have been sent, once. */
   settle(outcome: { result: Fields; error?: undefined } | { error: JsonRpcError; result?: undefined }): Awaitable<void>
 }

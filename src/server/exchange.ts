@@ -8,6 +8,7 @@ import {
   type Implementation,
   LOG_LEVELS,
   type LogLevel,
+  RELATED_REQUEST,
 } from '../protocol/types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Call } from './call.ts'
@@ -131,7 +132,8 @@ export class Exchange<out Context = unknown> {
       if (severity < 0) throw new TypeError(`ex.log takes a level first: one of ${LOG_LEVELS.join(', ')}.`)
       const wanted = this.#call.peer.logLevel
       if (wanted === undefined || severity < LOG_LEVELS.indexOf(wanted)) return
-      return this.#call.notify('notifications/message', { level, logger, data: data ?? null })
+      const _meta = { [RELATED_REQUEST]: this.#call.id }
+      return this.#call.notify('notifications/message', { level, logger, data: data ?? null, _meta })
     }
   }
 

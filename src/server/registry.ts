@@ -93,7 +93,9 @@ export class Registry<Context = undefined, out Declarations = Declared>
   }
 
   /** Adds an extension's methods and notifications, and advertises it. */
-  extension<Added>(extension: Extension<Context, Added>): Registry<Context, Declarations | Added> {
+  extension<Added>(
+    extension: Extension<Context, Added> | Extension<unknown, Added>,
+  ): Registry<Context, Declarations | Added> {
     this[CORE].extensions.add(extension as Extension<unknown, Added>)
     return this
   }

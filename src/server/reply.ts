@@ -10,8 +10,8 @@ export interface Work {
   readonly endless: boolean
   /** The client no longer wants it, and is sent nothing more. */
   cancel(): void
-  /** The server is ending it, and tells the client so. */
-  stop(): void
+  /** The server is ending it, and tells the client so. Shutting down waits for a promise. */
+  stop(): Awaitable<void>
 }
 
 /** The way back to the client for one request. */
@@ -59,9 +59,9 @@ export class Running {
 
   /** Gives calls up to `ms` to finish, then stops whatever is left. */
   drain(ms: number): Promise<void> {
-    this.#drained ??= this.#idle(ms).then(() => {
+    this.#drained ??= this.#idle(ms).then(async () => {
       this.#stopped = true
-      for (const work of [...this.#calls, ...this.#streams]) work.stop()
+      await Promise.allSettled([...this.#calls, ...this.#streams].map((work) => work.stop()))
     })
     return this.#drained
   }

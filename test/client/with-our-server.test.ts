@@ -62,7 +62,7 @@ describe.for(PROTOCOL_VERSIONS)('on %s', (protocolVersion) => {
 })
 
 describe.for(ERAS)('calls side by side on %s', (protocolVersion) => {
-  test.for(['HTTP'])('each get their own question and log, %s', async (wire) => {
+  test.for(['HTTP', 'in process'])('each get their own question and log, %s', async (wire) => {
     const target = wire === 'HTTP' ? (await served(desk())).url : desk()
     const client = clientOf(target, { protocolVersion, onAsk: () => ({ action: 'cancel' }) })
     const book = async (city, action) => {

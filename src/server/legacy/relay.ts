@@ -2,6 +2,7 @@ import type { Awaitable } from '../../protocol/awaitable.ts'
 import { ErrorCode } from '../../protocol/errors.ts'
 import type { InputRequest } from '../../protocol/input.ts'
 import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId } from '../../protocol/messages.ts'
+import { RELATED_REQUEST } from '../../protocol/types.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { Call } from '../call.ts'
 import type { Work } from '../reply.ts'
@@ -85,7 +86,7 @@ export class Relay {
       if (call.abortReason) throw call.abortReason
       if (!session.storage && call.reply?.closing) return resolve(noAnswer('the connection is closing.'))
       const id = crypto.randomUUID()
-      const text = encodeRequest(id, method, params)
+      const text = encodeRequest(id, method, { ...params, _meta: { [RELATED_REQUEST]: call.id } })
       const forget = (): boolean => {
         clearTimeout(timer)
         return this.#questions.delete(id)
