@@ -21,7 +21,7 @@ export function Dialog({ title, onDismiss, children }: Props): JSX.Element {
     return () => element?.close()
   }, [])
   return (
-    <dialog ref={dialog} aria-labelledby={id} onCancel={onDismiss}>
+    <dialog ref={dialog} aria-labelledby={id} onClose={onDismiss}>
       <div class="dialog-head">
         <h2 id={id} tabIndex={-1}>
           {title}

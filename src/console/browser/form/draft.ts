@@ -1,5 +1,5 @@
 // What the person has typed, and the values that it stands for.
-import { isObject, listOf, valueAt } from '../../../schema/json-schema.ts'
+import { isObject, listOf } from '../../../schema/json-schema.ts'
 import { messageOf, textOf } from '../text.ts'
 import type { Control } from './controls.ts'
 
@@ -42,7 +42,7 @@ export function defaultsOf(controls: Control[]): Draft {
 
 /** A control's default, as it would be typed. */
 export function defaultOf({ type, keywords }: Control): string {
-  const value = valueAt(keywords, ['default'])
+  const value = keywords.default
   if (value === undefined || value === null) return ''
   if (type === 'text') return textOf(value)
   if (type !== 'lines' && type !== 'choices') return JSON.stringify(value)
@@ -64,7 +64,9 @@ function isEmpty({ type, path, members }: Control, draft: Draft): boolean {
   return (type === 'text' ? text : text.trim()) === ''
 }
 
-function parse({ type, keywords }: Control, text: string): unknown {
+function parse({ type, keywords }: Control, typed: string): unknown {
+  // Spaces count in free text alone.
+  const text = (type === 'text' && !keywords.format) || type === 'lines' ? typed : typed.trim()
   if (type === 'text') {
     within([...text].length, keywords.minLength, keywords.maxLength, 'The length')
     if (keywords.format === 'email' && !/^[^\s@]+@[^\s@]+$/.test(text)) throw new Error('This is no email address.')
@@ -74,9 +76,9 @@ function parse({ type, keywords }: Control, text: string): unknown {
   if (type === 'number') {
     const number = Number(text)
     if (!Number.isFinite(number)) throw new Error('Give a number, such as 12 or 0.5.')
-    if ([keywords.type].flat().includes('integer')) {
-      if (!Number.isSafeInteger(number)) throw new Error('Give a whole number, of 15 digits at most.')
-    }
+    const isWhole = [keywords.type].flat().includes('integer')
+    if (isWhole && !Number.isInteger(number)) throw new Error('Give a whole number.')
+    refuseRounding(text)
     within(number, keywords.minimum, keywords.maximum, 'This')
     return number
   }
@@ -87,11 +89,18 @@ function parse({ type, keywords }: Control, text: string): unknown {
 }
 
 function parseJson(text: string): unknown {
+  refuseRounding(text.replace(/"(?:[^"\\]|\\.)*"/g, ''))
   try {
     return JSON.parse(text)
   } catch (error) {
     throw new Error(`This is not valid JSON. ${messageOf(error)}`)
   }
+}
+
+/** An id that lost its last digits would name something else. */
+function refuseRounding(numbers: string): void {
+  const digits = numbers.match(/(?<![\d.])\d{16,}(?![\d.e])/gi)?.find((run) => !Number.isSafeInteger(Number(run)))
+  if (digits) throw new Error(`${digits} has too many digits to be sent exactly as a number.`)
 }
 
 function within(amount: number, least: unknown, most: unknown, subject: string): void {

@@ -4,8 +4,6 @@ import { Highlight } from '../parts/highlight.tsx'
 import { count } from '../text.ts'
 import type { Suggestions } from './use-suggestions.ts'
 
-const VISIBLE_ROWS = 8
-
 interface Props {
   id: string
   labelledBy: string
@@ -19,18 +17,20 @@ interface Props {
 export function SuggestionList({ id, labelledBy, suggestions, typed, active, onChoose }: Props): JSX.Element | null {
   // While an answer is awaited, blank rows keep the popup at its height.
   const rows = useRef(0)
-  if (suggestions) rows.current = Math.min(suggestions.values.length, VISIBLE_ROWS)
+  if (suggestions) rows.current = suggestions.values.length
+  const popup = useRef<HTMLDivElement>(null)
+  useLayoutEffect(() => void popup.current?.scrollIntoView({ block: 'nearest' }), [suggestions])
   useLayoutEffect(() => void document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: 'nearest' }), [active])
   // With nothing to offer it takes no room, so that it never covers the button below a field of free text.
   if (rows.current === 0 && !suggestions?.problem) return null
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: this only keeps the focus in the input
-    <div class="popup" onMouseDown={(event) => event.preventDefault()}>
+    <div ref={popup} class="popup" onMouseDown={(event) => event.preventDefault()}>
       {suggestions?.problem && <p class="field-problem">{suggestions.problem}</p>}
-      {!suggestions && Array.from({ length: rows.current }, (_, row) => <div key={row} class="option blank" />)}
+      {!suggestions && <div class="options blank" style={{ '--rows': rows.current }} />}
       {suggestions && suggestions.values.length > 0 && (
-        <div id={id} role="listbox" aria-labelledby={labelledBy} tabIndex={-1}>
+        <div id={id} class="options" role="listbox" aria-labelledby={labelledBy} tabIndex={-1}>
           {suggestions.values.map((value, index) => (
             // biome-ignore lint/a11y: the input has the focus and the keys, and points here with aria-activedescendant
             <div
@@ -48,7 +48,7 @@ export function SuggestionList({ id, labelledBy, suggestions, typed, active, onC
       )}
       {!suggestions?.problem && (
         <div class="popup-foot" aria-hidden="true">
-          <span>{suggestions ? moreOf(suggestions) || matchesOf(suggestions) : 'Asking…'}</span>
+          <span>{suggestions ? summaryOf(suggestions) : 'Asking…'}</span>
           <span class="keys">
             <kbd>↑</kbd>
             <kbd>↓</kbd> move <kbd>Enter</kbd> choose
@@ -59,7 +59,7 @@ export function SuggestionList({ id, labelledBy, suggestions, typed, active, onC
   )
 }
 
-/** What a screen reader is told. */
+/** As in "100 suggestions, and 900 more". */
 export function summaryOf(suggestions: Suggestions): string {
   return suggestions.problem ?? [matchesOf(suggestions), moreOf(suggestions)].filter(Boolean).join(', ')
 }

@@ -25,7 +25,9 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
   const heading = useRef<HTMLHeadingElement>(null)
   // Coming from the list, the next Tab should reach the form. A reconnection must not take the focus from the header.
   useLayoutEffect(() => {
-    if (document.activeElement?.closest('header') === null) heading.current?.focus()
+    if (document.activeElement?.closest('header')) return
+    heading.current?.focus({ preventScroll: true })
+    for (const scroller of [window, heading.current?.closest('main')]) scroller?.scrollTo(0, 0)
   }, [])
   const shared = { client, connection }
   return (

@@ -3,15 +3,18 @@ import { useState } from 'preact/hooks'
 import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../../../index.ts'
 import { HostDialog } from '../dialogs/host-dialog.tsx'
 import { Bird, Icon } from '../parts/icon.tsx'
+import { useCell } from '../state/cell.ts'
 import type { Connection, Status } from '../state/connection.ts'
 import { textOf } from '../text.ts'
 
-const STATES = { connecting: 'Connecting', connected: 'Connected', failed: 'Not connected' }
+const STATES = { connecting: 'Connecting', connected: 'Connected', failed: 'Not connected', lost: 'Unreachable' }
 
 export function Header(props: { connection: Connection; status: Status; name: string }): JSX.Element {
   const { connection, status, name } = props
   const { revision, token } = connection.settings
   const client = status.state === 'connected' ? status.client : undefined
+  const isReachable = useCell(connection.isReachable)
+  const state = client && !isReachable ? 'lost' : status.state
   const [showsHosts, setShowsHosts] = useState(false)
   return (
     <header>
@@ -21,8 +24,8 @@ export function Header(props: { connection: Connection; status: Status; name: st
       </a>
       <div class="server">
         <h1>{name}</h1>
-        <span class={`state ${status.state}`} role="status">
-          {STATES[status.state]}
+        <span class={`state ${state}`} role="status">
+          {STATES[state]}
         </span>
         <button
           type="button"
@@ -57,7 +60,7 @@ export function Header(props: { connection: Connection; status: Status; name: st
           type="password"
           aria-label="Bearer token"
           title="Sent with each request, and never stored"
-          placeholder="Bearer token"
+          placeholder="Token"
           autocomplete="off"
           onChange={(event) => connection.open({ token: event.currentTarget.value })}
         />

@@ -35,20 +35,34 @@ export function looksLikeJson(text: string): boolean {
 }
 
 /** Works on the tokens, because parsing would round long numbers, and fail on JSON that was cut. */
-function layOut(json: string): ComponentChildren[] {
+function layOut(json: string): JSX.Element[] {
+  const lines: JSX.Element[] = []
+  let line: ComponentChildren[] = []
   let depth = 0
-  const newLine = (): string => `\n${'  '.repeat(Math.max(0, Math.min(depth, MAX_INDENT)))}`
-  return Array.from(json.matchAll(TOKEN), ([token, colon]) => {
-    if (token === ',') return token + newLine()
-    if (token === '{' || token === '[') {
-      depth++
-      return token + newLine()
-    }
-    if (token === '}' || token === ']') {
+  const endLine = (): void => {
+    const indent = Math.min(depth * 2, MAX_INDENT)
+    // Each line knows its indent, so that a long one wraps beneath itself.
+    lines.push(
+      <span class="line" style={{ '--indent': `${indent + 2}ch` }}>
+        {' '.repeat(indent)}
+        {line}
+        {'\n'}
+      </span>,
+    )
+    line = []
+  }
+  for (const [token, colon] of json.matchAll(TOKEN)) {
+    const [opens, closes] = [token === '{' || token === '[', token === '}' || token === ']']
+    if (closes) {
+      endLine()
       depth--
-      return newLine() + token
     }
-    if (colon) return `${token.slice(0, -colon.length)}: `
-    return <span class={token.startsWith('"') ? 'json-string' : 'json-literal'}>{token}</span>
-  })
+    if (colon) line.push(`${token.slice(0, -colon.length)}: `)
+    else if (/^[[\]{},]/.test(token)) line.push(token)
+    else line.push(<span class={token.startsWith('"') ? 'json-string' : 'json-literal'}>{token}</span>)
+    if (opens || token === ',') endLine()
+    if (opens) depth++
+  }
+  endLine()
+  return lines
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { ServerError } from '../../../index.ts'
 import { Boundary } from '../parts/boundary.tsx'
 import { CopyButton } from '../parts/copy-button.tsx'
@@ -12,17 +12,25 @@ import { Code } from './code.tsx'
 import { OutcomeView } from './outcome-view.tsx'
 import { ProgressBar } from './progress-bar.tsx'
 
-const VIEWS = ['Shown', 'Raw'] as const
+const VIEWS = ['Formatted', 'Raw'] as const
 
 /** An item's latest call: its progress, then its outcome. */
 export function RunView({ id, connection }: { id: string; connection: Connection }): JSX.Element {
   const run = useCell(connection.runs.byId).get(id)
-  const [view, setView] = useState<(typeof VIEWS)[number]>('Shown')
+  const [view, setView] = useState<(typeof VIEWS)[number]>('Formatted')
   const outcome = run?.outcome
   const result = outcome && 'result' in outcome ? outcome.result : undefined
   const verdict = outcome && verdictOf(outcome)
+  const area = useRef<HTMLDivElement>(null)
+  const stage = run && (outcome ? 'over' : 'running')
+  const lastStage = useRef(stage)
+  // Beneath a long form, the answer would otherwise come unseen.
+  useLayoutEffect(() => {
+    if (stage !== lastStage.current) area.current?.scrollIntoView({ block: 'nearest' })
+    lastStage.current = stage
+  }, [stage])
   return (
-    <>
+    <div ref={area} class="run">
       <span class="unseen" role="status">
         {run && (verdict?.text ?? 'Running')}
       </span>
@@ -46,7 +54,7 @@ export function RunView({ id, connection }: { id: string; connection: Connection
           </div>
         </section>
       )}
-    </>
+    </div>
   )
 }
 

@@ -18,6 +18,7 @@ export class Cell<T> {
   }
 
   set value(value: T) {
+    if (value === this.#value) return
     this.#value = value
     if (this.#isDue) return
     this.#isDue = true

@@ -27,6 +27,8 @@ export type Status =
 export class Connection {
   readonly endpoint: URL
   readonly status = new Cell<Status>({ state: 'connecting' })
+  /** Whether the latest HTTP request got any response. The client keeps trying while it listens. */
+  readonly isReachable = new Cell(true)
   readonly catalog = new Cell<Catalog>({})
   /** The resources that the person watches, each with the time of its latest update. */
   readonly watched = new Cell<ReadonlyMap<string, number>>(new Map())
@@ -60,7 +62,7 @@ export class Connection {
       this.status.value = { state: 'connected', client }
     } catch (error) {
       if (client !== this.#client) return
-      this.traffic.abandon()
+      this.traffic.abandon('failed')
       this.status.value = { state: 'failed', problem: messageOf(error), needsToken: isRefusal(error) }
     }
   }
@@ -70,7 +72,7 @@ export class Connection {
     this.runs.clear()
     void this.#client?.close()
     this.#client = undefined
-    this.traffic.abandon()
+    this.traffic.abandon('ended')
     this.catalog.value = {}
   }
 
@@ -100,6 +102,7 @@ export class Connection {
       cache: false,
       timeoutMs: PATIENCE_MS,
       logLevel: 'debug',
+      fetch: (url, init) => this.#fetch(url, init),
       extensions: [traffic.extension],
       onTraffic: (message) => client === this.#client && traffic.record(message),
       onAsk: (params, context) => questions.put('ask', params, context),
@@ -108,6 +111,17 @@ export class Connection {
       onError: (error) => notices.add('error', error.message),
     })
     return client
+  }
+
+  async #fetch(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+    try {
+      const response = await fetch(url, init)
+      this.isReachable.value = true
+      return response
+    } catch (error) {
+      if (!init?.signal?.aborted) this.isReachable.value = false
+      throw error
+    }
   }
 
   /** Resolves once it is listening or cannot. Browsers allow few connections to a host, so there is one subscription. */

@@ -1,4 +1,4 @@
-import type { ClientExtension, Fields, Traffic } from '../../../index.ts'
+import { type ClientExtension, type Fields, ServerError, type Traffic } from '../../../index.ts'
 import { clip, textOf } from '../text.ts'
 import { Cell } from './cell.ts'
 
@@ -36,7 +36,7 @@ export class TrafficLog {
       next({ method, params }).catch((error) => {
         const about = aboutOf(params)
         const row = this.rows.value.findLast((row) => isPending(row) && row.method === method && row.about === about)
-        this.#settle(row, options.signal?.aborted ? 'cancelled' : 'failed')
+        if (!(error instanceof ServerError)) this.#settle(row, options.signal?.aborted ? 'cancelled' : 'failed')
         throw error
       }),
   }
@@ -50,10 +50,16 @@ export class TrafficLog {
       this.#settle(row, error || result?.isError ? 'failed' : 'answered', json)
       return
     }
+    if (method === 'notifications/cancelled') {
+      this.#settle(
+        rows.find((row) => row.id === params?.requestId && row.direction === direction),
+        'cancelled',
+      )
+    }
     // One subscription is open at a time.
-    if (method === LISTEN) this.abandon((row) => row.method === LISTEN)
+    if (method === LISTEN) this.abandon('ended', LISTEN)
     const state = id === undefined ? 'told' : method === LISTEN ? 'open' : 'waiting'
-    const [last] = rows
+    const [last] = this.rows.value
     const repeated = state === 'told' && last?.method === method && last.direction === direction ? last : undefined
     const row: Row = {
       serial: repeated?.serial ?? this.#serial++,
@@ -69,9 +75,9 @@ export class TrafficLog {
     this.rows.value = [row, ...this.rows.value.slice(repeated ? 1 : 0)].slice(0, MAX_ROWS)
   }
 
-  /** Marks requests that will get no response now. */
-  abandon(which: (row: Row) => boolean = () => true): void {
-    for (const row of this.rows.value) if (isPending(row) && which(row)) this.#settle(row, 'ended')
+  /** Marks the pending requests, or those of one method, which will get no response now. */
+  abandon(state: 'ended' | 'failed', method?: string): void {
+    for (const row of this.rows.value) if (isPending(row) && row.method === (method ?? row.method)) this.#settle(row, state)
   }
 
   #settle(row: Row | undefined, state: Row['state'], response?: string): void {

@@ -1,0 +1,29 @@
+import { execFileSync } from 'node:child_process'
+import { expect, test } from 'vitest'
+import { configFor } from '../../src/console/browser/dialogs/host-configs.ts'
+
+const url = 'http://127.0.0.1:3000/mcp'
+const text = (host, hasToken = false) => configFor(host, 'Travel Desk', url, hasToken).text
+const bearer = (reference: string) => ({ Authorization: `Bearer \${${reference}}` })
+
+test('each host gets its own format', () => {
+  expect(JSON.parse(text('VS Code'))).toEqual({ servers: { 'travel-desk': { type: 'http', url } } })
+  expect(text('Claude Code')).toBe(`claude mcp add --transport http travel-desk ${url}`)
+  expect(JSON.parse(text('Cursor'))).toEqual({ mcpServers: { 'travel-desk': { url } } })
+  expect(text('Codex')).toBe(`[mcp_servers.travel-desk]\nurl = "${url}"`)
+})
+
+test('a token is referred to in the way of each host', () => {
+  const { inputs, servers } = JSON.parse(text('VS Code', true))
+  expect(inputs).toMatchObject([{ type: 'promptString', password: true }])
+  expect(servers['travel-desk'].headers).toEqual(bearer(`input:${inputs[0].id}`))
+  expect(JSON.parse(text('Cursor', true)).mcpServers['travel-desk'].headers).toEqual(bearer('env:MCP_TOKEN'))
+})
+
+test.skipIf(process.platform === 'win32')('a name and a URL reach the shell as one word each', () => {
+  const odd = `${url}?a=1&b='$HOME'`
+  const command = configFor('Claude Code', '--Ada\'s "desk" $HOME', odd, true).text
+  const script = `claude() { printf '%s\\n' "$@"; }; MCP_TOKEN=secret; ${command}`
+  const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).trim().split('\n')
+  expect(words.slice(4)).toEqual(['ada-s-desk-home', odd, '--header', 'Authorization: Bearer secret'])
+})
