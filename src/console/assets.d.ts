@@ -1,6 +1,7 @@
-// What scripts/build-console.js makes of browser/.
-
-export const script: string
-export const styles: string
-/** Changes whenever either of them does. */
-export const hash: string
+/** What scripts/build-console.js makes of browser/. It is not in `paths`, which tsx and Bun follow at run time too. */
+declare module '#console-assets' {
+  export const script: string
+  export const styles: string
+  /** Changes whenever either of them does. */
+  export const hash: string
+}

@@ -1,4 +1,5 @@
 // The page and its two assets. They are told apart by the query, so that one route at any path serves all three.
+/// <reference path="./assets.d.ts" />
 import { hash, script, styles } from '#console-assets'
 import { BIRD } from './bird.ts'
 

@@ -77,7 +77,8 @@ export class TrafficLog {
 
   /** Marks the pending requests, or those of one method, which will get no response now. */
   abandon(state: 'ended' | 'failed', method?: string): void {
-    for (const row of this.rows.value) if (isPending(row) && row.method === (method ?? row.method)) this.#settle(row, state)
+    for (const row of this.rows.value)
+      if (isPending(row) && row.method === (method ?? row.method)) this.#settle(row, state)
   }
 
   #settle(row: Row | undefined, state: Row['state'], response?: string): void {
