@@ -1,14 +1,14 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { cpSync, readFileSync, rmSync } from 'node:fs'
 import { createServer, get } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { consoleFetchHandler, consoleNodeHandler } from 'pipit-mcp/console'
 import { expect, onTestFinished, test } from 'vitest'
 import { describeInBrowser } from '../support/browser.ts'
+import { INSTALL_MS, installed, scratch } from '../support/installed.ts'
 import { call, result, textIn } from './page.ts'
 import { served, workshop } from './registries.ts'
 
@@ -79,13 +79,11 @@ test.each([undefined, 'mcp', '//desk.example/mcp', 'ftp://desk.example', 'https:
   (endpoint) => expect(() => consoleFetchHandler({ endpoint } as never)).toThrow(/endpoint/),
 )
 
-test('an installed package serves the console, and without the option never loads it', () => {
-  const project = mkdtempSync(join(tmpdir(), 'pipit-console-'))
-  onTestFinished(() => rmSync(project, { recursive: true }))
-  const installed = join(project, 'node_modules/pipit-mcp')
-  mkdirSync(installed, { recursive: true })
-  for (const file of ['package.json', 'dist']) cpSync(file, join(installed, file), { recursive: true })
-  symlinkSync(resolve('node_modules'), join(installed, 'node_modules'), 'junction')
+test('the installed package serves the console, and without the option never loads it', {
+  timeout: INSTALL_MS,
+}, async () => {
+  const project = await scratch()
+  cpSync((await installed()).bare, project, { recursive: true })
   const statusWith = (console: boolean) => {
     const program = `
       import { Registry } from 'pipit-mcp'
@@ -96,7 +94,7 @@ test('an installed package serves the console, and without the option never load
     return execFileSync(process.execPath, ['--input-type=module', '-e', program], { cwd: project, encoding: 'utf8' })
   }
   expect(statusWith(true)).toBe('200')
-  rmSync(join(installed, 'dist/console-assets.js'))
+  rmSync(join(project, 'node_modules/pipit-mcp/dist/console-assets.js'))
   expect(statusWith(false)).toBe('404')
 })
 
