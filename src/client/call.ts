@@ -1,5 +1,5 @@
 import type { Awaitable } from '../protocol/awaitable.ts'
-import { ById } from './by-id.ts'
+import { InFlight } from '../protocol/in-flight.ts'
 import { ClientError } from './client-errors.ts'
 import type { CallOptions, ClientOptions } from './options.ts'
 
@@ -159,8 +159,8 @@ export class Call {
 /** A client's calls in progress. They share one timer, and one listener on each abort signal. */
 export class Calls {
   readonly #defaults: ClientOptions
-  readonly #all = new ById<Call>()
-  readonly #bySignal = new WeakMap<AbortSignal, ById<Call>>()
+  readonly #all = new InFlight<unknown, Call>()
+  readonly #bySignal = new WeakMap<AbortSignal, InFlight<unknown, Call>>()
   #timer: ReturnType<typeof setTimeout> | undefined
   #timerAt = Infinity
 
@@ -174,11 +174,11 @@ export class Calls {
     signal?.throwIfAborted()
     checkTimeouts(options)
     const call = new Call(this, method, options, this.#defaults)
-    this.#all.add(call.id, call)
+    this.#all.set(call.id, call)
     this.watch(call)
     if (signal) {
-      const sharing = this.#bySignal.get(signal) ?? new ById<Call>()
-      sharing.add(call.id, call)
+      const sharing = this.#bySignal.get(signal) ?? new InFlight<unknown, Call>()
+      sharing.set(call.id, call)
       if (sharing.size === 1) {
         this.#bySignal.set(signal, sharing)
         signal.addEventListener('abort', this.#aborted)

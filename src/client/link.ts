@@ -1,4 +1,5 @@
 import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
+import { InFlight } from '../protocol/in-flight.ts'
 import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../protocol/json.ts'
 import {
   isObject,
@@ -11,7 +12,6 @@ import {
 } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields, Implementation, ServerCapabilities } from '../protocol/types.ts'
-import { ById } from './by-id.ts'
 import type { Call, Calls } from './call.ts'
 import { ClientError, invalidResponse, ServerError, tooLarge } from './client-errors.ts'
 import { isRpcError } from './http/bodies.ts'
@@ -69,7 +69,7 @@ export class Link implements Inbox {
   isLive = true
   readonly messageBytes: number
   readonly context: LinkContext
-  readonly pending = new ById<Pending>()
+  readonly pending = new InFlight<unknown, Pending>()
   readonly watchers = new Set<Watcher>()
   readonly #incoming = new Incoming(this)
   #nextId = 1
@@ -105,7 +105,7 @@ export class Link implements Inbox {
         succeed: (result) => this.#settle(pending) && resolve(result),
         fail: (error) => this.#settle(pending) && reject(error),
       }
-      this.pending.add(id, pending)
+      this.pending.set(id, pending)
       // V8 makes a closure that is assigned straight to a property in the old generation, with all that it holds.
       const interrupt = (error: unknown): void => {
         if (!pending.settled) this.#cancel(pending)

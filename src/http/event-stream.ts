@@ -8,6 +8,12 @@ const HIGH_WATER_BYTES = 65_536
 const BEHIND_BYTES = 1_048_576
 const GRACE_MS = 2000
 
+export const EVENT_STREAM_HEADERS: Readonly<HttpHeaders> = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache, no-transform',
+  'x-accel-buffering': 'no',
+}
+
 /** A response of server-sent events, with keep-alives, back-pressure, and an end for a reader that falls behind. */
 export class EventStream {
   readonly #stream: HttpStream
@@ -16,12 +22,7 @@ export class EventStream {
   #open = true
 
   constructor(shell: HttpShell, headers: HttpHeaders, keepAliveMs: number) {
-    this.#stream = shell.stream({
-      ...headers,
-      'content-type': 'text/event-stream',
-      'cache-control': 'no-cache, no-transform',
-      'x-accel-buffering': 'no',
-    })
+    this.#stream = shell.stream(Object.assign(headers, EVENT_STREAM_HEADERS))
     this.#keepAlive = setInterval(keepAlive, keepAliveMs, this)
     this.#stream.write(KEEP_ALIVE)
   }

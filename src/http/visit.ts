@@ -8,7 +8,7 @@ import { toProtocolError } from '../server/outcome.ts'
 import type { Sender } from '../server/peer.ts'
 import type { Reply, Running, Work } from '../server/reply.ts'
 import type { Uploads } from './body.ts'
-import { EventStream } from './event-stream.ts'
+import { EVENT_STREAM_HEADERS, EventStream } from './event-stream.ts'
 import type { Gate } from './gate.ts'
 import type { HttpHeaders, HttpShell } from './shell.ts'
 
@@ -30,6 +30,10 @@ const MODERN_STATUS: Partial<Record<number, number>> = {
   [ErrorCode.UnsupportedVersion]: 400,
 }
 
+const HELD_MESSAGES = 16
+const RELEASED: string[] = []
+const SETTLED = Promise.resolve()
+
 /** One HTTP request, who sent it, and its response: JSON until there is something to stream. */
 export class Visit implements Sender, Reply {
   readonly site: Site
@@ -41,6 +45,7 @@ export class Visit implements Sender, Reply {
   /** The request that a refusal answers, once that is known. */
   id: RequestId | undefined
   #stream: EventStream | undefined
+  #held: string[] | undefined
 
   constructor(site: Site, shell: HttpShell) {
     this.site = site
@@ -81,16 +86,37 @@ export class Visit implements Sender, Reply {
   }
 
   send(text: string): Awaitable<void> {
-    return this.stream.write(messageEvent(text))
+    return this.hold(text, this) ? undefined : this.stream.write(messageEvent(text))
+  }
+
+  /**
+   * Keeps the first messages until the end of the turn, and says whether it kept this one. If the response has come by
+   * then they all go out as one body, with no stream to keep alive or resume; if not, they are sent through `reply`.
+   */
+  hold(text: string, reply: Reply): boolean {
+    if (this.#stream || this.#held === RELEASED) return false
+    if (!this.#held) {
+      this.#held = []
+      void SETTLED.then(() => this.release(reply))
+    }
+    if (this.#held.push(text) === HELD_MESSAGES) this.release(reply)
+    return true
+  }
+
+  release(reply: Reply): void {
+    for (const text of this.#takeHeld()) reply.send(text)
   }
 
   end(text?: string, error?: ProtocolError): void {
-    if (this.#stream || text === undefined) {
-      this.stream.end(text && messageEvent(text))
-      return
+    const held = this.#takeHeld()
+    if (this.#stream) this.#stream.end(text && messageEvent(text))
+    else if (held.length > 0 || text === undefined) {
+      const events = (text === undefined ? held : [...held, text]).reduce((all, one) => all + messageEvent(one), '')
+      this.shell.respond(200, Object.assign(this.headers, EVENT_STREAM_HEADERS), events)
+    } else {
+      this.headers['content-type'] = 'application/json'
+      this.shell.respond(error ? this.#explain(error) : 200, this.headers, text)
     }
-    this.headers['content-type'] = 'application/json'
-    this.shell.respond(error ? this.#explain(error) : 200, this.headers, text)
   }
 
   /** On the modern revision, hanging up is how a client cancels. */
@@ -99,6 +125,12 @@ export class Visit implements Sender, Reply {
     running.add(work)
     this.shell.onHangUp(() => work.cancel())
     return () => running.delete(work)
+  }
+
+  #takeHeld(): string[] {
+    const held = this.#held ?? RELEASED
+    this.#held = RELEASED
+    return held
   }
 
   /** Gives an error's status, and adds the headers that go with it. */

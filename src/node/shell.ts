@@ -60,8 +60,10 @@ export class NodeShell implements HttpShell, HttpStream {
   }
 
   respond(status: number, headers: HttpHeaders, body?: string): void {
-    if (status !== 204) headers['content-length'] = body === undefined ? '0' : String(Buffer.byteLength(body))
-    this.#response.writeHead(status, headers).end(body)
+    const length = body === undefined ? 0 : Buffer.byteLength(body)
+    if (status !== 204) headers['content-length'] = String(length)
+    // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
+    this.#response.writeHead(status, headers).end(body, length === body?.length ? 'latin1' : 'utf8')
   }
 
   stream(headers: HttpHeaders): HttpStream {

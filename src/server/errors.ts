@@ -22,7 +22,11 @@ export class InputPending extends Error {
   override readonly name: string = 'InputPending'
 
   constructor() {
+    // This is control flow, and a stack trace would take a tenth of the time of a question.
+    const { stackTraceLimit } = Error
+    Reflect.set(Error, 'stackTraceLimit', 0)
     super('A question is waiting for its answer. The handler will run again when it comes.')
+    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit)
   }
 }
 

@@ -15,7 +15,7 @@ export function succeed(result: unknown, call: Call): Outcome {
   const { revision } = call.peer
   const json = revision.modern
     ? encodeModern(result, call)
-    : stringify(call.definition?.downgrade?.(result as never, revision) ?? result, call)
+    : `{${fieldsOf(call.definition?.downgrade?.(result as never, revision) ?? result)}}`
   const { messageBytes } = call.core.limits
   if (!exceedsBytes(json, messageBytes)) return json
   return new ProtocolError(ErrorCode.InternalError, `The result is larger than limits.messageBytes (${messageBytes}).`)
@@ -43,27 +43,47 @@ function masked(id: string): string {
   return `Internal error ${id}.`
 }
 
-function stringify(result: object, call: Call): string {
-  return call.definition?.stringify?.(result as Fields) ?? JSON.stringify(result)
+/** JSON made earlier for a field's value. One that middleware has replaced is not here, and is serialized anew. */
+export const SERIALIZED = new WeakMap<object, string>()
+
+/** A result's JSON without its braces, so that more can follow with no copy of what may be megabytes. */
+function fieldsOf(result: object): string {
+  let json = ''
+  for (const key of Object.keys(result)) {
+    const value = (result as Fields)[key]
+    const text = value === undefined ? value : (SERIALIZED.get(value as object) ?? JSON.stringify(value))
+    if (text !== undefined) json += `${json && ','}${/^\w+$/.test(key) ? `"${key}"` : JSON.stringify(key)}:${text}`
+  }
+  return json
 }
 
 function encodeModern(result: Result & CacheHints, call: Call): string {
-  const cacheable = call.definition?.cacheable && (result.resultType ?? 'complete') === 'complete'
-  const hints = cacheable ? cacheHints(result, call) : undefined
-  if (result._meta || result.resultType || result.ttlMs !== undefined || result.cacheScope) {
-    const _meta = { [META.serverInfo]: JSON.parse(call.core.signature), ...result._meta }
-    return stringify({ ...result, ...hints, resultType: result.resultType ?? 'complete', _meta }, call)
-  }
-  // Most results have none of the envelope's fields, which can then be written after them without a copy.
-  const json = stringify(result, call)
+  const { signature } = call.core
+  const { resultType = 'complete', _meta } = result
+  const hints = call.definition?.cacheable && resultType === 'complete' ? cacheHints(result, call) : undefined
+  const hasOwn = _meta || result.resultType || result.ttlMs !== undefined || result.cacheScope
+  const fields = fieldsOf(hasOwn ? Object.assign({}, result, hints ? ENVELOPE_AND_HINTS : ENVELOPE) : result)
   const cache = hints ? `"ttlMs":${hints.ttlMs},"cacheScope":"${hints.cacheScope}",` : ''
-  const fields = json.length === 2 ? '{' : `${json.slice(0, -1)},`
-  return `${fields}${cache}"resultType":"complete","_meta":{"${META.serverInfo}":${call.core.signature}}}`
+  const meta = _meta?.[META.serverInfo]
+    ? fieldsOf(_meta)
+    : `"${META.serverInfo}":${signature}${after(_meta && fieldsOf(_meta))}`
+  return `{"resultType":${resultType === 'complete' ? '"complete"' : JSON.stringify(resultType)},${cache}"_meta":{${meta}}${after(fields)}}`
+}
+
+const ENVELOPE = { resultType: undefined, _meta: undefined }
+const ENVELOPE_AND_HINTS = { ...ENVELOPE, ttlMs: undefined, cacheScope: undefined }
+
+function after(fields: string | undefined): string {
+  return fields ? `,${fields}` : ''
 }
 
 function cacheHints(own: CacheHints, call: Call): Required<CacheHints> {
   const { cache, namespace } = call.core.options
   const { ttlMs = 0, scope = 'private' } = call.cache ?? cache ?? {}
   if (call.conversation) return { ttlMs: 0, cacheScope: 'private' }
-  return { ttlMs: own.ttlMs ?? ttlMs, cacheScope: call.personal || namespace ? 'private' : (own.cacheScope ?? scope) }
+  const isPublic = (own.cacheScope ?? scope) === 'public' && !call.personal && !namespace
+  return {
+    ttlMs: Number.isSafeInteger(own.ttlMs) ? Math.max(own.ttlMs as number, 0) : ttlMs,
+    cacheScope: isPublic ? 'public' : 'private',
+  }
 }

@@ -1,6 +1,7 @@
 // What dispatch needs from a transport.
 import type { Awaitable } from '../protocol/awaitable.ts'
 import { type ProtocolError, unavailable } from '../protocol/errors.ts'
+import { InFlight } from '../protocol/in-flight.ts'
 import type { RequestId } from '../protocol/messages.ts'
 
 /** A call or a stream that outlasts the turn in which it began. */
@@ -36,7 +37,7 @@ export function shuttingDown(): ProtocolError {
 
 /** A transport's unfinished work. */
 export class Running {
-  readonly #calls = new Set<Work>()
+  readonly #calls = new InFlight<Work, Work>()
   readonly #streams = new Set<Work>()
   #onIdle: (() => void) | undefined
   #drained: Promise<void> | undefined
@@ -48,7 +49,7 @@ export class Running {
 
   add(work: Work): void {
     if (work.endless) this.#streams.add(work)
-    else this.#calls.add(work)
+    else this.#calls.set(work, work)
     if (this.#stopped) queueMicrotask(() => work.stop())
   }
 
@@ -61,7 +62,7 @@ export class Running {
   drain(ms: number): Promise<void> {
     this.#drained ??= this.#idle(ms).then(async () => {
       this.#stopped = true
-      await Promise.allSettled([...this.#calls, ...this.#streams].map((work) => work.stop()))
+      await Promise.allSettled([...this.#calls.values(), ...this.#streams].map((work) => work.stop()))
     })
     return this.#drained
   }

@@ -67,6 +67,7 @@ export class ResumableReply implements Reply {
   }
 
   send(text: string): Awaitable<void> {
+    if (this.#visit.hold(text, this)) return
     const event = this.#record(text, false)
     return this.#visit.stream.write(event)
   }
@@ -87,6 +88,7 @@ export class ResumableReply implements Reply {
 
   disconnect(): void {
     if (!primesStreams(this.#session) || !this.streams) return
+    this.#visit.release(this)
     this.#journal ??= this.#open()
     this.#visit.stream.end()
   }
@@ -99,7 +101,7 @@ export class ResumableReply implements Reply {
     const id = crypto.randomUUID()
     const journal = { id, topic: journalTopic(this.#session, id), count: 0 }
     this.#visit.site.core.relay.journals.set(journal.topic, () =>
-      this.#publish(journal.topic, { number: journal.count }),
+      this.#publish(journal.topic, { number: journal.count, request: this.#visit.id }),
     )
     this.#announce()
     if (primesStreams(this.#session)) this.#visit.stream.write(primingEvent(journalEventId(id, 0), RETRY_MS))
@@ -111,12 +113,11 @@ export class ResumableReply implements Reply {
     this.#journal ??= this.#open()
     const journal = this.#journal
     if (text !== undefined) journal.count++
-    this.#publish(journal.topic, { number: journal.count, text, last })
+    this.#publish(journal.topic, { number: journal.count, text, last, request: this.#visit.id })
     return text === undefined ? '' : messageEvent(text, journalEventId(journal.id, journal.count))
   }
 
   #publish(topic: string, entry: JournalEntry): void {
-    const { site, id: request } = this.#visit
-    inBackground(() => site.core.hub.publish(topic, { ...entry, request }))
+    inBackground(() => this.#visit.site.core.hub.publish(topic, entry))
   }
 }

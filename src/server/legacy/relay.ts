@@ -1,5 +1,6 @@
 import type { Awaitable } from '../../protocol/awaitable.ts'
 import { ErrorCode } from '../../protocol/errors.ts'
+import { InFlight } from '../../protocol/in-flight.ts'
 import type { InputRequest } from '../../protocol/input.ts'
 import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId } from '../../protocol/messages.ts'
 import { RELATED_REQUEST } from '../../protocol/types.ts'
@@ -44,10 +45,10 @@ export class Relay {
   readonly follow: () => Awaitable<void>
   readonly streams = new Map<string, Signalled>()
   /** What to do when a journal is probed, by its topic. */
-  readonly journals = new Map<string, () => void>()
+  readonly journals = new InFlight<string, () => void>()
   readonly #hub: Hub
-  readonly #calls = new Map<string, Map<RequestId | undefined, Work>>()
-  readonly #questions = new Map<RequestId | null | undefined, Waiting>()
+  readonly #calls = new InFlight<string, InFlight<RequestId | undefined, Work>>()
+  readonly #questions = new InFlight<RequestId | null | undefined, Waiting>()
 
   constructor(hub: Hub) {
     this.#hub = hub
@@ -73,8 +74,9 @@ export class Relay {
 
   /** Lets the session cancel this work, until the returned function is called. */
   track({ key }: LegacySession, work: Work): () => void {
-    const calls = this.#calls.get(key) ?? new Map()
-    this.#calls.set(key, calls.set(work.id, work))
+    const calls = this.#calls.get(key) ?? new InFlight()
+    calls.set(work.id, work)
+    this.#calls.set(key, calls)
     return () => {
       if (calls.get(work.id) === work && calls.delete(work.id) && calls.size === 0) this.#calls.delete(key)
     }
@@ -86,7 +88,7 @@ export class Relay {
       if (call.abortReason) throw call.abortReason
       if (!session.storage && call.reply?.closing) return resolve(noAnswer('the connection is closing.'))
       const id = crypto.randomUUID()
-      const text = encodeRequest(id, method, { ...params, _meta: { [RELATED_REQUEST]: call.id } })
+      const text = encodeRequest(id, method, { _meta: { [RELATED_REQUEST]: call.id }, ...params })
       const forget = (): boolean => {
         clearTimeout(timer)
         return this.#questions.delete(id)
@@ -102,7 +104,7 @@ export class Relay {
 
   /** Ends the wait for answers that can no longer come: one session's, or everybody's. */
   failQuestions(why: string, session?: LegacySession): void {
-    for (const waiting of [...this.#questions.values()]) {
+    for (const waiting of this.#questions.values()) {
       if (!session || waiting.session === session.key) waiting.settle(noAnswer(why))
     }
   }
@@ -120,11 +122,13 @@ export class Relay {
         if (waiting?.session === session) waiting.settle(signal.response)
         return waiting !== undefined
       }
-      case 'probe':
-        this.journals.get(signal.journal)?.()
-        return this.journals.has(signal.journal)
+      case 'probe': {
+        const showAlive = this.journals.get(signal.journal)
+        showAlive?.()
+        return showAlive !== undefined
+      }
       case 'end':
-        for (const work of [...(this.#calls.get(session)?.values() ?? [])]) work.cancel()
+        for (const work of this.#calls.get(session)?.values() ?? []) work.cancel()
         this.streams.get(session)?.stop()
         return false
       default: {

@@ -5,10 +5,8 @@ import type { Call } from '../call.ts'
 import { CAPABILITY, type Shelf } from '../catalog/catalog.ts'
 import type { Item, Kind } from '../catalog/item.ts'
 import { downgradeEntry } from '../legacy/translate.ts'
+import { SERIALIZED } from '../outcome.ts'
 import type { Method } from './method.ts'
-
-/** The JSON of each list that we made. One that middleware has replaced is not here, and is serialized anew. */
-const serialized = new WeakMap<object, string>()
 
 /** The method that lists one kind of item, under `field`. */
 export function listOf(kind: Kind, field: string): Method {
@@ -30,12 +28,6 @@ export function listOf(kind: Kind, field: string): Method {
       const end = start + pageSize
       const nextCursor = end < items.length ? items[end - 1]?.key : undefined
       return { [field]: entriesOf(items.slice(start, end), call.peer.revision), nextCursor }
-    },
-    stringify(result) {
-      const list = serialized.get(result[field] as object)
-      if (list === undefined) return JSON.stringify(result)
-      const rest = JSON.stringify({ ...result, [field]: undefined })
-      return `{"${field}":${list}${rest === '{}' ? '}' : `,${rest.slice(1)}`}`
     },
   }
 }
@@ -62,7 +54,7 @@ function entriesOf(items: readonly Item[], revision: Revision): readonly Fields[
     return known
   })
   const list = Object.freeze(listed.map(({ entry }) => entry))
-  serialized.set(list, `[${listed.map(({ json }) => json).join(',')}]`)
+  SERIALIZED.set(list, `[${listed.map(({ json }) => json).join(',')}]`)
   return list
 }
 

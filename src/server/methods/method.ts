@@ -27,8 +27,6 @@ export interface Method {
   run(params: Fields, call: Call): Awaitable<object>
   /** Rewrites a result with only what a legacy revision defines. */
   downgrade?(result: never, revision: Revision): object
-  /** Serializes a result sooner than `JSON.stringify` would. */
-  stringify?(result: Fields): string
 }
 
 export function stringParam(params: Fields, name: string, path = name): string {
