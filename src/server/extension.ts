@@ -85,6 +85,8 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
   readonly observers: Observer[] = []
   readonly aroundTools: AroundTool<Context>[] = []
   readonly middleware: Middleware<Context>[] = []
+  /** A registry has taken what was declared so far, and will not look again. */
+  isTaken = false
 
   /** The id has a prefix that you own, as in `com.example/search`. */
   constructor(id: string, options: ExtensionOptions = {}) {
@@ -104,7 +106,7 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
     options: MethodOptions<Params, Result>,
     handler: Handler<ArgumentsOf<Params>, Context, Result extends Schema ? InputOf<Result> : unknown>,
   ): Extension<Context, Declarations | Declared<'method', Name, Params, Result>> {
-    this.methods.push([name, options, handler])
+    this.#open().methods.push([name, options, handler])
     return this
   }
 
@@ -113,29 +115,29 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
     name: Name,
     options: NotificationOptions<Params, Context> = {},
   ): Extension<Context, Declarations | Declared<'notification', Name, Params, undefined>> {
-    this.notifications.push([name, options])
+    this.#open().notifications.push([name, options])
     return this
   }
 
   /** Declares a resource or a template, as `registry.resource` does. */
   resource(uri: string, options: ResourceOptions, handler: Handler<Fields, Context>): this {
-    this.resources.push([uri, options, handler])
+    this.#open().resources.push([uri, options, handler])
     return this
   }
 
   aroundTool(around: AroundTool<Context>): this {
-    this.aroundTools.push(around)
+    this.#open().aroundTools.push(around)
     return this
   }
 
   use(middleware: Middleware<Context>): this {
-    this.middleware.push(middleware)
+    this.#open().middleware.push(middleware)
     return this
   }
 
   /** Sees every request, refused ones included, and what its client is sent. Unlike middleware, it changes neither. */
   observe(observer: Observer): this {
-    this.observers.push(observer)
+    this.#open().observers.push(observer)
     return this
   }
 
@@ -149,5 +151,10 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
   requireNegotiated(ex: Declaring): void {
     if (this.isNegotiated(ex)) return
     throw missingCapability(findRevision(ex.revision) as Revision, { extensions: { [this.id]: {} } })
+  }
+
+  #open(): this {
+    if (!this.isTaken) return this
+    throw new TypeError(`extension "${this.id}": declare all of it before registry.extension(), which reads it once.`)
   }
 }

@@ -81,6 +81,7 @@ export class Extensions {
     this.observers.push(...extension.observers)
     core.middleware.push(...extension.middleware)
     this.#all.push(extension)
+    extension.isTaken = true
   }
 
   /** Throws if a tool has a bad value for an extension's option. */

@@ -1,5 +1,5 @@
 import { type Attributes, context, propagation } from '@opentelemetry/api'
-import { ClientError, type ClientExtension, type Fields, ServerError } from '../../index.ts'
+import { ClientError, type ClientExtension, ErrorCode, type Fields, ServerError } from '../../index.ts'
 import { clipped, type End, networkOf, OTHER, recorder, type TelemetryOptions } from './operation.ts'
 
 /** How many values of one attribute a client's metric takes. Models make names up, and servers choose codes. */
@@ -8,10 +8,11 @@ const DISTINCT_VALUES = 256
 /** For a client's `extensions`: a span and a duration for each request, whose `_meta` carries the trace along. */
 export function telemetryClient(options: TelemetryOptions = {}): ClientExtension {
   const start = recorder('client', options)
+  const methods = new Vocabulary()
   const items = new Vocabulary()
   const codes = new Vocabulary()
 
-  function failure(error: unknown, signal: AbortSignal | undefined): Omit<End, 'item'> {
+  function failure(error: unknown, signal: AbortSignal | undefined): Omit<End, 'method' | 'item'> {
     if (error instanceof ServerError) {
       const statusCode = codes.admit(String(error.code))
       return { statusCode, errorType: statusCode, message: error.message }
@@ -37,11 +38,18 @@ export function telemetryClient(options: TelemetryOptions = {}): ClientExtension
       try {
         result = await context.with(operation.context, () => next({ method, params: { ...params, _meta } }))
       } catch (error) {
-        operation.end({ item: name && items.known(name), ...failure(error, signal) })
+        const hasMethod = !(error instanceof ServerError && error.code === ErrorCode.MethodNotFound)
+        const known = {
+          method: hasMethod ? methods.admit(method) : methods.known(method),
+          item: name && items.known(name),
+        }
+        operation.end({ ...known, ...failure(error, signal) })
         throw error
       }
-      const item = name && items.admit(name)
-      operation.end(result.isError === true ? { item, errorType: 'tool_error' } : { item, result: () => result })
+      const known = { method: methods.admit(method), item: name && items.admit(name) }
+      operation.end(
+        result.isError === true ? { ...known, errorType: 'tool_error' } : { ...known, result: () => result },
+      )
       return result
     },
   }

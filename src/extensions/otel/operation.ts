@@ -38,7 +38,7 @@ const ITEM_KEYS = new Map([
 const URI_METHODS = new Set(['resources/read', 'resources/subscribe', 'resources/unsubscribe'])
 
 export interface Start {
-  /** Both go into the span's name, and so must come from a bounded set. */
+  /** These two make the span's name. */
   method: string
   item: string | undefined
   params: Fields
@@ -51,7 +51,8 @@ export interface Start {
 }
 
 export interface End {
-  /** The tool or prompt, if its name is fit for a metric. */
+  /** These two are for the metric, and so must come from a bounded set. */
+  method: string
   item: string | undefined
   errorType?: string
   statusCode?: string
@@ -89,7 +90,7 @@ export function recorder(side: 'client' | 'server', options: TelemetryOptions): 
     const span = tracer.startSpan(item ? `${method} ${item}` : method, { kind, attributes, links }, parent)
     return {
       context: trace.setSpan(parent, span),
-      end({ item, errorType, statusCode, message, result }) {
+      end({ method, item, errorType, statusCode, message, result }) {
         const outcome: Attributes = {}
         if (statusCode) outcome['rpc.response.status_code'] = statusCode
         if (errorType) {
@@ -98,6 +99,7 @@ export function recorder(side: 'client' | 'server', options: TelemetryOptions): 
         }
         if (isTool && options.recordResults && result) span.setAttributes(outputOf(result()))
         span.setAttributes(outcome).end()
+        common['mcp.method.name'] = method
         if (itemKey) common[itemKey] = item ?? OTHER
         duration().record((performance.now() - startedAt) / 1000, { ...common, ...outcome }, this.context)
       },

@@ -1,5 +1,5 @@
 import { context, propagation, type TextMapGetter, trace } from '@opentelemetry/api'
-import { type Answered, ErrorCode, Extension, type Fields, type Observed } from '../../index.ts'
+import { type Answered, ErrorCode, Extension, type Fields } from '../../index.ts'
 import { clipped, type End, networkOf, OTHER, recorder, type TelemetryOptions } from './operation.ts'
 
 /** The conventions count these against the caller, so they leave the server's error rate alone. */
@@ -26,9 +26,9 @@ export function telemetry(options: TelemetryOptions = {}): Extension {
     const parent = params._meta ? propagation.extract(ambient, params._meta as Fields, FROM_META) : ambient
     const transport = trace.getSpanContext(ambient)
     const isElsewhere = transport && transport.spanId !== trace.getSpanContext(parent)?.spanId
+    const known = { method: isKnown ? method : OTHER, item }
     const operation = start({
-      method: isKnown ? method : OTHER,
-      item,
+      ...known,
       params,
       shared: { 'mcp.protocol.version': revision, ...networkOf(isHttp) },
       own: {
@@ -40,20 +40,15 @@ export function telemetry(options: TelemetryOptions = {}): Extension {
       parent,
       links: isElsewhere ? [{ context: transport }] : undefined,
     })
-    context.with(operation.context, () => proceed((answer) => operation.end(endOf(request, answer))))
+    context.with(operation.context, () => proceed((answer) => operation.end({ ...known, ...outcomeOf(answer) })))
   })
 }
 
-function endOf({ item }: Observed, { json, isError, error }: Answered): End {
+function outcomeOf({ json, isError, error }: Answered): Omit<End, 'method' | 'item'> {
   if (error) {
     const statusCode = String(error.code)
-    return {
-      item,
-      statusCode,
-      errorType: CALLERS_FAULTS.has(error.code) ? undefined : statusCode,
-      message: error.message,
-    }
+    return { statusCode, errorType: CALLERS_FAULTS.has(error.code) ? undefined : statusCode, message: error.message }
   }
-  if (json === undefined) return { item, errorType: 'cancelled' }
-  return isError ? { item, errorType: 'tool_error' } : { item, result: () => JSON.parse(json) }
+  if (json === undefined) return { errorType: 'cancelled' }
+  return isError ? { errorType: 'tool_error' } : { result: () => JSON.parse(json) }
 }

@@ -1,6 +1,8 @@
-// Reads a folder of skills into memory, so that what is served always matches its digest.
+// Reads a folder of skills into memory, so that what is served always matches its digest. It happens at start-up,
+// where reading many small files synchronously is several times faster.
 import { isUtf8 } from 'node:buffer'
-import { readdir, readFile, realpath, stat } from 'node:fs/promises'
+import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs'
+import { realpath } from 'node:fs/promises'
 import { basename, extname, join } from 'node:path'
 import type { Resource } from '../../index.ts'
 import { resolveInside } from '../../node/index.ts'
@@ -65,7 +67,8 @@ export async function readFolder(root: string): Promise<Folder> {
 
   /** Says whether anything in the directory is served. `above` holds the real paths that lead to it. */
   async function visit(place: Place, enclosing: Gathering[], above: string[]): Promise<boolean> {
-    const names = (await readdir(place.real)).sort()
+    const entries = readdirSync(place.real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
+    const names = entries.map(({ name }) => name)
     const own: Gathering | undefined = names.includes(MANIFEST) ? { place, resources: [], bytes: 0 } : undefined
     const within = own ? [...enclosing, own] : enclosing
     const misnamed = within.length === 0 && names.find((name) => MISNAMED.test(name))
@@ -73,17 +76,18 @@ export async function readFolder(root: string): Promise<Folder> {
     // A folder that is itself a skill lends its name to the URIs.
     const segments = own && place.segments.length === 0 ? [basename(root)] : place.segments
     const children: Resource[] = []
-    for (const name of names) {
+    for (const entry of entries) {
+      const { name } = entry
       const path = join(place.path, name)
-      const target = name.startsWith('.') ? undefined : await resolveInside(top, join(place.real, name))
+      const target = await targetOf(entry, place.real, top)
       const child = target && { path, real: target.real, segments: [...segments, name] }
-      if (own && name === MANIFEST) children.push(await addSkill(path, child, own, within))
+      if (own && name === MANIFEST) children.push(addSkill(path, child, own, within))
       else if (!child || child.real === place.real || above.includes(child.real)) continue
       else if (target.isFolder) {
         const isServed = await visit(child, within, [...above, place.real])
         if (isServed) children.push({ uri: uriOf(child.segments), name, mimeType: 'inode/directory' })
       } else if (within.length > 0) {
-        const bytes = await readWithin(child, within)
+        const bytes = readWithin(child, within)
         if (bytes) children.push(addFile(child, bytes, within))
       }
     }
@@ -92,13 +96,8 @@ export async function readFolder(root: string): Promise<Folder> {
     return isServed
   }
 
-  async function addSkill(
-    path: string,
-    file: Place | undefined,
-    own: Gathering,
-    within: Gathering[],
-  ): Promise<Resource> {
-    const saved = file && (await readWithin(file, within))
+  function addSkill(path: string, file: Place | undefined, own: Gathering, within: Gathering[]): Resource {
+    const saved = file && readWithin(file, within)
     if (!saved) throw new Error(`${path}: it must be a file in ${root}, not a link that leads out of it or nowhere.`)
     if (!isText(saved)) throw new Error(`${path}: it is not UTF-8 text. Save it again with that encoding.`)
     const text = withPlainLines(saved.toString())
@@ -126,16 +125,23 @@ export async function readFolder(root: string): Promise<Folder> {
   throw new Error(`skills() found no skill in ${root}. Each is a folder with a ${MANIFEST}.`)
 }
 
+/** Where an entry of the real folder `parent` leads, unless it is a dotfile or leads out of `top`. */
+async function targetOf(entry: Dirent, parent: string, top: string): ReturnType<typeof resolveInside> {
+  if (entry.name.startsWith('.')) return undefined
+  const real = join(parent, entry.name)
+  return entry.isFile() ? { real, isFolder: false } : resolveInside(top, real)
+}
+
 /** Counts a file against its skills before reading it. Sockets and pipes are not files. */
-async function readWithin({ real }: Place, within: Gathering[]): Promise<Buffer | undefined> {
-  const stats = await stat(real)
+function readWithin({ real }: Place, within: Gathering[]): Buffer | undefined {
+  const stats = statSync(real)
   if (!stats.isFile()) return undefined
   for (const skill of within) {
     skill.bytes += stats.size
     if (skill.resources.length < MAX_FILES && skill.bytes <= MAX_BYTES) continue
     throw new Error(`${skill.place.path}: a skill may have ${MAX_FILES} files and 16 MiB at most. Move some out of it.`)
   }
-  return readFile(real)
+  return readFileSync(real)
 }
 
 function checkedFrontMatter(text: string, path: string, folderName: string): FrontMatter {

@@ -13,14 +13,22 @@ export function frontMatterOf(text: string): Fields {
   if (!isFence(lines[0] as string)) throw new Error('its first line must be "---", followed by YAML front matter.')
   const end = lines.findIndex((line, at) => at > 0 && isFence(line))
   if (end < 0) throw new Error('its front matter has no closing "---" line.')
+  // The opening line is YAML too, and keeping it makes the parser's line numbers those of the file.
+  const yaml = `${lines.slice(0, end).join('\n')}\n`
   let fields: unknown
   try {
-    // The opening line is YAML too, and keeping it makes the parser's line numbers those of the file.
-    fields = JSON.parse(JSON.stringify(parse(`${lines.slice(0, end).join('\n')}\n`, { logLevel: 'error' })))
+    fields = JSON.parse(JSON.stringify(parse(yaml, { logLevel: 'error' })))
   } catch (cause) {
     const problem = (cause as Error).message.trimEnd()
-    throw new Error(`its front matter is not valid YAML. Quote any value that holds ": ". ${problem}`, { cause })
+    throw new Error(`its front matter is not valid YAML. ${adviceFor(yaml)} ${problem}`, { cause })
   }
   if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields as Fields
-  throw new Error('its front matter must be lines of "key: value", with at least "name" and "description".')
+  throw new Error(
+    `its front matter must be lines of "key: value", with at least "name" and "description". ${adviceFor(yaml)}`,
+  )
+}
+
+/** Text pasted from a web page has no-break spaces, and then the parser points at a line that looks right. */
+function adviceFor(yaml: string): string {
+  return yaml.includes('\u00a0') ? 'Replace its no-break spaces with plain ones.' : 'Quote any value that holds ": ".'
 }

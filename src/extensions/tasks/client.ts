@@ -4,6 +4,7 @@ import {
   type Client,
   ClientError,
   type ClientExtension,
+  ErrorCode,
   type ExtensionContext,
   type Fields,
   isTransient,
@@ -111,7 +112,8 @@ async function poll(handle: TaskHandle, context: ExtensionContext, seed: Task | 
       try {
         return await request({ signal, timeoutMs })
       } catch (error) {
-        if (!isTransient(error) || performance.now() - startedAt > (timeoutMs ?? PATIENCE_MS)) throw error
+        const mayPass = isTransient(error) || (error instanceof ServerError && error.code === ErrorCode.InternalError)
+        if (!mayPass || performance.now() - startedAt > (timeoutMs ?? PATIENCE_MS)) throw error
       }
       await pause(ms)
     }

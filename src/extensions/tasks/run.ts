@@ -67,10 +67,14 @@ export class Run implements Delegate {
   }
 
   /** Ends the task as failed, whatever its handler goes on to do. */
-  fail(message: string): void {
+  fail(message: string): Promise<void> {
     this.#outcome ??= failed(message)
-    void this.#sync(false)
     this.#abort()
+    return this.#sync(false)
+  }
+
+  stop(): Promise<void> {
+    return this.fail('The server shut down before the task was done. It may be partly done, and was not run again.')
   }
 
   /** Takes up what other workers have written: answers, or an end. */
@@ -81,7 +85,8 @@ export class Run implements Delegate {
   /** Gives up on a question that has waited this long, since the handler holds memory meanwhile. */
   expireQuestions(ms: number): void {
     const [key, question] = this.#questions.entries().next().value ?? []
-    if (question && Date.now() - question.askedAt > ms) this.fail(`The question "${key}" got no answer in ${ms} ms.`)
+    if (question && Date.now() - question.askedAt > ms)
+      void this.fail(`The question "${key}" got no answer in ${ms} ms.`)
   }
 
   #writeProgress(): void {

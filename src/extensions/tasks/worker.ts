@@ -47,11 +47,9 @@ export class Worker {
       await ex.detach({ ...this.#records.show(address, record, now), resultType: 'task' }, run)
       ex.signal.throwIfAborted()
     } catch (error) {
-      run.fail('The request ended before its task could start.')
+      void run.fail('The request ended before its task could start.')
       throw error
     }
-    const stop = (): void => run.fail('The server shut down before the task was done. It was not run again.')
-    ex.signal.addEventListener('abort', () => run.signal.aborted || stop(), { once: true })
     return taskId
   }
 
@@ -81,16 +79,15 @@ export class Worker {
 
   /** Has the caller's tasks among these announce their changes from now on, and gives their ids. */
   async watch(taskIds: string[], ex: Exchange): Promise<string[]> {
-    const granted: Address[] = []
-    for (const taskId of taskIds) {
-      const address = { taskId, caller: ex.caller }
+    const mark = async (address: Address): Promise<Address[]> => {
       const stored = await this.#find(address)
-      if (!stored) continue
+      if (!stored) return []
       this.#host.requireScopes(stored.value.scopes, ex)
       await this.#records.update(address, stored, ({ isWatched }) => (isWatched ? undefined : { isWatched: true }))
-      granted.push(address)
+      return [address]
     }
-    // The stream opens as the request ends. A task that was over by then has no change left to announce.
+    const granted = (await Promise.all(taskIds.map((taskId) => mark({ taskId, caller: ex.caller })))).flat()
+    // The stream opens as the request ends. A task that had ended or asked by then would otherwise stay silent.
     ex.defer(() => void setTimeout(() => this.#catchUp(granted).catch(() => {})))
     return granted.map(({ taskId }) => taskId)
   }
