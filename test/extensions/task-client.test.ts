@@ -1,0 +1,49 @@
+// The client against servers that behave otherwise than ours.
+import { taskClient } from 'pipit-mcp/tasks'
+import { expect, test, vi } from 'vitest'
+import { LEGACY, MODERN, mockServer, text } from '../client/mock-server.ts'
+
+const task = { taskId: 'jöb 1', status: 'working', createdAt: '', lastUpdatedAt: '', ttlMs: null, pollIntervalMs: 1 }
+const started = () => ({ ...task, resultType: 'task' })
+const extensions = [taskClient()]
+
+test('a question that is still shown after its answer is put only once', async () => {
+  const params = { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } }
+  const asking = { status: 'input_required', inputRequests: { sure: { method: 'elicitation/create', params } } }
+  const states = [asking, asking, asking, { status: 'completed', result: text('Done.') }]
+  const mock = await mockServer(MODERN, { 'tools/call': started, 'tasks/get': () => ({ ...task, ...states.shift() }) })
+  const onAsk = vi.fn(() => ({ action: 'decline' }))
+  expect(await mock.client({ extensions }).callTool('job', {}, { onAsk })).toEqual(text('Done.'))
+  expect(onAsk).toHaveBeenCalledOnce()
+  const [update, ...more] = mock.all('tasks/update')
+  expect([update.params.inputResponses, more]).toEqual([{ sure: { action: 'decline' } }, []])
+  expect(update.headers['mcp-name']).toBe(`=?base64?${Buffer.from(task.taskId).toString('base64')}?=`)
+})
+
+test('a server that stays out of reach ends the call, which is not sent again', async () => {
+  const mock = await mockServer(MODERN, { 'tools/call': started, 'tasks/get': ({ plain }) => plain(503) })
+  await expect(mock.client({ extensions }).callTool('job', {}, { timeoutMs: 500 })).rejects.toMatchObject({
+    status: 503,
+  })
+  expect(mock.all('tasks/get').length).toBeGreaterThan(1)
+  expect(mock.all('tools/call')).toHaveLength(1)
+})
+
+test.each([{ status: 'completed' }, { status: 'failed' }, { status: 'paused' }])(
+  '%j is no valid end',
+  async (state) => {
+    const mock = await mockServer(MODERN, { 'tools/call': started, 'tasks/get': () => ({ ...task, ...state }) })
+    await expect(mock.client({ extensions }).callTool('job')).rejects.toMatchObject({ code: 'invalid-response' })
+  },
+)
+
+test('only a tool call can become a task', async () => {
+  const mock = await mockServer(MODERN, { 'prompts/get': started })
+  await expect(mock.client({ extensions }).getPrompt('job')).rejects.toMatchObject({ code: 'invalid-response' })
+})
+
+test('a legacy server is not told of the extension', async () => {
+  const mock = await mockServer(LEGACY)
+  await mock.client({ extensions }).initialize()
+  expect(mock.all('initialize')[0].params.capabilities).toEqual({})
+})
