@@ -20,11 +20,12 @@ export class EventStream {
   readonly #keepAlive: ReturnType<typeof setInterval>
   #behindSince: number | undefined
   #open = true
+  /** Goes out with the first write, however empty, so that a proxy passes the headers on at once. */
+  #opening = KEEP_ALIVE
 
   constructor(shell: HttpShell, headers: HttpHeaders, keepAliveMs: number) {
     this.#stream = shell.stream(Object.assign(headers, EVENT_STREAM_HEADERS))
     this.#keepAlive = setInterval(keepAlive, keepAliveMs, this)
-    this.#stream.write(KEEP_ALIVE)
   }
 
   write(event: string): Awaitable<void> {
@@ -36,7 +37,8 @@ export class EventStream {
       this.#close()
       return stream.destroy()
     }
-    stream.write(event)
+    stream.write(this.#opening + event)
+    this.#opening = ''
     return stream.buffered > HIGH_WATER_BYTES ? stream.drained() : undefined
   }
 

@@ -1,5 +1,4 @@
 import type { Dirent } from 'node:fs'
-import { readdir, realpath, stat } from 'node:fs/promises'
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { fold } from '../completion/fold.ts'
@@ -9,6 +8,14 @@ import { type Completion, MAX_COMPLETION_VALUES } from '../protocol/types.ts'
 const UNAVAILABLE = new Set(['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'])
 /** Enough to keep the disk busy, without queueing the process's other file work behind a whole folder. */
 const LINKS_AT_ONCE = 32
+
+let fs: Promise<typeof import('node:fs/promises')> | undefined
+
+/** Loaded on first use, so that a server with no paths starts without it. */
+function disk(): NonNullable<typeof fs> {
+  fs ??= import('node:fs/promises')
+  return fs
+}
 
 interface Target {
   real: string
@@ -52,7 +59,7 @@ function completion(names: string[], folder = ''): Completion {
 /** Resolved at each request, since a root that is a symlink may be pointed elsewhere by a deployment. */
 async function openRoot(root: string): Promise<string> {
   try {
-    return await realpath(`${root}${sep}`)
+    return await (await disk()).realpath(`${root}${sep}`)
   } catch (cause) {
     throw new Error(`paths() cannot open the folder ${root}; check that it exists and may be read.`, { cause })
   }
@@ -88,7 +95,7 @@ async function namesIn(top: string, folder: string, needle: string): Promise<str
 
 /** The visible entries whose folded name starts with `needle`, sorted by it, which puts an exact match first. */
 async function entriesIn(folder: string, needle: string): Promise<{ entry: Dirent; key: string }[]> {
-  const entries = (await readdir(folder, { withFileTypes: true }).catch(ignoreUnavailable)) ?? []
+  const entries = (await (await disk()).readdir(folder, { withFileTypes: true }).catch(ignoreUnavailable)) ?? []
   return entries
     .map((entry) => ({ entry, key: fold(entry.name) }))
     .filter(({ entry, key }) => key.startsWith(needle) && !isHidden(entry.name))
@@ -97,6 +104,7 @@ async function entriesIn(folder: string, needle: string): Promise<{ entry: Diren
 
 /** Where a path really leads, provided that is under the real path `top`, and through no dotfile. */
 export async function resolveInside(top: string, path: string): Promise<Target | undefined> {
+  const { realpath, stat } = await disk()
   const real = await realpath(path).catch(ignoreUnavailable)
   if (real === undefined) return undefined
   const inside = relative(top, real)

@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { BodySink, HttpHeaders, HttpShell, HttpStream } from '../http/shell.ts'
 
+const LARGE_BYTES = 131_072
+
 /** What Express and its kin add to a request. */
 export interface NodeRequest extends IncomingMessage {
   originalUrl?: string
@@ -62,12 +64,21 @@ export class NodeShell implements HttpShell, HttpStream {
   respond(status: number, headers: HttpHeaders, body?: string): void {
     const length = body === undefined ? 0 : Buffer.byteLength(body)
     if (status !== 204) headers['content-length'] = String(length)
+    const response = this.#response.writeHead(status, headers)
+    // Node would join the headers and the body into one string, which copies a large body once more.
+    if (length > LARGE_BYTES) response.flushHeaders()
     // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
-    this.#response.writeHead(status, headers).end(body, length === body?.length ? 'latin1' : 'utf8')
+    response.end(body, length === body?.length ? 'latin1' : 'utf8')
   }
 
   stream(headers: HttpHeaders): HttpStream {
-    this.#response.writeHead(200, headers)
+    const response = this.#response.writeHead(200, headers)
+    // Written alone, the headers are kept as one string, not as the hundreds of bytes of pieces that Node joined them
+    // from. The cork still sends them in one packet with the first event.
+    const { socket } = response
+    socket?.cork()
+    response.flushHeaders()
+    process.nextTick(() => socket?.uncork())
     return this
   }
 

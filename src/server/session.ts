@@ -26,7 +26,7 @@ export class Session {
     this.#record = record
   }
 
-  /** Unguessable. For a handle, this is what the client passes back. */
+  /** A handle's is unguessable, and is what the client passes back. */
   get id(): string {
     return this.#record.id
   }

@@ -83,10 +83,11 @@ export class Resumption implements Work {
 
   #take({ number, text, last, request }: JournalEntry): void {
     if (!this.#open) return
-    this.#found = true
     this.#alive = true
     this.#request = request
     const { stream } = this.#visit
+    if (!this.#found) stream.write('')
+    this.#found = true
     if (number > this.#sent + (text === undefined ? 0 : 1)) {
       this.#fail('Part of the reply is no longer kept, so it cannot be resumed.')
       return

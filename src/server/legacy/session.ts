@@ -40,7 +40,8 @@ export function newSession(core: Core, { principal }: Sender): LegacySession {
 
 /** The session of a connection, which lasts as long as that does and is never stored. */
 export function localSession(): LegacySession {
-  const id = crypto.randomUUID()
+  // No client can name this id, so it need only be unique, and a stdio server starts without loading crypto.
+  const id = `local-${Math.random().toString(36).slice(2)}`
   return new Kept(undefined, id, id, BLANK)
 }
 

@@ -89,6 +89,19 @@ export function checkSubscriptions(keys: readonly string[], limit: number): void
   }
 }
 
+let last: { change: Change; text: string } | undefined
+
+/** A change as a notification, up to the subscription's id. It is made once, for all the listeners in a row. */
+function openNotification(change: Change): string {
+  if (last?.change !== change) {
+    const { _meta, ...params } = change.params ?? {}
+    const { [META.subscriptionId]: _theirs, ...meta } = isObject(_meta) ? _meta : {}
+    const whole = encodeNotification(change.method, { ...params, _meta: { ...meta, [META.subscriptionId]: 0 } })
+    last = { change, text: whole.slice(0, -'0}}}'.length) }
+  }
+  return last.text
+}
+
 /** An open `subscriptions/listen`. It keeps nothing of the request but its id, since thousands may sit idle. */
 class Subscription implements Listener, Work {
   readonly id: RequestId
@@ -116,9 +129,8 @@ class Subscription implements Listener, Work {
     return true
   }
 
-  deliver({ method, params }: Change): void {
-    const _meta = { ...(params?._meta as Fields | undefined), [META.subscriptionId]: this.id }
-    this.#reply.send(encodeNotification(method, { ...params, _meta }))
+  deliver(change: Change): void {
+    this.#reply.send(`${openNotification(change)}${JSON.stringify(this.id)}}}}`)
   }
 
   cancel(): void {
