@@ -388,6 +388,14 @@ test('a task that cannot be stored does not run', async () => {
   expect(log).toEqual([])
 })
 
+test('a flood of unused records does not push a new task out of the memory store', async () => {
+  const sessionStore = new MemorySessionStore({ maxRecords: 100 })
+  const { task } = await (await fleet({}, { sessionStore }).open()).callTool('wait', {}, HANDLE)
+  await task.get()
+  for (let at = 0; at < 1000; at++) sessionStore.create(`flood:${at}`, {}, 60_000)
+  expect(await task.get()).toMatchObject({ status: 'working' })
+})
+
 test('one caller cannot fill a worker with tasks', async () => {
   const { open, first } = fleet({ perCaller: 2 })
   const client = await open()

@@ -43,6 +43,8 @@ export class Worker {
     const run = new Run(address, record, this.#records, () => this.#runs.delete(taskId))
     this.#runs.set(taskId, run)
     this.#keepBeating()
+    // A full store evicts records that were never used first, and polling does not count as use.
+    void run.refresh()
     try {
       await ex.detach({ ...this.#records.show(address, record, now), resultType: 'task' }, run)
       ex.signal.throwIfAborted()
