@@ -16,7 +16,7 @@ export function postModern(visit: Visit, incoming: Incoming, text: string): void
   if (isRequest(incoming)) {
     const { core } = visit.site
     const meta = modernMeta(incoming)
-    expectHeader(visit.shell, 'mcp-protocol-version', meta[META.protocolVersion])
+    expectPlainHeader(visit.shell, 'mcp-protocol-version', meta[META.protocolVersion])
     const peer = modernPeer(core, visit, meta, text)
     checkMirrors(visit, peer, incoming)
     dispatch(core, peer, incoming, visit)
@@ -28,7 +28,7 @@ function checkMirrors(
   peer: Peer,
   { method, params }: JsonRpcRequest,
 ): void {
-  expectHeader(shell, 'mcp-method', method)
+  expectPlainHeader(shell, 'mcp-method', method)
   const nameParam = findMethod(core, peer, method)?.nameParam
   const name = nameParam && params?.[nameParam]
   // Without a name in the body there is nothing to mirror, and the method says what is wrong.
@@ -40,11 +40,20 @@ function checkMirrors(
   }
 }
 
+function expectPlainHeader(request: HttpHead, name: string, value: unknown): void {
+  if (request.header(name) !== value) throw mismatch(request, name)
+}
+
+/** For a header that may be wrapped in Base64, and that must be absent if its value is. */
 function expectHeader(request: HttpHead, name: string, value: unknown): void {
   const header = request.header(name)
-  if (header === undefined ? value === undefined : mirrors(decodeHeaderValue(header), value)) return
-  const fault = header === undefined ? 'is missing' : 'does not match the body'
-  throw new ProtocolError(ErrorCode.HeaderMismatch, `The ${name} header ${fault}.`)
+  if (header === undefined ? value !== undefined : !mirrors(decodeHeaderValue(header), value))
+    throw mismatch(request, name)
+}
+
+function mismatch(request: HttpHead, name: string): ProtocolError {
+  const fault = request.header(name) === undefined ? 'is missing' : 'does not match the body'
+  return new ProtocolError(ErrorCode.HeaderMismatch, `The ${name} header ${fault}.`)
 }
 
 function mirrors(text: string | undefined, value: unknown): boolean {

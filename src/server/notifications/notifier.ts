@@ -1,3 +1,4 @@
+import { type Awaitable, andThen, attempt } from '../../protocol/awaitable.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
 import type { Core } from '../core.ts'
 import { validOutput } from '../methods/tools.ts'
@@ -35,19 +36,31 @@ export class Notifier {
   }
 
   /** Sends a notification that an extension declares. */
-  async send(method: string, params: Fields = {}, to?: Audience): Promise<void> {
-    const declared = this.#core.extensions.notifications.get(method)
-    if (!declared) throw new TypeError(`No extension declares the notification "${method}".`)
-    const valid = declared.params ? await validOutput(declared.params, params, `notification "${method}"`) : params
-    const { keyParam } = declared.options
-    await this.#publish({ method, params: valid as Fields, key: keyParam && String(params[keyParam]) }, to)
+  send(method: string, params: Fields = {}, to?: Audience): Promise<void> {
+    const change = attempt(
+      () => this.#declared(method, params),
+      (error) => {
+        this.#core.report(error, method)
+        return Promise.reject(error)
+      },
+    )
+    return this.#publish(change, to)
   }
 
-  #publish(change: Change, to: Audience | undefined): Promise<void> {
+  #declared(method: string, params: Fields): Awaitable<Change> {
+    const declared = this.#core.extensions.notifications.get(method)
+    if (!declared) throw new TypeError(`No extension declares the notification "${method}".`)
+    const { keyParam } = declared.options
+    const valid = declared.params ? validOutput(declared.params, params, `notification "${method}"`) : params
+    return andThen(valid, (sent) => ({ method, params: sent as Fields, key: keyParam && String(params[keyParam]) }))
+  }
+
+  #publish(change: Awaitable<Change>, to: Audience | undefined): Promise<void> {
     if (to && 'caller' in to && typeof to.caller !== 'string') throw new TypeError('"caller" must be an ex.caller.')
     // `{ namespace: user.tenant }` for a user with none must not become a broadcast.
     const namespace = to && 'namespace' in to ? (to.namespace ?? null) : this.#audience?.namespace
-    const sent = (async () => this.#core.changes.publish({ ...change, namespace, caller: to?.caller }))()
+    const sent = (async () =>
+      andThen(change, (known) => this.#core.changes.publish({ ...known, namespace, caller: to?.caller })))()
     inBackground(() => sent)
     return sent
   }
