@@ -1,0 +1,84 @@
+// The registry under stress. Its `measure` tool tells how the process is doing, over any transport.
+import { once } from 'node:events'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { MemoryHub, MemorySessionStore, Registry, ToolError } from 'pipit-mcp'
+import { z } from 'zod'
+
+export const CITIES = Array.from({ length: 500 }, (_, number) => `City ${number} Central`)
+
+const MIB = 2 ** 20
+
+/** `kept` caps the store and the hub; `catalog` adds so many tools and templates. The rest are the registry's options. */
+export function stressed({ kept, catalog = 0, ...options }) {
+  const errors = []
+  let running = 0
+  const registry = new Registry('stressed', '1.0', {
+    sessionStore: new MemorySessionStore({ maxRecords: kept }),
+    hub: new MemoryHub({ maxEvents: kept }),
+    onError: (error) => errors.length < 10 && errors.push(error.stack),
+    ...options,
+  })
+  const input = (shape) => ({ input: z.object(shape) })
+  const counted = (handler) => (args, ex) => {
+    running++
+    ex.defer(() => running--)
+    return handler(args, ex)
+  }
+
+  async function count({ to }, ex) {
+    for (let step = 1; step <= to; step++) await ex.progress(step, to)
+    return to
+  }
+
+  async function confirm({ text }, ex) {
+    const { content } = await ex.ask('echo', { message: text, schema: ECHO })
+    return content.text
+  }
+
+  async function wait(_, ex) {
+    const aborted = once(ex.signal, 'abort')
+    await ex.progress(1)
+    await aborted
+  }
+
+  async function change({ uri, times }) {
+    for (let time = 0; time < times; time++) await registry.notify.resourceUpdated(uri)
+  }
+
+  async function measure() {
+    const dirty = process.memoryUsage()
+    await nextTurn()
+    gc()
+    gc()
+    const clean = process.memoryUsage()
+    const open = (kind) => process.getActiveResourcesInfo().filter((resource) => resource === kind).length
+    return {
+      heapMiB: (clean.heapUsed + clean.arrayBuffers) / MIB,
+      uncollectedMiB: (dirty.heapUsed + dirty.arrayBuffers) / MIB,
+      peakMiB: process.resourceUsage().maxRSS / 1024,
+      timers: open('Timeout'),
+      sockets: open('TCPSocketWrap'),
+      running,
+      errors,
+    }
+  }
+
+  for (let item = 0; item < catalog; item++) {
+    registry.tool(`tool-${item}`, input({ a: z.number() }), ({ a }) => a)
+    registry.resource(`shelf://${item}/{name}`, {}, ({ name }) => name)
+  }
+  return registry
+    .tool('add', input({ a: z.number(), b: z.number() }), ({ a, b }) => a + b)
+    .tool('echo', input({ text: z.string() }), async ({ text }) => text)
+    .tool('rows', input({ rows: z.array(z.object({ id: z.number() })) }), ({ rows }) => ({ rows }))
+    .tool('refuse', input({ text: z.string() }), ({ text }) => Promise.reject(new ToolError(text)))
+    .tool('count', input({ to: z.number() }), counted(count))
+    .tool('confirm', input({ text: z.string() }), counted(confirm))
+    .tool('wait', {}, counted(wait))
+    .tool('change', input({ uri: z.string(), times: z.number() }), change)
+    .tool('measure', {}, measure)
+    .prompt('visit', { ...input({ city: z.string() }), complete: { city: CITIES } }, ({ city }) => `Visit ${city}.`)
+    .resource('note://{name}', {}, ({ name }) => name)
+}
+
+const ECHO = z.object({ text: z.string() })

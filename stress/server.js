@@ -1,0 +1,20 @@
+// The process under stress. Its arguments are the transport and the registry's settings as JSON.
+import { serve, serveStdio } from 'pipit-mcp/node'
+import { stressed } from './registry.js'
+import { CAP_MIB } from './target.js'
+
+const [transport, settings] = process.argv.slice(2)
+const registry = stressed(JSON.parse(settings))
+
+// V8's own cap leaves out buffers and sockets.
+setInterval(() => {
+  if (process.memoryUsage.rss() <= CAP_MIB.resident * 2 ** 20) return
+  console.error(`The server grew past ${CAP_MIB.resident} MiB.`)
+  process.exit(1)
+}, 100).unref()
+
+if (transport === 'stdio') serveStdio(registry)
+else {
+  console.log((await serve(registry, { port: 0 })).url)
+  process.stdin.on('end', () => process.exit()).resume()
+}
