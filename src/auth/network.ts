@@ -11,6 +11,8 @@ export interface Network {
   fetch: typeof fetch
   /** Milliseconds for a request, its body included. */
   timeout: number
+  /** Drops the request in progress. */
+  signal?: AbortSignal
   /** Parses a URL, and throws unless it may be visited. `role` names it in the error. */
   vet(url: unknown, role: string): URL
 }
@@ -24,23 +26,28 @@ export interface JsonReply {
 
 /** One request, bounded in time and size. It follows no redirect, which could take credentials elsewhere. */
 export async function requestJson(
-  { fetch, timeout }: Network,
+  { fetch, timeout, signal }: Network,
   url: URL,
   init: RequestInit = {},
   secrets: readonly string[] = [],
 ): Promise<JsonReply> {
+  signal?.throwIfAborted()
+  // Not `AbortSignal.any`, under which Node 20 may collect a time-out's signal before it fires.
+  const controller = new AbortController()
+  const drop = (): void => controller.abort()
+  const timer = setTimeout(() => controller.abort(new Error(`it had no answer within ${timeout} ms.`)), timeout)
+  signal?.addEventListener('abort', drop)
   try {
     const headers = { accept: 'application/json', ...init.headers }
-    const response = await fetch(url.href, {
-      ...init,
-      headers,
-      redirect: 'manual',
-      signal: AbortSignal.timeout(timeout),
-    })
+    const response = await fetch(url.href, { ...init, headers, redirect: 'manual', signal: controller.signal })
     return { status: response.status, headers: response.headers, body: parseObject(await readText(response)) }
   } catch (error) {
+    signal?.throwIfAborted()
     const cause = redactError(error, secrets)
     throw new OAuthError('unreachable', `The request to ${shown(url)} failed: ${cause.message}`, { cause })
+  } finally {
+    clearTimeout(timer)
+    signal?.removeEventListener('abort', drop)
   }
 }
 

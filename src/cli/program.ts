@@ -1,6 +1,6 @@
 // The command line's grammar and help. Each command's code is loaded when it runs, so that all of them start quickly.
-import { createRequire } from 'node:module'
 import { Command, InvalidArgumentError, Option } from 'commander'
+import { VERSION } from '../client/version.ts'
 import { PROTOCOL_VERSIONS } from '../protocol/revisions.ts'
 import type { Options, Task } from './session.ts'
 import { oneLine } from './terminal/printable.ts'
@@ -24,10 +24,9 @@ function examples(...lines: string[]): string {
 
 /** Runs the command that `argv` names. */
 export async function program(argv: string[]): Promise<void> {
-  const { version } = createRequire(import.meta.url)('pipit-mcp/package.json')
   const pipit = new Command('pipit')
     .description('Serve a registry, or try any MCP server from the terminal.')
-    .version(version, '-v, --version')
+    .version(VERSION, '-v, --version')
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/ ?\[options]/, '')}` })
     .configureOutput({
@@ -86,7 +85,7 @@ export async function program(argv: string[]): Promise<void> {
       .addHelpText('after', TARGETS)
       .action(async (words: string[], options: Options) => {
         const [{ run }, { task }] = await Promise.all([import('./session.ts'), load()])
-        await run(task, words, afterDashes, options, version)
+        await run(task, words, afterDashes, options)
       })
   const itemCommand: typeof clientCommand = (...declaration) =>
     clientCommand(...declaration)

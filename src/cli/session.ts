@@ -1,4 +1,5 @@
 // What the commands that talk to a server share: connecting, being interrupted, closing, and naming a failure.
+import { VERSION } from '../client/version.ts'
 import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersion, ServerError } from '../index.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
@@ -25,17 +26,11 @@ export interface Session {
 /** Checks a command's operands before any server is started, and gives the work to do once it is connected. */
 export type Task = (operands: string[], options: Options) => Promise<(session: Session) => Promise<void>>
 
-export async function run(
-  task: Task,
-  words: string[],
-  afterDashes: string[],
-  options: Options,
-  version: string,
-): Promise<void> {
+export async function run(task: Task, words: string[], afterDashes: string[], options: Options): Promise<void> {
   const [target, operands] = splitTarget(words, afterDashes)
   if (options.raw && process.stdout.isTTY) throw usage('--raw is for a pipe or a file, not for a terminal.')
   const work = await task(operands, options)
-  const settings = await settingsFor(target, options, version)
+  const settings = await settingsFor(target, options)
   const signal = interruption()
   let client: Client | undefined
   const connect = async (to: Target): Promise<Client> => {
@@ -61,12 +56,12 @@ export async function run(
   }
 }
 
-async function settingsFor(target: Target, options: Options, version: string): Promise<ClientOptions> {
+async function settingsFor(target: Target, options: Options): Promise<ClientOptions> {
   const headers = headersOf(options.header)
   const isUrl = target instanceof URL
   if (!isUrl && options.header) throw usage('--header is for a URL. A stdio server reads its environment instead.')
   return {
-    info: { name: 'pipit', version },
+    info: { name: 'pipit', version: VERSION },
     protocolVersion: options.protocol,
     timeoutMs: options.timeout && options.timeout * 1000,
     headers,

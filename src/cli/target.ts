@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { LOOPBACK_HOST } from '../http/origins.ts'
 import { quote } from '../protocol/errors.ts'
 import { usage } from './failure.ts'
 
@@ -6,7 +7,6 @@ import { usage } from './failure.ts'
 export type Target = URL | string[]
 
 const SCHEME = /^https?:\/\//i
-const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1])$/
 const MODULE = /\.[cm]?[jt]sx?$/
 
 /** Takes the target out of `words`, which end with `afterDashes`, and gives it with the operands that are left. */
@@ -32,7 +32,7 @@ export function urlOf(given: string): URL {
   }
   const url = new URL(whole)
   if (url.username || url.password) throw usage('The URL holds a user name or password. Send them with --header.')
-  return !hasScheme && LOOPBACK.test(url.hostname) ? new URL(`http://${text}`) : url
+  return !hasScheme && LOOPBACK_HOST.test(url.hostname) ? new URL(`http://${text}`) : url
 }
 
 /** Reads each "Name: value" or "Name=value". An error never repeats one, since it may hold a secret. */

@@ -2,8 +2,9 @@
 import type { Revision } from '../protocol/revisions.ts'
 import { type ClientCapabilities, type Fields, type Implementation, META } from '../protocol/types.ts'
 import type { ClientOptions } from './options.ts'
+import { VERSION } from './version.ts'
 
-const DEFAULT_INFO: Implementation = { name: 'pipit-mcp', version: '0.1.0' }
+const DEFAULT_INFO: Implementation = { name: 'pipit-mcp', version: VERSION }
 
 export function infoFor(revision: Revision, { info = DEFAULT_INFO }: ClientOptions): Implementation {
   if (revision.icons) return info

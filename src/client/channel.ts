@@ -13,6 +13,7 @@ import { Requester } from './http/requester.ts'
 import type { Link, LinkContext, RequestExtras } from './link.ts'
 import { negotiate } from './negotiate.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
+import { membersOf } from './request-text.ts'
 import { ToolIndex } from './tool-index.ts'
 
 /** Rounds of questions in one call, past which a server is taken to be going in circles. */
@@ -35,7 +36,7 @@ export class Channel implements LinkContext {
   readonly #nameParams: ReadonlyMap<string, string>
   readonly #resultTypes: unknown[]
   readonly #logging = new WeakMap<Link, Promise<void>>()
-  #envelope: Fields | undefined
+  #envelope: string | undefined
   #opening: { call: Call; link: Promise<Link> } | undefined
 
   constructor(target: string | URL | Connectable, options: ClientOptions) {
@@ -88,14 +89,18 @@ export class Channel implements LinkContext {
       const cached = key && call.options.cache !== false && (await this.#cached(key, call))
       if (cached) return cached
       const { epoch } = this.#cache
-      let result = await this.#deliver(call, params)
-      if (result.resultType === 'input_required') result = await this.#converse(call, params, result)
-      else if (key && epoch === this.#cache.epoch) this.#cache.set(key, method, params, result, call.credentials)
-      if (this.#resultTypes.includes(result.resultType)) return result
-      const type = quote(String(result.resultType))
-      throw invalidResponse(
-        `The result of ${method} has the resultType ${type}, which no extension of the client takes.`,
-      )
+      const first = await this.#deliver(call, params)
+      const result = first.resultType === 'input_required' ? await this.#converse(call, params, first) : first
+      if (!this.#resultTypes.includes(result.resultType)) {
+        const type = quote(String(result.resultType))
+        throw invalidResponse(
+          `The result of ${method} has the resultType ${type}, which no extension of the client takes.`,
+        )
+      }
+      if (key && result === first && epoch === this.#cache.epoch) {
+        this.#cache.set(key, method, params, result, call.credentials)
+      }
+      return result
     } finally {
       call.end()
     }
@@ -109,23 +114,13 @@ export class Channel implements LinkContext {
     params: Fields,
     subscriber?: RequestExtras['subscriber'],
   ): Promise<Fields> {
-    const { meta, onAsk, onLog, onProgress } = call.options
     const revision = link.revision as Revision
-    const own = meta || isObject(params._meta) ? { ...(params._meta as Fields), ...meta } : undefined
     // Progress is asked for even with nobody to see it, because it keeps the idle time-out away.
-    const progress = onProgress !== undefined || NAME_PARAMS.has(method)
-    if (!revision.modern) return link.request(call, method, params, own, { progress })
-    this.#envelope ??= envelopeFor(revision, this.options)
-    const envelope =
-      onAsk || onLog
-        ? envelopeFor(revision, {
-            ...this.options,
-            onAsk: onAsk ?? this.options.onAsk,
-            onLog: onLog ?? this.options.onLog,
-          })
-        : this.#envelope
-    const mirrored = link.transport.perRequest ? this.#mirrored(method, params) : undefined
-    return link.request(call, method, params, Object.assign({}, envelope, own), { progress, mirrored, subscriber })
+    const progress = call.options.onProgress !== undefined || NAME_PARAMS.has(method)
+    const meta = this.#metaFor(revision, call.options, params._meta, progress)
+    const rest = params._meta === undefined ? params : { ...params, _meta: undefined }
+    const mirrored = revision.modern && link.transport.perRequest ? this.#mirrored(method, params) : undefined
+    return link.request(call, method, rest, meta, { progress, mirrored, subscriber })
   }
 
   notified(notification: JsonRpcNotification): void {
@@ -234,10 +229,27 @@ export class Channel implements LinkContext {
   async #cached(key: string, call: Call): Promise<Fields | undefined> {
     const entry = this.#cache.get(key)
     if (entry?.owner !== undefined) {
-      const credentials = await call.held(call.wait(Promise.resolve((this.#target as Requester).credentials(call))))
+      const credentials = await call.wait((this.#target as Requester).credentials(call))
       if (JSON.stringify(credentials) !== entry.owner || this.#cache.get(key) !== entry) return undefined
     }
     return entry && JSON.parse(entry.json)
+  }
+
+  /** The members of a request's `_meta`: what its revision asks for, then what the caller adds. */
+  #metaFor(revision: Revision, { meta, onAsk, onLog }: CallOptions, inParams: unknown, progress: boolean): string {
+    const { options } = this
+    if (!meta && !inParams && !onAsk && !onLog) {
+      if (!revision.modern) return ''
+      this.#envelope ??= membersOf(envelopeFor(revision, options))
+      return this.#envelope
+    }
+    const handlers = { onAsk: onAsk ?? options.onAsk, onLog: onLog ?? options.onLog }
+    return membersOf({
+      ...(revision.modern && envelopeFor(revision, { ...options, ...handlers })),
+      ...(isObject(inParams) && inParams),
+      ...meta,
+      ...(progress && { progressToken: undefined }),
+    })
   }
 
   #mirrored(method: string, params: Fields): Record<string, string> {

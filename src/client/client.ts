@@ -184,7 +184,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
     ...rest: MethodOf<Server, Method>['rest']
   ): Promise<Result & MethodOf<Server, Method>['output']>
   request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
-    return this.#request(method, params as Fields, options)
+    if (!isObject(params)) return Promise.reject(new TypeError(`The params of ${method} must be an object.`))
+    return this.#request(method, { ...params }, options)
   }
 
   /** Rejects the calls in flight, and ends the session or the server's process. */

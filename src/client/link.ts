@@ -17,6 +17,7 @@ import { ClientError, invalidResponse, ServerError, tooLarge } from './client-er
 import { isRpcError } from './http/bodies.ts'
 import { Incoming } from './incoming.ts'
 import { type ClientOptions, report, tell } from './options.ts'
+import { requestText } from './request-text.ts'
 import type { Inbox, Outgoing, Transport } from './transports/transport.ts'
 
 /** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
@@ -81,19 +82,13 @@ export class Link implements Inbox {
     this.messageBytes = context.options.messageBytes ?? DEFAULT_MESSAGE_BYTES
   }
 
-  /** `meta` is the request's own `_meta`, and is written to. */
-  request(call: Call, method: string, params?: Fields, meta?: Fields, extras: RequestExtras = {}): Promise<Fields> {
+  /** `meta` holds the members of the request's `_meta`, as JSON. */
+  request(call: Call, method: string, params: Fields = {}, meta = '', extras: RequestExtras = {}): Promise<Fields> {
     return new Promise((resolve, reject) => {
       call.throwIfFailed()
       if (this.#failure) throw this.#failure
       const id = this.#nextId++
-      const _meta = extras.progress ? Object.assign(meta ?? {}, { progressToken: id }) : meta
-      const text = JSON.stringify({
-        jsonrpc: '2.0',
-        id,
-        method,
-        params: _meta ? Object.assign({}, params, { _meta }) : params,
-      })
+      const text = requestText(id, method, params, meta, extras.progress === true)
       const pending: Pending = {
         id,
         method,

@@ -9,6 +9,7 @@ import { capabilitiesFor, envelopeFor, infoFor } from './capabilities.ts'
 import { ClientError, hasCode, isTransient, ServerError, statusOf } from './client-errors.ts'
 import { Requester } from './http/requester.ts'
 import { Link, type LinkContext, type ServerDescription } from './link.ts'
+import { membersOf } from './request-text.ts'
 import { openHttpSse } from './transports/http-sse.ts'
 import { openLine } from './transports/line.ts'
 import { Streamable } from './transports/streamable.ts'
@@ -93,7 +94,12 @@ async function overLine(open: Open, call: Call): Promise<Link> {
   } finally {
     probing.fail(new ClientError('closed', 'The probe is over.'))
   }
-  return handshake(await open(), call)
+  const restarted = await open()
+  return handshake(restarted, call).catch(async (error) => {
+    // It had not choked after all: it is slow to start, and has no legacy revision.
+    if (error instanceof ServerError && (await probe(restarted, call).catch(() => false))) return restarted
+    throw error
+  })
 }
 
 /** Whether the server is modern. Throws where its answer tells nothing of its era, or where it refuses us as modern. */
@@ -113,7 +119,7 @@ async function probe(link: Link, call: Call): Promise<boolean> {
 async function discover(link: Link, call: Call, revision: Revision): Promise<boolean> {
   link.revision = revision
   const ask = (): Promise<Fields> =>
-    link.request(call, 'server/discover', {}, envelopeFor(revision, link.context.options), {
+    link.request(call, 'server/discover', {}, membersOf(envelopeFor(revision, link.context.options)), {
       mirrored: { 'mcp-method': 'server/discover' },
     })
   const result = await ask().catch((error) => {

@@ -43,7 +43,7 @@ export interface ClientOptions extends SharedOptions {
   protocolVersion?: ProtocolVersion
   info?: Implementation
   /** Sent with every HTTP request, and only to the target's origin. */
-  headers?: Record<string, string>
+  headers?: Record<string, string | undefined> | Iterable<readonly [string, string]>
   /** A bearer token, or a function that gives the current one. */
   token?: string | (() => Awaitable<string>)
   auth?: ClientAuth

@@ -21,3 +21,6 @@ export interface AuthPolicy {
 
 /** Stands for a caller who is let in without credentials. Handlers see no principal. */
 export const ANONYMOUS: Principal = { subject: '', scopes: [] }
+
+/** Where protected resource metadata is published (RFC 9728). */
+export const RESOURCE_METADATA = '/.well-known/oauth-protected-resource'

@@ -1,9 +1,11 @@
 import { type Awaitable, adopt, andThen, attempt } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
-import { ANONYMOUS, type AuthPolicy, type Verdict } from './auth-policy.ts'
+import { ANONYMOUS, type AuthPolicy, RESOURCE_METADATA, type Verdict } from './auth-policy.ts'
 import { LOOPBACK_HOST } from './origins.ts'
 import { redactError } from './redact.ts'
 import type { HttpHead, HttpHeaders, HttpShell } from './shell.ts'
+
+export { RESOURCE_METADATA }
 
 export interface GateOptions {
   auth: AuthPolicy | readonly AuthPolicy[]
@@ -24,8 +26,6 @@ export interface Gate {
   /** The `WWW-Authenticate` value of a 403 for want of these scopes. */
   scopeChallenge(shell: HttpHead, scopes: readonly string[]): string
 }
-
-const WELL_KNOWN = '/.well-known/oauth-protected-resource'
 
 /** A request that no policy accepts gets the first of these that any of them found. */
 const REFUSALS = {
@@ -58,7 +58,7 @@ export function createGate({ auth, publicUrl, path, report }: GateOptions): Gate
 
   function bearerChallenge(request: HttpHead, error: string | undefined, scopes: readonly string[]): string {
     const suffix = endpoint ?? pathOf(request)
-    const metadata = issuers.length > 0 && originOf(request) + WELL_KNOWN + (suffix === '/' ? '' : suffix)
+    const metadata = issuers.length > 0 && originOf(request) + RESOURCE_METADATA + (suffix === '/' ? '' : suffix)
     const parameters = Object.entries({ error, scope: scopes.join(' '), resource_metadata: metadata }).flatMap(
       ([name, value]) => (value ? `${name}="${value.replace(/[^ -~]/g, '?').replace(/["\\]/g, '\\$&')}"` : []),
     )
@@ -103,8 +103,8 @@ export function createGate({ auth, publicUrl, path, report }: GateOptions): Gate
   }
 
   function serveMetadata(shell: HttpShell, headers: HttpHeaders): boolean {
-    if (shell.method !== 'GET' || issuers.length === 0 || !shell.target.startsWith(WELL_KNOWN)) return false
-    const suffix = pathOf(shell).slice(WELL_KNOWN.length)
+    if (shell.method !== 'GET' || issuers.length === 0 || !shell.target.startsWith(RESOURCE_METADATA)) return false
+    const suffix = pathOf(shell).slice(RESOURCE_METADATA.length)
     if (suffix && (endpoint ? suffix !== endpoint && suffix !== path : suffix[0] !== '/')) return false
     const document = {
       resource: originOf(shell) + (endpoint ?? suffix).replace(/^\/$/, ''),

@@ -1,6 +1,5 @@
 // A server is often a grandchild, behind npx or a shell. On POSIX it is started as a process group, and ended as one.
 import type { ChildProcess } from 'node:child_process'
-import { setTimeout as sleep } from 'node:timers/promises'
 
 export const HAS_GROUPS = process.platform !== 'win32'
 
@@ -26,7 +25,7 @@ export async function endTree({ pid }: ChildProcess): Promise<void> {
   }
   let isAlive = signalGroup(pid, 'SIGTERM')
   for (let waited = 0; isAlive && waited < TERMINATE_MS; waited += POLL_MS) {
-    await sleep(POLL_MS)
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
     isAlive = signalGroup(pid, 0)
   }
   if (isAlive) signalGroup(pid, 'SIGKILL')
@@ -48,10 +47,27 @@ function terminateAll(): void {
 
 /** Listening to a signal switches off its default, so that is restored unless the program handles it too. */
 function passOn(signal: NodeJS.Signals): void {
-  if (process.listenerCount(signal) > 1) return
+  if (process.listenerCount(signal) > 1) {
+    stepAside(signal)
+    return
+  }
   terminateAll()
   stopWatching()
   process.kill(process.pid, signal)
+}
+
+/**
+ * Libraries such as signal-exit also act only as the last listener, and each would wait for the other. So the others
+ * get the signal alone. If the last of them leaves, to raise it again, we are back in time to get that one.
+ */
+function stepAside(signal: NodeJS.Signals): void {
+  const comeBack = (): void => {
+    process.off('removeListener', ifLast)
+    if (groups.size > 0 && !process.listeners(signal).includes(passOn)) process.prependListener(signal, passOn)
+  }
+  const ifLast = (): unknown => process.listenerCount(signal) === 0 && comeBack()
+  process.off(signal, passOn).on('removeListener', ifLast)
+  process.nextTick(comeBack)
 }
 
 function stopWatching(): void {

@@ -28,6 +28,8 @@ const onDiscover = {
   'slow-modern': (id) => send({ id, result: { supportedVersions: ['2026-07-28'], capabilities: {} } }),
 }
 
+onDiscover['modern-only'] = onDiscover['slow-modern']
+
 const tools = {
   pid: () => text(process.pid),
   env: () => text(JSON.stringify(process.env)),
@@ -57,7 +59,7 @@ for await (const line of createInterface(process.stdin)) {
   if (isChoked || id === undefined) continue
   if (method === undefined) send({ id: questions.get(id), result: text(result?.action) })
   else if (method === 'server/discover' && onDiscover[habit]) onDiscover[habit](id)
-  else if (method === 'initialize') {
+  else if (method === 'initialize' && habit !== 'modern-only') {
     const serverInfo = { name: habit, version: '1' }
     send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } })
   } else if (method === 'tools/call') {

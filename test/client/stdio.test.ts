@@ -55,6 +55,15 @@ describe('discovery over stdio', () => {
     expect(pids.read()).toHaveLength(1)
   })
 
+  test('reaches a server with no legacy revision, though it was started anew for its silence', async () => {
+    const pids = pidFile()
+    const targets = [stdio(program('chokes', pids.path)), stdio(program('modern-only', pids.path))]
+    const client = clientOf({ connect: (receiver) => targets.shift().connect(receiver) }, { timeoutMs: 6000 })
+    await client.initialize()
+    expect(client.revision).toBe(MODERN)
+    expect(pids.read()).toHaveLength(2)
+  })
+
   test('names a command that cannot be started', async () => {
     const error = await failure(clientOf(stdio({ command: 'no-such-pipit-program' })).initialize())
     expect(error).toMatchObject({ code: 'unreachable', cause: { code: 'ENOENT' } })
@@ -145,14 +154,28 @@ describe.skipIf(process.platform === 'win32')('the process tree', () => {
     expect(pids.read().filter(isRunning)).toEqual([])
   })
 
-  test('ends when our own process is interrupted', async () => {
+  const LAST_LISTENER = `process.on('SIGINT', function leave() {
+    if (process.listenerCount('SIGINT') > 1) return
+    process.off('SIGINT', leave).kill(process.pid, 'SIGINT')
+  })`
+
+  test.for([
+    ['', ''],
+    [', beside a library that acts only as the last listener', LAST_LISTENER],
+    [
+      ', and lets the first signal pass',
+      `process.once('SIGINT', () => setTimeout(process.kill, 50, process.pid, 'SIGINT'))`,
+    ],
+  ])('ends when our own process is interrupted%s', async ([, setUp]) => {
     const host = `
+      ${setUp}
       import { Client } from 'pipit-mcp'
       import { stdio } from 'pipit-mcp/node'
       const client = new Client(stdio(${JSON.stringify(program('lingers'))}))
       console.log((await client.callTool('pid')).content[0].text)`
     const child = spawn(process.execPath, ['--input-type=module', '-e', host], { stdio: ['ignore', 'pipe', 'inherit'] })
     const pid = Number(String((await once(child.stdout, 'data'))[0]))
+    onTestFinished(() => child.kill('SIGTERM'))
     child.kill('SIGINT')
     expect(await once(child, 'exit')).toEqual([null, 'SIGINT'])
     await expect.poll(() => isRunning(pid), { timeout: 10_000 }).toBe(false)

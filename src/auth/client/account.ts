@@ -94,9 +94,11 @@ export class Account {
     if (stepUp && askedBefore && (attempt > 1 || covers(saved.grantedScopes, needed))) return false
 
     const network = this.#network(fetch)
+    // Everything but a token request ends with the call that it is for.
+    const cancellable = { ...network, signal }
     const resourceMetadata = challenge.resource_metadata ?? saved?.resourceMetadata
     const preferred = this.#settings.boundIssuer ?? saved?.issuer
-    const discovered = await discover(network, this.#endpoint, resourceMetadata, preferred)
+    const discovered = await discover(cancellable, this.#endpoint, resourceMetadata, preferred)
     const { server, resource } = discovered
     this.#bind(server.issuer)
     const tokenEndpoint = network.vet(server.token_endpoint, 'The token endpoint').href
@@ -112,7 +114,7 @@ export class Account {
     const named = needed.length > 0 ? needed : discovered.scopesSupported
     const scopes = [...new Set([...(previous?.requestedScopes ?? []), ...parseScopes(options.scopes), ...named])]
     const registered = previous && this.#saved?.client
-    const { client, parameters } = await this.#grant({ network, discovered, scopes, registered, signal })
+    const { client, parameters } = await this.#grant({ network: cancellable, discovered, scopes, registered })
     const dpopKey = wantsDpop(options, discovered, challenge) || previous?.dpopKey ? await newDpopKey() : undefined
     const endpoint = { issuer: server.issuer, tokenEndpoint, client, dpopKey }
     const tokens = await requestTokens(network, endpoint, options, { ...parameters, resource }, scopes)

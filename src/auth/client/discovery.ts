@@ -1,4 +1,5 @@
 import type { AuthorizationServer } from 'oauth4webapi'
+import { RESOURCE_METADATA } from '../../http/auth-policy.ts'
 import { quote } from '../../protocol/errors.ts'
 import { isSecure, type Reach, reachOf, shown } from '../addresses.ts'
 import { findIssuerMetadata, sameIssuer } from '../issuer-metadata.ts'
@@ -16,8 +17,6 @@ export interface Discovered {
   /** Nothing was published, and the endpoints are those that revision 2025-03-26 prescribes. */
   assumed?: boolean
 }
-
-const WELL_KNOWN = '/.well-known/oauth-protected-resource'
 
 /** A server may send us to its own kind of network, or further out. */
 const MAY_NAME: Record<Reach, Reach[]> = {
@@ -64,7 +63,7 @@ export async function discover(
   preferred: string | undefined,
 ): Promise<Discovered> {
   network.vet(endpoint.origin, 'The MCP server')
-  const wellKnown = endpoint.origin + WELL_KNOWN
+  const wellKnown = endpoint.origin + RESOURCE_METADATA
   for (const location of new Set(named ? [named] : [wellKnown + endpoint.pathname.replace(/\/$/, ''), wellKnown])) {
     const document = await findDocument(network, location, 'The resource metadata')
     if (typeof document?.resource !== 'string') continue

@@ -28,7 +28,6 @@ export interface SignInRequest {
   scopes: readonly string[]
   /** A dynamic registration from before, at the same issuer. */
   registered: Registration | undefined
-  signal: AbortSignal | undefined
 }
 
 /** The authorization code flow with PKCE, as far as the code. */
@@ -72,7 +71,7 @@ export async function signIn(options: OAuthOptions, request: SignInRequest): Pro
     }
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value)
 
-    const callback = await withinTime(options, request.signal, async (signal) => browser.authorize(url, { signal }))
+    const callback = await withinTime(options, network.signal, async (signal) => browser.authorize(url, { signal }))
     const code = codeOf(server, client, callback, state)
     const parameters = { grant_type: 'authorization_code', code, code_verifier: verifier, redirect_uri: redirectUri }
     return { client, parameters }

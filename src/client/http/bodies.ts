@@ -2,6 +2,7 @@
 import { decodeChunks } from '../../protocol/bytes.ts'
 import { quote } from '../../protocol/errors.ts'
 import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
+import type { Fields } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
 import { ClientError, ServerError, tooLarge } from '../client-errors.ts'
 import type { HttpResponse } from '../send/sender.ts'
@@ -40,21 +41,22 @@ export async function readRefusal(
 ): Promise<{ error: ClientError | ServerError; body?: string }> {
   const { status } = response
   const text = http.redact(await readText(response, REFUSAL_BYTES, http).catch(() => ''), call)
-  const error = rpcErrorIn(text)
-  if (error) return { error: new ServerError(error, status), body: text }
-  const said = text.trim() === '' || /html/.test(response.header('content-type') ?? '') ? '' : `: ${quote(text.trim())}`
+  const { jsonrpc, error, error_description } = fieldsIn(text)
+  if (jsonrpc === '2.0' && isRpcError(error)) return { error: new ServerError(error, status), body: text }
+  // OAuth's error documents have their sentence in this field.
+  const reason = (typeof error_description === 'string' ? http.redact(error_description, call) : text).trim()
+  const said = reason === '' || /html/.test(response.header('content-type') ?? '') ? '' : `: ${quote(reason)}`
   const isDenied = status === 401 || status === 403
   const advice = isDenied ? ' Check the token or auth option.' : status === 404 ? ' Check the path of the URL.' : ''
   const message = `${http.name} answered with HTTP ${status}${said}.${advice}`
   return { error: new ClientError(isDenied ? 'unauthorized' : 'http', message, { status }) }
 }
 
-function rpcErrorIn(text: string): JsonRpcError | undefined {
+function fieldsIn(text: string): Fields {
   try {
-    const { jsonrpc, error } = JSON.parse(text)
-    return jsonrpc === '2.0' && isRpcError(error) ? error : undefined
+    return Object(JSON.parse(text))
   } catch {
-    return undefined
+    return {}
   }
 }
 

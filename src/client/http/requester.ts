@@ -5,6 +5,7 @@ import type { AuthRequest, ClientAuth } from '../client-auth.ts'
 import { ClientError } from '../client-errors.ts'
 import type { ClientOptions } from '../options.ts'
 import type { HttpRequest, HttpResponse, Sender } from '../send/sender.ts'
+import { bearerHeader, checkedHeaders, checkedUrl } from './settings.ts'
 
 const MAX_REDIRECTS = 5
 const MAX_CHALLENGES = 10
@@ -16,17 +17,18 @@ export class Requester {
   readonly url: URL
   /** The user's own headers, which each request starts from. */
   readonly headers: Record<string, string>
+  readonly #token: (() => Awaitable<string>) | undefined
   readonly #auth: ClientAuth | undefined
   readonly #fetch: typeof fetch | undefined
   #sender: Sender | undefined
 
   constructor(target: string | URL, options: ClientOptions) {
-    const { token, auth, headers = {} } = options
+    const { token, auth, headers } = options
     if (token !== undefined && auth) throw new TypeError('Give the client a token or auth, not both.')
     this.url = checkedUrl(target)
-    this.headers = checkedHeaders(typeof token === 'string' ? { ...headers, ...bearer(token) } : headers)
-    this.#auth =
-      typeof token === 'function' ? { headers: async () => bearer(await token()), challenged: async () => false } : auth
+    this.headers = { ...checkedHeaders(headers), ...(typeof token === 'string' && bearerHeader(token)) }
+    this.#token = typeof token === 'function' ? token : undefined
+    this.#auth = auth
     this.#fetch = options.fetch
   }
 
@@ -35,9 +37,13 @@ export class Requester {
     return this.url.origin + this.url.pathname
   }
 
-  /** What a request would carry at this moment, beyond the fixed headers. */
-  credentials(call: Call): Awaitable<Record<string, string>> | undefined {
-    return this.#auth?.headers(this.#describe({ url: this.url, method: 'POST' }, call))
+  /** What a request would carry at this moment, beyond the fixed headers. Only `auth` may take a person's time. */
+  async credentials(
+    call: Call,
+    request: Pick<HttpRequest, 'url' | 'method'> = { url: this.url, method: 'POST' },
+  ): Promise<Record<string, string> | undefined> {
+    if (this.#auth) return call.held(this.#auth.headers(this.#describe(request, call)))
+    return this.#token && bearerHeader(await this.#token())
   }
 
   /** Resolves to the response that is left after redirects and challenges. */
@@ -45,7 +51,7 @@ export class Requester {
     const sender = this.#sender ?? (await this.#loadSender())
     const auth = this.#auth
     for (let redirects = 0, attempt = 1; ; ) {
-      const sent = auth && (await call.held(auth.headers(this.#describe(request, call))))
+      const sent = auth || this.#token ? await this.credentials(call, request) : undefined
       call.throwIfFailed()
       call.credentials = sent
       const full = sent ? { ...request, headers: { ...request.headers, ...checkedHeaders(sent) } } : request
@@ -131,33 +137,4 @@ export class Requester {
       status,
     })
   }
-}
-
-function bearer(token: string): Record<string, string> {
-  return { authorization: `Bearer ${token.trim().replace(/^Bearer +/i, '')}` }
-}
-
-function checkedUrl(target: string | URL): URL {
-  const url = URL.canParse(target) ? new URL(target) : undefined
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw new TypeError('A URL target must start with http:// or https://. For a program, use stdio({ command }).')
-  }
-  if (url.username || url.password) {
-    throw new TypeError('The target URL holds a user name or password. Put them in the headers option instead.')
-  }
-  return url
-}
-
-/** Checked here because the runtime's own error would show the value. */
-function checkedHeaders(headers: Record<string, string>): Record<string, string> {
-  const checked: Record<string, string> = {}
-  for (const [name, given] of Object.entries(headers)) {
-    const value = typeof given === 'string' ? given.trim() : undefined
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new TypeError('A header name holds a space, a colon or the like.')
-    if (value === undefined || /[^\t -~\x80-\xff]/.test(value)) {
-      throw new TypeError(`The value of the header "${name}" must be one line of Latin-1 text.`)
-    }
-    checked[name.toLowerCase()] = value
-  }
-  return checked
 }

@@ -1,8 +1,10 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http'
+import { VERSION } from '../version.ts'
 import type { Droppable, HttpRequest, HttpResponse, Sender } from './sender.ts'
 
 /** Below the five seconds after which many servers close an idle connection. */
 const IDLE_SOCKET_MS = 4000
+const USER_AGENT = `pipit-mcp/${VERSION}`
 
 /**
  * Sends through node:http over kept-alive sockets.
@@ -74,6 +76,8 @@ function begin(
 ): ClientRequest {
   // As a flat list, headers are written straight out.
   const list = headers.host === undefined ? ['host', url.host] : []
+  // Common firewall rules refuse a request that has none.
+  if (headers['user-agent'] === undefined) list.push('user-agent', USER_AGENT)
   for (const name in headers) list.push(name, headers[name] as string)
   if (body !== undefined) list.push('content-length', String(Buffer.byteLength(body)))
   const host = url.hostname.startsWith('[') ? url.hostname.slice(1, -1) : url.hostname

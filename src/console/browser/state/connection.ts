@@ -1,3 +1,4 @@
+import { VERSION } from '../../../client/version.ts'
 import { Client, ClientError, type ProtocolVersion, ServerError, type ServerNotification } from '../../../index.ts'
 import { messageOf, textOf } from '../text.ts'
 import { ALL_KINDS, type Catalog, KINDS, type Kind, list, type Shelf } from './catalog.ts'
@@ -7,7 +8,7 @@ import { Questions } from './questions.ts'
 import { Runs } from './runs.ts'
 import { TrafficLog } from './traffic.ts'
 
-const INFO = { name: 'pipit-console', title: 'Pipit console', version: '0.1.0' }
+const INFO = { name: 'pipit-console', title: 'Pipit console', version: VERSION }
 /** A person is watching, with a button to cancel. */
 const PATIENCE_MS = 3_600_000
 
