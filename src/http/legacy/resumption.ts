@@ -62,7 +62,10 @@ export class Resumption implements Work {
         gap: () => this.stop(),
       })
       const { events } = await hub.read(this.#topic)
-      for (const entry of [...events.map(({ data }) => data as JournalEntry), ...held]) this.#take(entry)
+      const entries = [...events.map(({ data }) => data as JournalEntry), ...held]
+      // Only a 204 tells a client to stop: after an empty stream it reconnects, and displaces its notification stream.
+      if (entries.some(({ last, number }) => last && number <= this.#sent) && this.#close()) this.#visit.empty(204)
+      for (const entry of entries) this.#take(entry)
       held = undefined
       if (this.#open) await this.#probe()
       else this.#unsubscribe()
