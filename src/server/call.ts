@@ -102,7 +102,9 @@ export class Call implements Work {
     return this.abortReason !== undefined && (error as Error | undefined)?.name === 'AbortError'
   }
 
-  handle({ handler }: Item, args: Fields): unknown {
+  /** Enters a handler, unless the request was given up while middleware, its context or a schema was at work. */
+  handle({ handler }: Pick<Item, 'handler'>, args: Fields): unknown {
+    if (this.abortReason) throw this.abortReason
     this.handled = true
     return handler(args, this.exchange)
   }

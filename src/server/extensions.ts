@@ -187,7 +187,7 @@ function toMethod(extension: AnyExtension, name: string, options: MethodOptions,
       if (options.visible || options.scopes) call.personal = true
       const value = andThen(input.validate(params), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid params for ${where}: ${valid.problem}`)
-        return adopt(handler(valid.value as Fields, call.exchange))
+        return adopt(call.handle({ handler }, valid.value as Fields))
       })
       const checked = output ? andThen(value, (value) => validOutput(output, value, where)) : value
       return andThen(checked, (result = {}) => {

@@ -38,6 +38,8 @@ export class Conversation {
   readonly #round: Round
   readonly #steps: Steps
   readonly #uses = new Map<string, number>()
+  /** A pushed question ended with no answer, so no step may start as if that had been answered. */
+  #abandoned: Error | undefined
 
   constructor(call: Call, round: Round) {
     this.#call = call
@@ -52,7 +54,7 @@ export class Conversation {
   once<T>(key: string, step: () => T | PromiseLike<T>): Promise<T> {
     if (typeof key !== 'string' || typeof step !== 'function')
       throw new TypeError('ex.once takes a key, then a function.')
-    const obstacle = this.interruption ?? this.#ended()
+    const obstacle = this.interruption ?? this.#abandoned ?? this.#ended()
     return handled(obstacle ? Promise.reject(obstacle) : this.#steps.once(key, step))
   }
 
@@ -114,10 +116,16 @@ export class Conversation {
     const { core, peer, delegate } = this.#call
     if (delegate) return delegate.ask(key, request)
     if (peer.session) {
-      return core.relay.ask(peer.session, request, this.#call).then(({ result, error }) => {
-        if (!error) return result
-        throw this.#refuse(`The question "${key}" got no answer: ${String(error.message).slice(0, 200)}`)
-      })
+      return core.relay.ask(peer.session, request, this.#call).then(
+        ({ result, error }) => {
+          if (!error) return result
+          throw this.#refuse(`The question "${key}" got no answer: ${String(error.message).slice(0, 200)}`)
+        },
+        (reason) => {
+          this.#abandoned = reason
+          throw reason
+        },
+      )
     }
     const answer = this.#round.answerTo(key, request)
     if (answer !== undefined) return answer
