@@ -94,7 +94,9 @@ export class Round {
       const inputRequests = Object.fromEntries(this.#pending)
       outcome = succeed({ resultType: 'input_required', inputRequests, requestState }, call)
     } catch (error) {
-      outcome = toProtocolError(error, call.core)
+      // Keeping this as the reply would make a passing failure the answer to every retry.
+      await this.release()
+      return toProtocolError(error, call.core)
     }
     await this.keep(outcome)
     return outcome

@@ -36,10 +36,16 @@ export class Steps {
     try {
       this.#records.set(key, { value: throughJson(await step()) })
     } catch (error) {
-      if (!(error instanceof InputPending)) this.#records.set(key, { failure: describe(error) })
+      this.#records.set(key, { failure: describe(error instanceof InputPending ? cutShort(key) : error) })
       throw error
     }
   }
+}
+
+function cutShort(key: string): Error {
+  return new Error(
+    `The step "${key}" was cut short by a question, and cannot run twice. Ask, and start other steps, outside ex.once.`,
+  )
 }
 
 function describe(error: unknown): StepRecord['failure'] {
