@@ -28,7 +28,14 @@ export interface Marked<Kind extends keyof Marks = keyof Marks> {
 }
 
 function mark<Kind extends keyof Marks>(kind: Kind, value: Marks[Kind]): Marked<Kind> {
-  return { [MARK]: kind, value }
+  return { [MARK]: kind, value, toJSON: refuseNesting } as Marked<Kind>
+}
+
+/** Runs only where a marked value was left inside something else, whose JSON would otherwise go out garbled. */
+function refuseNesting(): never {
+  throw new TypeError(
+    'A value from a helper such as image() or text() is inside another value. Return it alone, or in an array.',
+  )
 }
 
 export function isMarked<Kind extends keyof Marks>(value: unknown, kind: Kind): value is Marked<Kind> {

@@ -4,6 +4,7 @@ import { ErrorCode, ProtocolError, quote } from '../protocol/errors.ts'
 import type { JsonRpcRequest } from '../protocol/messages.ts'
 import type { Fields } from '../protocol/types.ts'
 import { Call } from './call.ts'
+import { isMarked } from './content.ts'
 import { resume } from './conversation/conversation.ts'
 import type { Core } from './core.ts'
 import type { Exchange } from './exchange.ts'
@@ -70,9 +71,14 @@ function operate(call: Call, method: Method): Awaitable<Outcome> {
 function through(call: Call, method: Method, depth: number, params: Fields): Awaitable<object> {
   const middleware = call.core.middleware[depth]
   if (!middleware) return method.run(params, call)
-  return middleware(
+  const returned = middleware(
     { method: call.method, params },
     call.exchange,
     (changed) => through(call, method, depth + 1, changed?.params ?? params) as Awaitable<Fields>,
   )
+  return andThen(returned, unmarked)
+}
+
+function unmarked(returned: object): object {
+  return isMarked(returned, 'result') ? returned.value : returned
 }
