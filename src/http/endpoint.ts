@@ -32,6 +32,7 @@ export class Endpoint {
     if (!core) throw new TypeError('The first argument must be a Registry.')
     const { auth, path, drainMs = 10_000, keepAliveMs = 15_000 } = options
     if (path !== undefined && !path.startsWith('/')) throw new TypeError(`path must start with a slash: "/${path}".`)
+    if (!(keepAliveMs > 0)) throw new TypeError('keepAliveMs must be above zero. Infinity switches keep-alives off.')
     this.#origins = new Origins(options)
     this.#path = path?.replace(/\/$/, '')
     this.#drainMs = drainMs

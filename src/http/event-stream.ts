@@ -1,5 +1,6 @@
 import type { Awaitable } from '../protocol/awaitable.ts'
 import { KEEP_ALIVE } from '../protocol/sse.ts'
+import { LONGEST_TIMER_MS } from '../server/limits.ts'
 import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
 
 /** Past this, a writer that awaits is held back. */
@@ -25,7 +26,7 @@ export class EventStream {
 
   constructor(shell: HttpShell, headers: HttpHeaders, keepAliveMs: number) {
     this.#stream = shell.stream(Object.assign(headers, EVENT_STREAM_HEADERS))
-    this.#keepAlive = setInterval(keepAlive, keepAliveMs, this)
+    this.#keepAlive = setInterval(keepAlive, Math.min(keepAliveMs, LONGEST_TIMER_MS), this)
   }
 
   write(event: string): Awaitable<void> {

@@ -65,11 +65,12 @@ export class SessionStream implements Listener, Signalled, Work {
     this.#session = session
     this.#sink = sink
     this.#running = running
+    // First, so that its place within `limits.streams` is free for this one.
+    core.relay.streams.get(session.key)?.stop()
     if (session.storage) {
       this.#lease = new Lease(core, principal, this)
       this.#heartbeat = setInterval(() => inBackground(() => this.#refresh()), session.storage.ttlMs / 3)
     }
-    core.relay.streams.get(session.key)?.stop()
     core.relay.streams.set(session.key, this)
     running.add(this)
   }
