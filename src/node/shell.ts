@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Socket } from 'node:net'
 import type { BodySink, HttpHeaders, HttpShell, HttpStream } from '../http/shell.ts'
 
 const LARGE_BYTES = 131_072
@@ -9,6 +10,35 @@ export interface NodeRequest extends IncomingMessage {
   body?: unknown
   /** The client's address, by the framework's own rules for trusting proxies. */
   ip?: string
+}
+
+/** By connection, the responses to pipelined requests that are waiting for their turn on it. */
+const queued = new WeakMap<Socket, Set<ServerResponse>>()
+
+/** When a connection closes, Node tells only the response that is being written. The others would never end. */
+function watchQueued(socket: Socket, response: ServerResponse): void {
+  if (socket.destroyed) return void response.destroy()
+  const responses = queued.get(socket) ?? new Set()
+  if (!queued.has(socket)) {
+    queued.set(socket, responses)
+    socket.once('close', () => {
+      for (const waiting of responses) waiting.destroy().emit('close')
+    })
+  }
+  responses.add(response)
+  response.once('socket', () => responses.delete(response))
+}
+
+/** How long a finished response waits for a client that takes none of it. */
+const UNREAD_MS = 30_000
+
+/** Node has no time limit on sending, so what a client never reads would be held for as long as it stays connected. */
+function dropIfUnread(response: ServerResponse): void {
+  const { socket } = response
+  if (!socket?.writableLength) return
+  const usual = socket.timeout ?? 0
+  response.prependOnceListener('finish', () => socket.setTimeout(usual))
+  response.setTimeout(UNREAD_MS, () => response.destroy())
 }
 
 /** A node:http request and its response, which is also its own stream. */
@@ -22,6 +52,7 @@ export class NodeShell implements HttpShell, HttpStream {
     this.#request = request
     this.#response = response
     this.#parsedBody = parsedBody
+    if (response.socket === null) watchQueued(request.socket, response)
   }
 
   get method(): string {
@@ -69,6 +100,7 @@ export class NodeShell implements HttpShell, HttpStream {
     if (length > LARGE_BYTES) response.flushHeaders()
     // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
     response.end(body, length === body?.length ? 'latin1' : 'utf8')
+    dropIfUnread(response)
   }
 
   stream(headers: HttpHeaders): HttpStream {
@@ -107,7 +139,7 @@ export class NodeShell implements HttpShell, HttpStream {
   }
 
   end(text?: string): void {
-    this.#response.end(text)
+    dropIfUnread(this.#response.end(text))
   }
 
   destroy(): void {
