@@ -1,5 +1,5 @@
 import { redactError } from '../http/redact.ts'
-import { decodeChunks } from '../protocol/bytes.ts'
+import { Gathered } from '../protocol/bytes.ts'
 import { shown } from './addresses.ts'
 import { OAuthError } from './oauth-error.ts'
 
@@ -68,17 +68,15 @@ export async function findDocument(network: Network, location: string, role: str
 
 async function readText(response: Response): Promise<string> {
   const reader = response.body?.getReader()
-  const chunks: Uint8Array[] = []
-  let length = 0
+  const body = new Gathered()
   for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
-    chunks.push(part.value)
-    length += part.value.length
-    if (length > MAX_BYTES) {
+    body.add(part.value)
+    if (body.length > MAX_BYTES) {
       await reader?.cancel()
       throw new Error('the response is larger than 1 MiB.')
     }
   }
-  return decodeChunks(chunks, length)
+  return body.take()
 }
 
 /** Never throws, because a parser's error quotes its input. */

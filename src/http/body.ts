@@ -1,4 +1,4 @@
-import { decodeChunks } from '../protocol/bytes.ts'
+import { Gathered } from '../protocol/bytes.ts'
 import { invalidRequest, type ProtocolError, unavailable } from '../protocol/errors.ts'
 import { exceedsBytes, tooLarge } from '../protocol/json.ts'
 import type { BodySink } from './shell.ts'
@@ -24,8 +24,7 @@ export class Body implements BodySink {
   readonly #limit: number
   readonly #uploads: Uploads
   readonly #listener: BodyListener
-  #chunks: Uint8Array[] | undefined = []
-  #length = 0
+  #body: Gathered | undefined = new Gathered()
   #counted = 0
 
   constructor(limit: number, uploads: Uploads, listener: BodyListener) {
@@ -35,13 +34,13 @@ export class Body implements BodySink {
   }
 
   chunk(bytes: Uint8Array): boolean {
-    if (!this.#chunks) return false
-    this.#chunks.push(bytes)
-    this.#length += bytes.length
-    if (this.#length > this.#limit) return this.#refuse(tooLarge(this.#limit))
-    if (this.#length <= SMALL_BYTES) return true
-    this.#uploads.bytes += this.#length - this.#counted
-    this.#counted = this.#length
+    if (!this.#body) return false
+    const length = this.#body.length + bytes.length
+    if (length > this.#limit) return this.#refuse(tooLarge(this.#limit))
+    this.#body.add(bytes)
+    if (length <= SMALL_BYTES) return true
+    this.#uploads.bytes += length - this.#counted
+    this.#counted = length
     if (this.#uploads.bytes <= this.#limit * LARGE_BODIES) return true
     return this.#refuse(
       unavailable(`Large uploads in progress hold ${LARGE_BODIES} times limits.messageBytes already.`),
@@ -49,9 +48,9 @@ export class Body implements BodySink {
   }
 
   end(): void {
-    const chunks = this.#chunks
+    const body = this.#body
     this.abort()
-    if (chunks) this.#listener.received(decodeChunks(chunks, this.#length))
+    if (body) this.#listener.received(body.take())
   }
 
   whole(body: unknown): void {
@@ -74,7 +73,7 @@ export class Body implements BodySink {
   abort(): void {
     this.#uploads.bytes -= this.#counted
     this.#counted = 0
-    this.#chunks = undefined
+    this.#body = undefined
   }
 
   #refuse(error: ProtocolError): false {

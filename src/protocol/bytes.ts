@@ -1,15 +1,34 @@
 const decoder = new TextDecoder()
 
-/** Reads the pieces of one message, `length` bytes in all, as UTF-8. */
-export function decodeChunks(chunks: readonly Uint8Array[], length: number): string {
-  if (chunks.length === 1) return decoder.decode(chunks[0])
-  const whole = new Uint8Array(length)
-  let at = 0
-  for (const chunk of chunks) {
-    whole.set(chunk, at)
-    at += chunk.length
+const NOTHING = new Uint8Array(0)
+
+/** Gathers the pieces of one message in one buffer: a list of them could take 200 times the room of their bytes. */
+export class Gathered {
+  length = 0
+  #buffer: Uint8Array = NOTHING
+
+  add(bytes: Uint8Array): void {
+    const length = this.length + bytes.length
+    // Most messages come in one piece, which is not copied. It is full, so it is never written to either.
+    if (this.length === 0) this.#buffer = bytes
+    else {
+      if (length > this.#buffer.length) {
+        const larger = new Uint8Array(Math.max(length, this.#buffer.length * 2))
+        larger.set(this.#buffer)
+        this.#buffer = larger
+      }
+      this.#buffer.set(bytes, this.length)
+    }
+    this.length = length
   }
-  return decoder.decode(whole)
+
+  /** Reads what has come as UTF-8, and starts anew. */
+  take(): string {
+    const bytes = this.length === this.#buffer.length ? this.#buffer : this.#buffer.subarray(0, this.length)
+    this.#buffer = NOTHING
+    this.length = 0
+    return decoder.decode(bytes)
+  }
 }
 
 const BASE64_DIGITS = new TextEncoder().encode('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/')

@@ -1,4 +1,4 @@
-import { decodeChunks } from './bytes.ts'
+import { Gathered } from './bytes.ts'
 import { ID_WINDOW, sniffId } from './json.ts'
 import type { RequestId } from './messages.ts'
 
@@ -14,8 +14,7 @@ export interface LineListener {
 export class LineReader {
   readonly #limit: number
   readonly #listener: LineListener
-  #chunks: Uint8Array[] = []
-  #length = 0
+  readonly #line = new Gathered()
   /** The two ends of a line that is being dropped. */
   #ends: string | undefined
 
@@ -38,23 +37,15 @@ export class LineReader {
   flush(): void {
     const ends = this.#ends
     this.#ends = undefined
-    const text = this.#take()
+    const text = this.#line.take()
     if (ends !== undefined) this.#listener.oversized(sniffId(ends + text))
     else if (text.trim() !== '') this.#listener.line(text)
   }
 
   #keep(bytes: Uint8Array): void {
-    this.#chunks.push(bytes)
-    this.#length += bytes.length
-    if (this.#length <= this.#limit && this.#ends === undefined) return
-    const text = (this.#ends ?? '') + this.#take()
+    this.#line.add(bytes)
+    if (this.#line.length <= this.#limit && this.#ends === undefined) return
+    const text = (this.#ends ?? '') + this.#line.take()
     this.#ends = text.length > ID_WINDOW * 2 ? text.slice(0, ID_WINDOW) + text.slice(-ID_WINDOW) : text
-  }
-
-  #take(): string {
-    const text = decodeChunks(this.#chunks, this.#length)
-    this.#chunks = []
-    this.#length = 0
-    return text
   }
 }

@@ -1,5 +1,5 @@
 // Reading a response: as one text, or as the reason for a refusal.
-import { decodeChunks } from '../../protocol/bytes.ts'
+import { Gathered } from '../../protocol/bytes.ts'
 import { quote } from '../../protocol/errors.ts'
 import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
@@ -19,18 +19,16 @@ export function isEventStream(response: HttpResponse): boolean {
 }
 
 export async function readText(response: HttpResponse, limit: number, http: Requester): Promise<string> {
-  const chunks: Uint8Array[] = []
-  let length = 0
+  const body = new Gathered()
   try {
     await response.read((chunk) => {
-      length += chunk.length
-      if (length > limit) throw tooLarge(limit)
-      chunks.push(chunk)
+      if (body.length + chunk.length > limit) throw tooLarge(limit)
+      body.add(chunk)
     })
   } catch (error) {
     throw error instanceof ClientError ? error : http.networkError(error)
   }
-  return decodeChunks(chunks, length)
+  return body.take()
 }
 
 /** Why a request was refused. `body` is set where the server said so in JSON-RPC. */
