@@ -12,7 +12,10 @@ export interface MemorySessionStoreOptions {
 
 interface Slot {
   readonly key: string
-  readonly stored: Stored
+  readonly json: string
+  readonly version: number
+  /** Only while it is among the latest read. */
+  parsed: Stored | undefined
   readonly bytes: number
   expires: number
   queue: Queue
@@ -51,6 +54,9 @@ class Queue {
 /** Without a share of their own, newcomers to a store full of abandoned sessions would only evict each other. */
 const NEWCOMERS_SHARE = 0.05
 
+/** How much JSON is kept parsed as well. Parsed, it can take twenty times the room. */
+const PARSED_BYTES = 2 ** 20
+
 /**
  * The session store of a single process. When full it evicts never-used records first, then the longest idle, so a
  * flood cannot push out people at work. It holds no timer: expired records go when it is next written to.
@@ -61,6 +67,8 @@ export class MemorySessionStore implements SessionStore {
   readonly #slots = new Map<string, Slot>()
   readonly #unused = new Queue()
   readonly #used = new Queue()
+  readonly #parsed: Slot[] = []
+  #parsedBytes = 0
 
   constructor({ maxRecords = 100_000, maxBytes = 128 * 2 ** 20 }: MemorySessionStoreOptions = {}) {
     this.#maxRecords = positive('maxRecords', maxRecords)
@@ -74,7 +82,8 @@ export class MemorySessionStore implements SessionStore {
   }
 
   get(key: string): Stored | undefined {
-    return this.#find(key, Date.now())?.stored
+    const slot = this.#find(key, Date.now())
+    return slot && this.#read(slot)
   }
 
   touch(key: string, ttlMs: number): Stored | undefined {
@@ -84,11 +93,11 @@ export class MemorySessionStore implements SessionStore {
     slot.expires = now + ttlMs
     slot.queue.remove(slot)
     this.#used.push(slot)
-    return slot.stored
+    return this.#read(slot)
   }
 
   compareAndSet(key: string, version: number, value: unknown, ttlMs: number): boolean {
-    if (this.#find(key, Date.now())?.stored.version !== version) return false
+    if (this.#find(key, Date.now())?.version !== version) return false
     this.#write(key, value, version + 1, ttlMs, this.#used)
     return true
   }
@@ -104,6 +113,18 @@ export class MemorySessionStore implements SessionStore {
     if (!slot || slot.expires > now) return slot
     this.#drop(slot)
     return undefined
+  }
+
+  #read(slot: Slot): Stored {
+    if (slot.parsed) return slot.parsed
+    if (this.#parsedBytes > PARSED_BYTES) {
+      for (const earlier of this.#parsed.splice(0)) earlier.parsed = undefined
+      this.#parsedBytes = 0
+    }
+    this.#parsed.push(slot)
+    this.#parsedBytes += slot.bytes
+    slot.parsed = { value: JSON.parse(slot.json), version: slot.version }
+    return slot.parsed
   }
 
   #drop(slot: Slot | undefined): void {
@@ -123,8 +144,18 @@ export class MemorySessionStore implements SessionStore {
     const now = Date.now()
     this.#drop(this.#slots.get(key))
     this.#makeRoom(bytes, now)
-    const stored = { value: JSON.parse(json), version }
-    const slot: Slot = { key, stored, bytes, expires: now + ttlMs, queue, older: undefined, newer: undefined }
+    const expires = now + ttlMs
+    const slot: Slot = {
+      key,
+      json,
+      version,
+      parsed: undefined,
+      bytes,
+      expires,
+      queue,
+      older: undefined,
+      newer: undefined,
+    }
     this.#slots.set(key, slot)
     queue.push(slot)
   }
