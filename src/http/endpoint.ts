@@ -115,6 +115,7 @@ function read(visit: Visit): void {
 }
 
 function post(visit: Visit, text: string): Awaitable<void> {
+  visit.bodyChars = text.length
   let value: unknown
   try {
     value = parseJson(text, visit.site.core.limits.depth)

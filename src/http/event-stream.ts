@@ -29,6 +29,10 @@ export class EventStream {
     this.#keepAlive = setInterval(keepAlive, Math.min(keepAliveMs, LONGEST_TIMER_MS), this)
   }
 
+  get gone(): boolean {
+    return !this.#open || this.#stream.gone
+  }
+
   write(event: string): Awaitable<void> {
     if (!this.#open) return
     const stream = this.#stream

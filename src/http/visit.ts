@@ -42,6 +42,7 @@ export class Visit implements Sender, Reply {
   readonly headers: HttpHeaders = {}
   principal: Principal | undefined
   modern = false
+  bodyChars = 0
   /** The request that a refusal answers, once that is known. */
   id: RequestId | undefined
   #stream: EventStream | undefined

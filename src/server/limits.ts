@@ -16,6 +16,8 @@ export interface Limits {
   streamMs: number
   /** Resources that one stream or session may watch. Default: 1,000. */
   subscriptions: number
+  /** Legacy questions that are waiting for their answers on this worker. Default: 5,000. */
+  questions: number
   /** Messages in one batch. Default: 1,000. */
   batch: number
   /** How long an unused session, handle or question is kept. Default: an hour. */
@@ -30,6 +32,7 @@ const DEFAULTS: Limits = {
   streams: 20_000,
   streamMs: Number.POSITIVE_INFINITY,
   subscriptions: 1000,
+  questions: 5000,
   batch: 1000,
   idleMs: 3_600_000,
 }

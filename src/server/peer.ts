@@ -18,6 +18,8 @@ export interface Sender {
   readonly principal: Principal | undefined
   /** Tells anonymous callers apart. */
   readonly remoteAddress: string | undefined
+  /** The length of the HTTP body that the message came in. */
+  readonly bodyChars?: number
   /** It came through `registry.connect`, not over HTTP. */
   readonly isPiped?: boolean
 }

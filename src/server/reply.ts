@@ -21,6 +21,8 @@ export interface Reply {
   readonly streams: boolean
   /** The transport is shutting down, and takes no new request. */
   readonly closing: boolean
+  /** The client has hung up, though it may come back for the rest. */
+  readonly gone?: boolean
   /** Sends a notification or a question. A promise means that the client is behind, and resolves when it is not. */
   send(text: string): Awaitable<void>
   /** Sends the response, or none for a cancelled request. `error` is the one that `text` holds, if any. */

@@ -66,6 +66,10 @@ export class ResumableReply implements Reply {
     return this.#visit.closing
   }
 
+  get gone(): boolean {
+    return this.#journal !== undefined && this.#visit.stream.gone
+  }
+
   send(text: string): Awaitable<void> {
     if (this.#visit.hold(text, this)) return
     const event = this.#record(text, false)

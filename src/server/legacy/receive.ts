@@ -99,6 +99,9 @@ class Responses {
     return {
       streams: reply.streams,
       closing: reply.closing,
+      get gone() {
+        return reply.gone
+      },
       send: (text) => reply.send(text),
       track: (work) => reply.track(work),
       end: (text) => {

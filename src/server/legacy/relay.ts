@@ -6,6 +6,7 @@ import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId
 import { RELATED_REQUEST } from '../../protocol/types.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { Call } from '../call.ts'
+import type { Limits } from '../limits.ts'
 import type { Work } from '../reply.ts'
 import { followOnDemand } from '../shared-state.ts'
 import type { LegacySession } from './session.ts'
@@ -36,6 +37,7 @@ export interface Signalled {
 
 interface Waiting {
   readonly session: string
+  readonly call: Call
   settle(response: Partial<JsonRpcResponse>): void
 }
 
@@ -49,6 +51,9 @@ export class Relay {
   readonly #hub: Hub
   readonly #calls = new InFlight<string, InFlight<RequestId | undefined, Work>>()
   readonly #questions = new InFlight<RequestId | null | undefined, Waiting>()
+  /** The size of the requests that waiting questions keep in memory. */
+  #heldChars = 0
+  #sweepCredit = 0
 
   constructor(hub: Hub) {
     this.#hub = hub
@@ -87,17 +92,24 @@ export class Relay {
     return new Promise((resolve, reject) => {
       if (call.abortReason) throw call.abortReason
       if (!session.storage && call.reply?.closing) return resolve(noAnswer('the connection is closing.'))
+      const { limits } = call.core
+      const chars = call.peer.sender.bodyChars ?? 0
+      if (!this.#makeRoom(limits, chars)) {
+        return resolve(noAnswer(`this worker has limits.questions (${limits.questions}) questions waiting.`))
+      }
       const id = crypto.randomUUID()
       const text = encodeRequest(id, method, { _meta: { [RELATED_REQUEST]: call.id }, ...params })
       const forget = (): boolean => {
         clearTimeout(timer)
+        if (this.#questions.get(id)) this.#heldChars -= chars
         return this.#questions.delete(id)
       }
       const settle: Waiting['settle'] = (response) => forget() && resolve(response)
-      const timer = setTimeout(settle, call.core.limits.idleMs, TIMED_OUT)
+      const timer = setTimeout(settle, limits.idleMs, TIMED_OUT)
       call.onAbort((reason) => forget() && reject(reason))
       call.defer(() => forget() && call.reply?.send(encodeNotification('notifications/cancelled', { requestId: id })))
-      this.#questions.set(id, { session: session.key, settle })
+      this.#questions.set(id, { session: session.key, call, settle })
+      this.#heldChars += chars
       call.reply?.send(text)
     })
   }
@@ -107,6 +119,24 @@ export class Relay {
     for (const waiting of this.#questions.values()) {
       if (!session || waiting.session === session.key) waiting.settle(noAnswer(why))
     }
+  }
+
+  /**
+   * A question holds its whole call, so past the limits those whose clients have gone end, the oldest first. A sweep
+   * reads every question: it frees a tenth of the room, and waits until new ones have paid for it.
+   */
+  #makeRoom({ questions, messageBytes }: Limits, chars: number): boolean {
+    const exceeds = (share: number): boolean =>
+      this.#questions.size >= questions * share || this.#heldChars > messageBytes * share
+    this.#sweepCredit += 16 + chars / 1024
+    if (exceeds(1) && this.#sweepCredit >= this.#questions.size) {
+      this.#sweepCredit = 0
+      for (const { call, settle } of this.#questions.values()) {
+        if (call.reply?.gone) settle(noAnswer('its client hung up, and others needed the room.'))
+        if (!exceeds(0.9)) break
+      }
+    }
+    return this.#questions.size < questions
   }
 
   /** Says whether what the signal is for was found here. */
