@@ -16,6 +16,8 @@ export class Shelf<T extends Item = Item> {
   readonly items = new Map<string, T>()
   /** Whole lists by revision, kept while no item's visibility varies. */
   readonly lists = new Map<Revision, readonly Fields[]>()
+  /** The items as a list, and each key's place in it, so that a page starts without a search. */
+  order: { items: T[]; places: Map<unknown, number> } | undefined
   /** How many items have `visible`. */
   selective = 0
 }
@@ -70,6 +72,7 @@ export class Catalog {
     const shelf = this[item.kind]
     if (item.options.visible) shelf.selective += count
     shelf.lists.clear()
+    shelf.order = undefined
     this.#onChange(item)
   }
 

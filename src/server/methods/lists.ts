@@ -23,11 +23,10 @@ export function listOf(kind: Kind, field: string): Method {
         if (cursor !== '') throw invalidCursor()
         return { [field]: wholeList(shelf, call) }
       }
-      const items = visibleItems(shelf, call)
-      const start = cursor === '' ? 0 : startAfter(cursor, items)
-      const end = start + pageSize
-      const nextCursor = end < items.length ? items[end - 1]?.key : undefined
-      return { [field]: entriesOf(items.slice(start, end), call.peer.revision), nextCursor }
+      // One more than fits shows whether there is another page.
+      const items = itemsAfter(cursor, pageSize + 1, shelf, call)
+      const nextCursor = items.length > pageSize ? items[pageSize - 1]?.key : undefined
+      return { [field]: entriesOf(items.slice(0, pageSize), call.peer.revision), nextCursor }
     },
   }
 }
@@ -62,10 +61,20 @@ function entriesOf(items: readonly Item[], revision: Revision): readonly Fields[
  * A cursor is the name of the last item sent, so it holds when other items come and go, is the same on every worker,
  * and tells nothing of hidden ones. If that item has gone, guessing its place could skip others.
  */
-function startAfter(cursor: unknown, items: readonly Item[]): number {
-  const last = items.findIndex(({ key }) => key === cursor)
-  if (last < 0) throw invalidCursor()
-  return last + 1
+function itemsAfter(cursor: unknown, count: number, shelf: Shelf, { core, principal }: Call): Item[] {
+  shelf.order ??= {
+    items: [...shelf.items.values()],
+    places: new Map([...shelf.items.values()].map(({ key }, place) => [key, place])),
+  }
+  const { items, places } = shelf.order
+  const isVisible = (place: number): boolean => core.catalog.sees((items[place] as Item).options, principal)
+  const last = cursor === '' ? -1 : places.get(cursor)
+  if (last === undefined || (last >= 0 && !isVisible(last))) throw invalidCursor()
+  const found: Item[] = []
+  for (let place = last + 1; place < items.length && found.length < count; place++) {
+    if (isVisible(place)) found.push(items[place] as Item)
+  }
+  return found
 }
 
 function invalidCursor(): Error {
