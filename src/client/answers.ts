@@ -32,10 +32,7 @@ export async function answer(
       if (!roots) throw noHandler('a request for roots', 'roots')
       return { roots: typeof roots === 'function' ? await roots({ signal }) : roots }
     default:
-      throw new ClientError(
-        'cannot-answer',
-        `The server asked for ${quote(String(question.method))}, which is unknown.`,
-      )
+      throw new ClientError('cannot-answer', `The server asked for ${quote(question.method)}, which is unknown.`)
   }
 }
 

@@ -92,7 +92,7 @@ export class Channel implements LinkContext {
       const first = await this.#deliver(call, params)
       const result = first.resultType === 'input_required' ? await this.#converse(call, params, first) : first
       if (!this.#resultTypes.includes(result.resultType)) {
-        const type = quote(String(result.resultType))
+        const type = quote(result.resultType)
         throw invalidResponse(
           `The result of ${method} has the resultType ${type}, which no extension of the client takes.`,
         )

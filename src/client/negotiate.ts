@@ -152,7 +152,7 @@ function initialize(link: Link, call: Call, proposed: Revision): Promise<Fields>
 async function confirm(link: Link, call: Call, result: Fields, among?: Revision[]): Promise<Link> {
   const revision = findRevision(result.protocolVersion, among)
   if (!revision || revision.modern) {
-    throw unsupported(`The server answered initialize with version ${quote(String(result.protocolVersion))}`, !!among)
+    throw unsupported(`The server answered initialize with version ${quote(result.protocolVersion)}`, !!among)
   }
   link.revision = revision
   link.server = describe(result)

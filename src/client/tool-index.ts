@@ -27,7 +27,7 @@ export class ToolIndex {
         this.#known.set(name, { mirrored: mirrors ? mirroredParams(inputSchema) : [], outputSchema: text, output })
         return true
       } catch (error) {
-        dropped(invalidResponse(`The tool ${quote(String(name))} is left out: ${(error as Error).message}`))
+        dropped(invalidResponse(`The tool ${quote(name)} is left out: ${(error as Error).message}`))
         return false
       }
     })

@@ -49,6 +49,8 @@ export function unavailable(message: string): ProtocolError {
 }
 
 /** The other side's text, made fit for an error message: quoted, escaped and short. */
-export function quote(text: string): string {
+export function quote(value: unknown): string {
+  // String() throws for an object with a field named toString, which JSON can have.
+  const text = typeof value === 'object' ? JSON.stringify(value) : String(value)
   return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text)
 }

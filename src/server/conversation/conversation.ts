@@ -1,4 +1,4 @@
-import { invalidParams, type ProtocolError } from '../../protocol/errors.ts'
+import { invalidParams, type ProtocolError, quote } from '../../protocol/errors.ts'
 import type { InputRequest } from '../../protocol/input.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
@@ -119,7 +119,7 @@ export class Conversation {
       return core.relay.ask(peer.session, request, this.#call).then(
         ({ result, error }) => {
           if (!error) return result
-          throw this.#refuse(`The question "${key}" got no answer: ${String(error.message).slice(0, 200)}`)
+          throw this.#refuse(`The question "${key}" got no answer: ${quote(error.message ?? 'no reason given')}`)
         },
         (reason) => {
           this.#abandoned = reason
