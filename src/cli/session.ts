@@ -1,6 +1,7 @@
 // What the commands that talk to a server share: connecting, being interrupted, closing, and naming a failure.
 import { VERSION } from '../client/version.ts'
 import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersion, ServerError } from '../index.ts'
+import { findRevision } from '../protocol/revisions.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
 import { headersOf, splitTarget, type Target } from './target.ts'
@@ -49,7 +50,7 @@ export async function run(task: Task, words: string[], afterDashes: string[], op
     })
     await work({ client: connected, signal })
   } catch (error) {
-    throw signal.aborted ? signal.reason : explained(error, client?.revision !== undefined)
+    throw signal.aborted ? signal.reason : explained(error, client?.revision)
   } finally {
     clearProgress()
     await client?.close()
@@ -88,22 +89,25 @@ function interruption(): AbortSignal {
   return controller.signal
 }
 
-function explained(error: unknown, isConnected: boolean): unknown {
+function explained(error: unknown, revision: ProtocolVersion | undefined): unknown {
   if (!(error instanceof ClientError || error instanceof ServerError)) return error
   const { code, status } = error
   const message = error.message
     .replace('Leave protocolVersion out', 'Leave --protocol out')
-    .replace(/\btimeoutMs\b/, '--timeout')
+    .replace(/\b(timeoutMs|totalTimeoutMs)\b/, '--timeout')
   if (status === 401 || status === 403 || code === ErrorCode.InsufficientScope) {
     return new Failure(Exit.unauthorized, message)
   }
   if (error instanceof ClientError) {
     return new Failure(code === 'invalid-output' || code === 'cannot-answer' ? Exit.failed : Exit.unreachable, message)
   }
-  if (!isConnected) return new Failure(Exit.unreachable, `The server refused to connect: ${message}`)
+  if (!revision) return new Failure(Exit.unreachable, `The server refused to connect: ${message}`)
   const { requiredCapabilities, elicitations } = Object(error.data)
   const page = elicitations?.[0]?.url
   if (page) return new Failure(Exit.failed, `${message} (open ${page}, then try again)`)
+  if (requiredCapabilities?.elicitation && findRevision(revision)?.elicitation === 'none') {
+    return new Failure(Exit.failed, `The server has a question, which revision ${revision} cannot carry.`)
+  }
   if (requiredCapabilities?.elicitation && !isInteractive) {
     return new Failure(Exit.failed, 'The server has a question. Run the command in a terminal to answer it.')
   }

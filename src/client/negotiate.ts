@@ -64,8 +64,8 @@ async function overHttp(open: Open, call: Call): Promise<Link> {
   } catch (error) {
     if (![400, 404, 405].includes(statusOf(error) ?? 0) || isModernError(error)) throw error
     const old = await open('sse').catch((fault) => {
-      // A plain refusal of GET says less about what is wrong than the refusal of `initialize` did.
-      throw [400, 404, 405, 406].includes(statusOf(fault) ?? 0) ? error : fault
+      // A page or a plain refusal of GET says less about what is wrong than the refusal of `initialize` did.
+      throw [200, 400, 404, 405, 406].includes(statusOf(fault) ?? 0) ? error : fault
     })
     return handshake(old, call)
   }

@@ -144,6 +144,7 @@ describe('a failure is one line and an exit code', () => {
   test.for([
     ['Out of stock.', 1, ['call', url, 'fail']],
     ['in a terminal to answer', 1, ['call', url, 'order']],
+    ['revision 2024-11-05 cannot carry', 1, ['call', url, 'order', '--protocol', '2024-11-05']],
     ['not valid JSON', 2, ['call', url, 'add', '{a:\n1}']],
     ['128 levels', 2, ['call', url, 'echo', `options:=${'['.repeat(20_000)}${']'.repeat(20_000)}`]],
     ['must be a JSON object', 2, ['call', url, 'add', '[1]']],

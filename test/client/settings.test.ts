@@ -2,7 +2,7 @@ import { Client } from 'pipit-mcp'
 import { oauth } from 'pipit-mcp/auth'
 import { describe, expect, test } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
-import { ERAS, failure, LEGACY, MODERN, mockServer } from './mock-server.ts'
+import { clientOf, ERAS, failure, LEGACY, MODERN, mockServer } from './mock-server.ts'
 
 test("the client names itself by the package's version, in the handshake and as the user agent", async () => {
   const server = await mockServer(LEGACY)
@@ -75,3 +75,16 @@ test.for(ERAS)(
     expect('io.modelcontextprotocol/protocolVersion' in sent._meta).toBe(era === MODERN)
   },
 )
+
+test("a URL that holds a page fails with the server's refusal of POST", async () => {
+  const server = await mockServer(MODERN, {
+    before: ({ verb, plain }) => (verb === 'GET' ? plain(200, '<p>Hello') : plain(405, 'The endpoint is at /rpc')),
+  })
+  const error = await failure(server.client({ protocolVersion: undefined }).initialize())
+  expect(error).toMatchObject({ code: 'http', status: 405, message: expect.stringContaining('is at /rpc') })
+})
+
+test('https:// for a server with no TLS is named as the likely mistake', async () => {
+  const { url } = await mockServer(MODERN)
+  await expect(clientOf(url.replace('http:', 'https:')).initialize()).rejects.toThrow('use http://')
+})

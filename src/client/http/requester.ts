@@ -10,6 +10,10 @@ import { bearerHeader, checkedHeaders, checkedUrl } from './settings.ts'
 const MAX_REDIRECTS = 5
 const MAX_CHALLENGES = 10
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/
+const ADVICE: [codes: RegExp, advice: string][] = [
+  [NEVER_CONNECTED, ' Check the URL, and that the server is running.'],
+  [/^(EPROTO|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG))$/, ' If the server has no TLS, use http://.'],
+]
 const CUT_OFF = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/
 
 /** Makes HTTP requests to one origin, with the user's headers and credentials, and to no other. */
@@ -89,7 +93,7 @@ export class Requester {
     if (CUT_OFF.test(code)) {
       return new ClientError('closed', `${this.name} closed the connection before it had answered.`, { cause })
     }
-    const advice = NEVER_CONNECTED.test(code) ? ' Check the URL, and that the server is running.' : ''
+    const [, advice = ''] = ADVICE.find(([codes]) => codes.test(code)) ?? []
     return new ClientError('unreachable', `Cannot reach ${this.name} (${inner?.code ?? inner?.message}).${advice}`, {
       cause,
     })

@@ -13,7 +13,10 @@ export async function openHttpSse(http: Requester, inbox: Inbox, call: Call): Pr
   let url: URL
   try {
     if (!isOk(stream)) throw (await readRefusal(stream, http, call)).error
-    if (!isEventStream(stream)) throw invalidResponse(`${http.name} answered GET with no event stream.`)
+    if (!isEventStream(stream)) {
+      const { status } = stream
+      throw new ClientError('invalid-response', `${http.name} answered GET with no event stream.`, { status })
+    }
     const endpoint = new Promise<string>((resolve, reject) => {
       readEvents(
         stream,
