@@ -43,10 +43,14 @@ const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole()), ...(
 // Whatever is bundled ships with its licence.
 const bundled = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []))
 const licences = [...bundled].map((folder) => {
+  const { name } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
-  const { name, license, author, homepage } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
-  // Some packages state their licence only in their manifest.
-  const text = file ? readFileSync(`${folder}/${file}`, 'utf8') : `${license} licence. By ${author}: ${homepage}\n`
-  return `${name}\n\n${text}`
+  return `${name}\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : unshippedLicence(name)}`
 })
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'))
+
+/** This package leaves its repository's LICENSE.md out of its tarball. The terms are MIT's, as ours are. */
+function unshippedLicence(name) {
+  if (name !== '@cfworker/json-schema') throw new Error(`${name} ships no licence file. Add its notice here.`)
+  return readFileSync('LICENSE', 'utf8').replace(/^Copyright .*/m, 'Copyright (c) 2020 Jeremy Danyow')
+}

@@ -50,4 +50,5 @@ test('publint finds nothing', async () => {
 test('ships the licences of what it bundles', () => {
   const licences = readFileSync(join(places.bare, 'node_modules/pipit-mcp/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')
   expect(licences.split('\n')).toEqual(expect.arrayContaining(['commander', '@clack/prompts', 'preact']))
+  expect(licences).toMatch(/@cfworker\/json-schema\s+MIT License\s+Copyright .* Jeremy Danyow\s+Permission is hereby/)
 })
