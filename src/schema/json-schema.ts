@@ -105,19 +105,20 @@ export function facetsOf(node: unknown, root: JsonSchema): JsonSchema[] {
 /** The schemas that describe the part of a value at `path`. */
 export function schemasAt(root: JsonSchema, path: Path): unknown[] {
   let nodes: unknown[] = [root]
-  for (const key of path) {
-    nodes = nodes
-      .flatMap((node) => facetsOf(node, root))
-      .map(
-        (facet) =>
-          valueAt(facet.properties, [key]) ??
-          valueAt(facet.prefixItems, [key]) ??
-          facet.items ??
-          facet.additionalProperties,
-      )
-      .filter(isObject)
-  }
+  for (const key of path)
+    nodes = nodes.flatMap((node) => facetsOf(node, root)).flatMap((facet) => partSchemas(facet, key))
   return nodes
+}
+
+/** What `node` itself says of one field or item of its value. */
+export function partSchemas(node: JsonSchema, key: string | number): JsonSchema[] {
+  const { properties, patternProperties, additionalProperties, prefixItems, items, additionalItems } = node
+  const patterned = entriesOf(patternProperties).filter(([pattern]) => new RegExp(pattern, 'u').test(String(key)))
+  const own = [valueAt(properties, [key]) ?? valueAt(prefixItems, [key]), ...patterned.map(([, schema]) => schema)]
+  if (own.some((schema) => schema !== undefined)) return own.filter(isObject)
+  return [Array.isArray(items) ? (valueAt(items, [key]) ?? additionalItems) : (items ?? additionalProperties)].filter(
+    isObject,
+  )
 }
 
 /** Whether `node` has room for `value`, going by its type and its listed values alone. */

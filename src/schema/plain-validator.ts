@@ -31,12 +31,19 @@ export function plainValidator(json: JsonSchema): (value: unknown) => Awaitable<
     )
     const validator = validators[arrays]
     try {
-      if (validator.validate(value).valid) return { value }
+      if (travelsUnchanged(value) && validator.validate(value).valid) return { value }
     } catch {
       // It throws on `undefined`, which JSON leaves out: the second look below decides.
     }
     return secondLook(validator, value)
   }
+}
+
+/** `NaN` and a `Date` would pass as a number and an object, and then go out as `null` and text. */
+function travelsUnchanged(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value !== 'number' || Number.isFinite(value)
+  if (typeof (value as JsonSchema).toJSON === 'function') return false
+  return (Array.isArray(value) ? value : Object.values(value)).every(travelsUnchanged)
 }
 
 /** Judges the value as JSON will carry it, with dates as text and no `undefined`. */

@@ -1,9 +1,10 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { type Awaitable, andThen } from '../protocol/awaitable.ts'
+import type { Side } from './converters.ts'
 import { formOf } from './form.ts'
-import { generate, type Side } from './generated.ts'
+import { generate } from './generated.ts'
 import { isObject, type JsonSchema, mistake } from './json-schema.ts'
-import { parseTextFields } from './lenient.ts'
+import { parseTextFields, textParser } from './lenient.ts'
 import { type ObjectSchema, objectRoot } from './object-root.ts'
 import { checkedCopy } from './plain.ts'
 import { plainValidator } from './plain-validator.ts'
@@ -43,7 +44,13 @@ export interface Compiled {
 interface Source {
   json: JsonSchema
   isPlain: boolean
+  preprocessed?: Set<unknown>
   check(value: unknown): Awaitable<Verdict>
+}
+
+const ADD_CONVERTER: Record<string, string> = {
+  valibot: 'Wrap it in toStandardJsonSchema() from @valibot/to-json-schema.',
+  zod: "Use zod 4.2 or later, and wrap a schema of zod/mini in z.toJSONSchema(schema, { io: 'input' }).",
 }
 
 const NO_FIELDS: Compiled = { json: { type: 'object', properties: {} }, validate: () => ({ value: {} }) }
@@ -52,9 +59,10 @@ const NO_FIELDS: Compiled = { json: { type: 'object', properties: {} }, validate
 export function compileInput(schema: Schema | undefined, item: string): Compiled {
   if (schema === undefined) return NO_FIELDS
   const where = `the input of ${item}`
-  const { json: declared, isPlain, check } = sourceOf(schema, 'input', where)
+  const { json: declared, isPlain, preprocessed, check } = sourceOf(schema, 'input', where)
   const object = objectOf(declared, isPlain, where)
   const json = isPlain ? asAuthored(declared) : object
+  const parseText = textParser(json, preprocessed)
   const strictly = validator(check, json)
 
   const validate = validator(check, json, (issues, value) => {
@@ -63,7 +71,7 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
     const parsed = parseTextFields(value, json, isPlain || failed.has(undefined) ? undefined : failed)
     return parsed && strictly(parsed)
   })
-  return { json, validate: (value) => validate(value ?? {}) }
+  return { json, validate: (value) => validate(parseText(value ?? {})) }
 }
 
 /** Compiles a tool's structured output, which may have any root. */
@@ -94,18 +102,30 @@ export function compileForm(schema: Schema | undefined, item: string): Compiled 
 function sourceOf(schema: Schema, side: Side, where: string): Source {
   const standard = (schema as Partial<LibrarySchema> | null)?.['~standard']
   if (standard?.jsonSchema) {
-    return { json: generate(standard, side, where), isPlain: false, check: (value) => standard.validate(value) }
+    const { json, preprocessed, mayAwait } = generate(standard, side, where)
+    const check = (mayAwait && zodAsyncCheck(schema)) || ((value: unknown) => standard.validate(value))
+    return { json, isPlain: false, preprocessed, check }
   }
   if (standard) {
     const fix =
-      standard.vendor === 'valibot'
-        ? 'Wrap it in toStandardJsonSchema() from @valibot/to-json-schema.'
-        : 'Use a version that implements Standard JSON Schema, such as zod 4.2 or later, or give plain JSON Schema.'
+      ADD_CONVERTER[standard.vendor] ?? 'Use a version that implements Standard JSON Schema, or give plain JSON Schema.'
     throw mistake(where, [], `is a ${standard.vendor} schema with no JSON Schema converter. ${fix}`)
   }
   if (!isObject(schema)) throw mistake(where, [], 'is not a schema. Give a Standard Schema or a JSON Schema object.')
   const json = checkedCopy(schema, where)
   return { json, isPlain: true, check: plainValidator(json) }
+}
+
+/**
+ * Zod's `validate` first tries without awaiting and drops any promise that it meets. An async refinement then runs
+ * twice, and if it rejects, the unhandled rejection ends the process.
+ */
+function zodAsyncCheck(schema: Schema): Source['check'] | undefined {
+  const zod = schema as { safeParseAsync?(value: unknown): Promise<{ data?: unknown; error?: { issues: Issue[] } }> }
+  const parse = zod.safeParseAsync?.bind(zod)
+  return (
+    parse && ((value) => parse(value).then(({ data, error }) => (error ? { issues: error.issues } : { value: data })))
+  )
 }
 
 function objectOf(json: JsonSchema, isPlain: boolean, where: string): ObjectSchema {

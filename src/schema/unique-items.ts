@@ -1,25 +1,46 @@
-import { eachSchema, entriesOf, isObject, type JsonSchema, type Path } from './json-schema.ts'
+import {
+  eachSchema,
+  entriesOf,
+  isObject,
+  type JsonSchema,
+  listOf,
+  type Path,
+  partSchemas,
+  resolveRef,
+} from './json-schema.ts'
 
 /** The validator compares every pair of items for `uniqueItems`. It is left to do so for this many pairs in one value. */
 const MOST_PAIRS = 1_000_000
 
-const MAY_ASK = /"(uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/
-
 /** `few`: cheap enough for the validator. `distinct`: long, but no array repeats an item. Else the first array that does. */
 export type Arrays = 'few' | 'distinct' | Path
 
-/** For a schema that uses `uniqueItems`, a function that sizes up a value's arrays without comparing pairs. */
+/** For a schema that uses `uniqueItems`, a function that sizes up the arrays under it without comparing pairs. */
 export function arrayScanner(json: JsonSchema): ((value: unknown) => Arrays) | undefined {
   if (!JSON.stringify(json).includes('"uniqueItems":true')) return undefined
-  const { properties, $defs, definitions, ...root } = json
-  const fields = MAY_ASK.test(JSON.stringify(root)) ? [] : entriesOf(properties)
-  const exempt = new Set(fields.filter(([, field]) => !MAY_ASK.test(JSON.stringify(field))).map(([name]) => name))
+  const withBranches = branchFinder(json)
 
   return (value) => {
-    const scanned = isObject(value)
-      ? Object.fromEntries(Object.entries(value).filter(([name]) => !exempt.has(name)))
-      : value
-    return pairsIn(scanned) <= MOST_PAIRS ? 'few' : (firstRepeating(scanned) ?? 'distinct')
+    const asked: { items: unknown[]; path: Path }[] = []
+    const path: (string | number)[] = []
+    const visit = (part: object, schemas: JsonSchema[]): void => {
+      const nodes = [...new Set(schemas.flatMap(withBranches))]
+      if (nodes.length === 0) return
+      const isArray = Array.isArray(part)
+      if (isArray && nodes.some((node) => node.uniqueItems)) asked.push({ items: part, path: [...path] })
+      for (const [key, child] of isArray ? part.entries() : Object.entries(part)) {
+        if (typeof child !== 'object' || child === null) continue
+        path.push(key)
+        visit(
+          child,
+          nodes.flatMap((node) => childSchemas(node, key)),
+        )
+        path.pop()
+      }
+    }
+    visit(Object(value), [json])
+    if (asked.reduce((pairs, { items }) => pairs + items.length ** 2, 0) <= MOST_PAIRS) return 'few'
+    return asked.find(({ items }) => new Set(items.map(canonical)).size < items.length)?.path ?? 'distinct'
   }
 }
 
@@ -30,20 +51,43 @@ export function withoutUniqueItems(json: JsonSchema): JsonSchema {
   return copy
 }
 
-function pairsIn(value: unknown): number {
-  if (typeof value !== 'object' || value === null) return 0
-  const own = Array.isArray(value) ? value.length ** 2 : 0
-  return Object.values(value).reduce((sum: number, part) => sum + pairsIn(part), own)
+/** Gives a function that lists a schema and all that the validator may apply to the same value because of it. */
+function branchFinder(root: JsonSchema): (node: JsonSchema) => JsonSchema[] {
+  const all: JsonSchema[] = []
+  eachSchema(root, (node) => all.push(node))
+  const isOneResource = all.every((node) => node === root || node.$id === undefined)
+  const found = new Map<JsonSchema, JsonSchema[]>()
+
+  function next(node: JsonSchema): unknown[] {
+    const target = isOneResource ? resolveRef(node.$ref, root) : undefined
+    // A reference that depends on where it stands may lead anywhere.
+    if (node.$dynamicRef || node.$recursiveRef || (node.$ref && target === undefined)) return all
+    const dependent = [...entriesOf(node.dependentSchemas), ...entriesOf(node.dependencies)].map(([, schema]) => schema)
+    return [
+      target,
+      node.not,
+      node.if,
+      node.then,
+      node.else,
+      ...dependent,
+      ...[node.allOf, node.anyOf, node.oneOf].flatMap(listOf),
+    ]
+  }
+
+  return (start) => {
+    if (!found.has(start)) {
+      const nodes = new Set([start])
+      for (const node of nodes) for (const branch of next(node).filter(isObject)) nodes.add(branch)
+      found.set(start, [...nodes])
+    }
+    return found.get(start) as JsonSchema[]
+  }
 }
 
-function firstRepeating(value: unknown): Path | undefined {
-  if (typeof value !== 'object' || value === null) return undefined
-  if (Array.isArray(value) && new Set(value.map(canonical)).size < value.length) return []
-  for (const [key, part] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const path = firstRepeating(part)
-    if (path) return [key, ...path]
-  }
-  return undefined
+function childSchemas(node: JsonSchema, key: string | number): JsonSchema[] {
+  const own = partSchemas(node, key)
+  const unevaluated = typeof key === 'number' ? node.unevaluatedItems : node.unevaluatedProperties
+  return [...(own.length ? own : [unevaluated]), typeof key === 'number' && node.contains].filter(isObject)
 }
 
 function canonical(item: unknown): string {

@@ -167,10 +167,14 @@ describe('the listed schema', () => {
 })
 
 describe('validation', () => {
-  test('leaves alone a field that passed by its own coercion', () => {
+  test('leaves alone a field that passed by its own coercion', async () => {
     const list = z.preprocess((text) => String(text).split(','), z.array(z.string()))
     const { validate } = input(z.object({ list, n: z.number(), at: z.coerce.date() }))
-    expect(validate({ list: '[]', n: '1', at: '1970-01-01' }).value).toEqual({ list: ['[]'], n: 1, at: new Date(0) })
+    expect((await validate({ list: '[]', n: '1', at: '1970-01-01' })).value).toEqual({
+      list: ['[]'],
+      n: 1,
+      at: new Date(0),
+    })
   })
 
   test('does not let text smuggle in deep nesting', () => {
@@ -199,6 +203,26 @@ describe('validation', () => {
     expect((await validate({ ids, free: Array(5000).fill(0) })).problem).toBeUndefined()
     expect((await validate({ ids: [...ids, { kind: 'a', id: 99_999 }] })).problem).toBe('ids: must not repeat an item')
     expect((await validate({ ids: [1, 1] })).problem).toMatch(/^ids: Duplicate/)
+  })
+
+  test('lets an array repeat items beside a long unique one, and behind a reference', async () => {
+    const $defs = { row: { type: 'array' }, set: { type: 'array', uniqueItems: true } }
+    const table = object({
+      ids: { anyOf: [{ $ref: '#/$defs/set' }, { type: 'null' }] },
+      cells: { $ref: '#/$defs/row' },
+    })
+    const rows = { type: 'array', uniqueItems: true, items: { $ref: '#/$defs/row' } }
+    const { validate } = input(object({ table, rows }, { $defs, patternProperties: { '^x': { items: $defs.set } } }))
+    const ids = Array.from({ length: 2000 }, (_, id) => id)
+    const valid = { table: { ids, cells: Array(2000).fill(0) }, rows: ids.map((id) => [id, id]) }
+    expect((await validate(valid)).problem).toBeUndefined()
+    expect((await validate({ table: { ids: [...ids, 0] } })).problem).toBe('table.ids: must not repeat an item')
+    expect((await validate({ ...valid, x: [[1], [2, 2]] })).problem).toBe('x[1]: must not repeat an item')
+  })
+
+  test('parses text by patternProperties', async () => {
+    const { validate } = input({ type: 'object', patternProperties: { '^n': { type: 'number' } } })
+    expect((await validate({ n1: '1', other: '1' })).value).toEqual({ n1: 1, other: '1' })
   })
 
   test('treats __proto__ as an ordinary name', async () => {

@@ -1,0 +1,69 @@
+// What each schema library's converter must be told, so that its JSON Schema says what its validation does.
+import type { JsonSchema } from './json-schema.ts'
+
+export type Side = 'input' | 'output'
+
+/** Left by a converter where a type has no JSON form, so that the error can name the field. */
+export const NO_JSON_FORM = 'x-no-json-form'
+/** Left where the author's own function sees the value first, and may expect something else than is listed. */
+export const PREPROCESSED = 'x-preprocessed'
+
+/** What a converter notices on its way through a schema. */
+export interface Notes {
+  /** It has a function of the author's, which may return a promise. */
+  mayAwait: boolean
+}
+
+interface Zod {
+  _zod: { def: { type?: string; check?: string; coerce?: boolean; pattern?: RegExp; in?: Zod; checks?: Zod[] } }
+}
+type ZodSite = { zodSchema: Zod; jsonSchema: JsonSchema }
+type ArkSite = { code: string; domain?: string }
+type Valibot = { type: string; requirement?: unknown }
+type ValibotSite = { valibotSchema: Valibot; valibotAction: Valibot; jsonSchema: JsonSchema; errors?: string[] }
+
+/** Valibot's actions whose result may have another type than their input. */
+const RETYPES =
+  /^((raw_)?transform|(find|map|reduce)_items?|(parse|stringify)_\w+|to_(bigint|boolean|date|number|string))$/
+
+/** By vendor, the `libraryOptions` of a conversion. Refinements are passed over, since only validation can apply them. */
+export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<string, unknown>> = {
+  zod: (side, notes) => ({
+    unrepresentable({ zodSchema }: ZodSite): JsonSchema | 'any' {
+      const { type, coerce } = zodSchema._zod.def
+      if (type === 'date' && coerce && side === 'input') return { type: 'string', format: 'date-time' }
+      return type === 'catch' ? 'any' : { [NO_JSON_FORM]: type }
+    },
+    override({ zodSchema, jsonSchema }: ZodSite): void {
+      const { def } = zodSchema._zod
+      const checks = [def, ...(def.checks ?? []).map((check) => check._zod.def)]
+      notes.mayAwait ||=
+        def.type === 'pipe' || def.type === 'transform' || checks.some(({ check }) => check === 'custom')
+      if (def.in?._zod.def.type === 'transform') jsonSchema[PREPROCESSED] = true
+      if (!checks.some(({ pattern }) => needsFlags(pattern))) return
+      // Several patterns are listed under `allOf`.
+      delete jsonSchema.pattern
+      delete jsonSchema.allOf
+    },
+  }),
+  arktype: () => {
+    const mark = ({ code, domain }: ArkSite): JsonSchema => ({ [NO_JSON_FORM]: domain ?? code })
+    return { fallback: { date: mark, domain: mark, proto: mark } }
+  },
+  valibot: (side) => ({
+    overrideAction({ valibotAction: { type, requirement }, jsonSchema }: ValibotSite): JsonSchema {
+      if (side === 'output' && RETYPES.test(type)) return { [NO_JSON_FORM]: type }
+      if (type === 'regex' && needsFlags(requirement)) delete jsonSchema.pattern
+      return jsonSchema
+    },
+    overrideSchema({ valibotSchema: { type }, jsonSchema, errors }: ValibotSite): JsonSchema | undefined {
+      // It objects to a record whose keys are a list of strings, yet converts it correctly.
+      return errors && (type === 'record' ? jsonSchema : { [NO_JSON_FORM]: type })
+    },
+  }),
+}
+
+/** A listed pattern has no flags. Without these it would refuse text that the schema accepts. */
+function needsFlags(pattern: unknown): boolean {
+  return pattern instanceof RegExp && /[imsv]/.test(pattern.flags)
+}
