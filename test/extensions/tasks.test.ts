@@ -446,3 +446,14 @@ test('mistakes in setting up are named', async () => {
   await client.callTool('t')
   expect(onError.mock.calls[0][0].message).toContain('task: { deferred: true }')
 })
+
+// Vitest fails the run on an unhandled rejection.
+test('a handler that returns without awaiting becomeTask makes an ordinary call', async () => {
+  const registry = new Registry('a', '1').extension(tasks()).tool('t', { task: { deferred: true } }, (_, ex) => {
+    void becomeTask(ex)
+    return 'quick'
+  })
+  await using client = await connect(registry, { extensions: [taskClient()] })
+  expect((await client.callTool('t', {}, { task: 'handle' })).content).toEqual([{ type: 'text', text: 'quick' }])
+  await new Promise((resolve) => setTimeout(resolve, 10))
+})

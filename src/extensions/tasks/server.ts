@@ -68,9 +68,14 @@ export function tasks(options: TasksOptions = {}): Extension {
  * Turns the call of a tool with `task: { deferred: true }` into a task, and gives the task's id. If the client lacks
  * the extension it gives `undefined`, and the call goes on as an ordinary one.
  */
-export async function becomeTask(ex: Exchange): Promise<string | undefined> {
+export function becomeTask(ex: Exchange): Promise<string | undefined> {
   const start = starters.get(ex)
-  if (!start)
-    throw new TypeError('becomeTask(ex) is for the handler of a tool with the option task: { deferred: true }.')
-  return start()
+  if (!start) {
+    const fault = 'becomeTask(ex) is for the handler of a tool with the option task: { deferred: true }.'
+    return Promise.reject(new TypeError(fault))
+  }
+  const started = start()
+  // A handler that does not await it may return first, which must not end the process.
+  started.catch(() => {})
+  return started
 }
