@@ -30,6 +30,21 @@ import type { Delegate } from './delegate.ts'
 import { Notifier } from './notifications/notifier.ts'
 import { type Handles, handlesOf, Session } from './session.ts'
 
+/** A value's type once it has been through JSON, which makes a `Date` a string and drops methods. */
+type AfterJson<T> = T extends { toJSON(): infer Json }
+  ? Json
+  : T extends string | number
+    ? T
+    : T extends (...args: never) => unknown
+      ? undefined
+      : T extends readonly (infer Entry)[]
+        ? Entry[] extends T
+          ? AfterJson<Entry>[]
+          : { [Key in keyof T]: AfterJson<T[Key]> }
+        : T extends object
+          ? { [Key in keyof T]: AfterJson<T[Key]> }
+          : T
+
 interface Ask {
   <S extends Schema | undefined = undefined>(key: string, question: FormQuestion<S>): Promise<Answer<ContentOf<S>>>
   (key: string, question: UrlQuestion): Promise<Answer<undefined>>
@@ -154,8 +169,8 @@ export class Exchange<out Context = unknown> {
   }
 
   /** Runs a step once, however often questions make the handler run. Its result is passed through JSON. */
-  get once(): <T>(key: string, step: () => T | PromiseLike<T>) => Promise<T> {
-    return (key, step) => conversationOf(this.#call).once(key, step)
+  get once(): <T>(key: string, step: () => T | PromiseLike<T>) => Promise<AfterJson<T>> {
+    return (key, step) => conversationOf(this.#call).once(key, step) as Promise<never>
   }
 
   /** Registers clean-up for when the handler is done, whatever its outcome. The last registered runs first. */

@@ -39,10 +39,12 @@ export class Registry<Context = undefined, out Declarations = Declared>
     Name extends string,
     Input extends Schema | undefined = undefined,
     Output extends Schema | undefined = undefined,
+    // Inferred, so that a handler with no parameters keeps its literal types, as an enum in `output` needs.
+    const Returns extends ReturnOf<Output> = ReturnOf<Output>,
   >(
     name: Name,
     options: ToolOptions<Input, Output>,
-    handler: Handler<ArgumentsOf<Input>, Context, ReturnOf<Output>>,
+    handler: Handler<ArgumentsOf<Input>, Context, Returns>,
   ): Registry<Context, Declarations | Declared<'tool', Name, Input, Output>> {
     const tool = toolItem(name, options, handler as Handler<Fields>)
     this[CORE].extensions.checkTool(tool)

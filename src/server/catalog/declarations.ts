@@ -30,7 +30,7 @@ export interface ToolOptions<Input = Schema | undefined, Output = Schema | undef
 
 export interface PromptOptions<Input = Schema | undefined, Context = unknown> extends ItemOptions {
   input?: Input
-  complete?: NoInfer<Sources<keyof ArgumentsOf<Input> & string, Context>>
+  complete?: NoInfer<Sources<Input extends Schema ? KeysOf<InputOf<Input>> : never, Context>>
 }
 
 export interface ResourceOptions<Variables = Record<string, unknown>, Input = Schema | undefined, Context = unknown>
@@ -46,11 +46,25 @@ export interface ResourceOptions<Variables = Record<string, unknown>, Input = Sc
   complete?: NoInfer<Sources<keyof Variables & string, Context>>
 }
 
+/** The keys of any member of a union, since such a schema is listed as one object. */
+type KeysOf<T> = T extends unknown ? keyof T & string : never
+
 /** What a handler gets for an `input` schema. */
 export type ArgumentsOf<Input> = Input extends Schema ? OutputOf<Input> : Record<never, never>
 
 /** What a handler must return for an `output` schema. */
-export type ReturnOf<Output> = Output extends Schema ? InputOf<Output> | Marked<'result'> : unknown
+export type ReturnOf<Output> = Output extends Schema ? Unwritten<InputOf<Output>> | Marked<'result'> : unknown
+
+/** A returned value is only read, so its arrays may be readonly. */
+type Unwritten<T> = T extends string | number | ((...args: never) => unknown)
+  ? T
+  : T extends readonly unknown[]
+    ? T[number][] extends T
+      ? readonly Unwritten<T[number]>[]
+      : Readonly<T>
+    : T extends object
+      ? { readonly [Key in keyof T]: Unwritten<T[Key]> }
+      : T
 
 export type Handler<Arguments, Context = unknown, Returns = unknown> = (
   args: Arguments,
@@ -58,7 +72,7 @@ export type Handler<Arguments, Context = unknown, Returns = unknown> = (
 ) => Returns | PromiseLike<Returns>
 
 /** A list is taken as all the matches; a `Completion` says itself how many there are. */
-export type Suggestions = readonly string[] | Completion
+export type Suggestions = readonly string[] | (Omit<Completion, 'values'> & { values: readonly string[] })
 
 /** Suggests values for one argument. `filled` holds the other arguments so far, unvalidated. */
 export type SourceFunction<Others extends string = string, Context = unknown> = (
