@@ -43,7 +43,7 @@ export class Endpoint {
     core.serving = true
   }
 
-  /** Whether a call is waiting for an answer that will come in a request of its own. */
+  /** Whether a call may need an answer that will come in a request of its own. */
   get awaitsAnswers(): boolean {
     return this.#site.core.relay.awaitsAnswers
   }

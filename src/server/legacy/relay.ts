@@ -66,8 +66,9 @@ export class Relay {
     })
   }
 
+  /** A call that has not asked yet still may. */
   get awaitsAnswers(): boolean {
-    return this.#questions.size > 0
+    return this.#calls.size > 0
   }
 
   send({ key, storage }: LegacySession, signal: Signal): Awaitable<void> {
