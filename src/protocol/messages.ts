@@ -61,7 +61,7 @@ export function toMessage(value: unknown): JsonRpcMessage {
     if (typeof value.method !== 'string') throw invalidRequest('"method" must be a string.')
     if (value.id !== undefined && !isRequestId(value.id)) throw invalidRequest('"id" must be a string or an integer.')
     if (value.params !== undefined && value.params !== null && !isObject(value.params)) {
-      throw new ProtocolError(ErrorCode.InvalidParams, '"params" must be an object.')
+      throw new ProtocolError(ErrorCode.InvalidParams, '"params" must be an object.', { status: 400 })
     }
   }
   return value as unknown as JsonRpcMessage

@@ -27,7 +27,7 @@ describe('bad input gets its error, and the next request its answer', () => {
     ['no version', '{"id":7,"method":"ping"}', 400, -32600, 7, 'jsonrpc'],
     ['a null id', '{"jsonrpc":"2.0","id":null,"method":"ping"}', 400, -32600, undefined, '"id"'],
     ['a method that is no string', '{"jsonrpc":"2.0","id":7,"method":{}}', 400, -32600, 7, '"method"'],
-    ['params in a list', '{"jsonrpc":"2.0","id":7,"method":"ping","params":[]}', 200, -32602, 7, '"params"'],
+    ['params in a list', '{"jsonrpc":"2.0","id":7,"method":"ping","params":[]}', 400, -32602, 7, '"params"'],
     ['100,000 levels of nesting', deep, 400, -32600, 7, 'limits.depth'],
     ['no session', '{"jsonrpc":"2.0","id":7,"method":"tools/list"}', 400, -32600, 7, 'initialize'],
   ])('%s', async (_name, body, status, code, id, cause) => {
