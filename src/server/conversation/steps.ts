@@ -5,7 +5,12 @@ import { throughJson } from '../session.ts'
 /** How a step ended. A failure is kept too: a charge that timed out may well have gone through. */
 export interface StepRecord {
   readonly value?: unknown
-  readonly failure?: { readonly name: string; readonly message: string; readonly code?: number }
+  readonly failure?: {
+    readonly name: string
+    readonly message: string
+    readonly code?: number
+    readonly fields?: object
+  }
 }
 
 /** Runs each `once` step at most once, over all the runs that share `records`. */
@@ -52,11 +57,14 @@ function describe(error: unknown): StepRecord['failure'] {
   if (error instanceof ProtocolError) return { name: error.name, message: error.message, code: error.code }
   if (error instanceof ToolError)
     return { name: error instanceof NotFound ? 'NotFound' : 'ToolError', message: error.message }
-  return { name: 'Error', message: error instanceof Error ? error.message : String(error) }
+  if (!(error instanceof Error)) return { name: 'Error', message: String(error) }
+  // Its class cannot be kept, so a handler tells failures apart by these. Objects may hold a whole request.
+  const plain = Object.entries(error).filter(([, value]) => ['string', 'number', 'boolean'].includes(typeof value))
+  return { name: 'Error', message: error.message, fields: { ...Object.fromEntries(plain), name: error.name } }
 }
 
-function revive({ name, message, code }: NonNullable<StepRecord['failure']>): Error {
+function revive({ name, message, code, fields }: NonNullable<StepRecord['failure']>): Error {
   if (code !== undefined) return new ProtocolError(code, message)
   if (name === 'NotFound') return new NotFound(message)
-  return name === 'ToolError' ? new ToolError(message) : new Error(message)
+  return name === 'ToolError' ? new ToolError(message) : Object.assign(new Error(message), fields)
 }
