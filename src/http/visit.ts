@@ -124,8 +124,13 @@ export class Visit implements Sender, Reply {
   track(work: Work): () => void {
     const { running } = this.site
     running.add(work)
-    this.shell.onHangUp(() => work.cancel())
-    return () => running.delete(work)
+    // The listener lasts as long as the response, and must not keep a finished call and its request in memory.
+    let tracked: Work | undefined = work
+    this.shell.onHangUp(() => tracked?.cancel())
+    return () => {
+      if (tracked) running.delete(tracked)
+      tracked = undefined
+    }
   }
 
   #takeHeld(): string[] {

@@ -38,6 +38,9 @@ export const listen: Method = {
   async run({ notifications: filter }, call) {
     const { core, id, principal } = call
     if (!isObject(filter)) throw invalidParams('params.notifications must be an object.')
+    if (String(id).length > LONGEST_KEY) {
+      throw invalidRequest(`Every notification repeats this request's id, so keep it within ${LONGEST_KEY} characters.`)
+    }
     if (call.reply?.streams === false) throw invalidRequest('To listen, accept text/event-stream.', 406)
     const { granted, interests } = await grant(core.notifies ? filter : {}, call)
     if (interests.length > 0) await core.changes.follow()
