@@ -5,10 +5,10 @@ import { parseJson, sniffId, tooLarge } from '../protocol/json.ts'
 import { idOf, isResponse } from '../protocol/messages.ts'
 import { findRevision } from '../protocol/revisions.ts'
 import { CORE, type Servable } from '../server/core.ts'
-import { toIncoming } from '../server/legacy/receive.ts'
+import { isInitialize, toIncoming } from '../server/legacy/receive.ts'
 import { claimsModern } from '../server/peer.ts'
 import { Running } from '../server/reply.ts'
-import { ANONYMOUS } from './auth-policy.ts'
+import { ANONYMOUS, RESOURCE_METADATA } from './auth-policy.ts'
 import { Body } from './body.ts'
 import { createGate } from './gate.ts'
 import { deleteLegacy, getLegacy, postLegacy } from './legacy/routes.ts'
@@ -17,8 +17,6 @@ import type { HttpOptions } from './options.ts'
 import { Origins, preflightHeaders } from './origins.ts'
 import type { HttpShell } from './shell.ts'
 import { type Site, Visit } from './visit.ts'
-
-const RESOURCE_METADATA = '/.well-known/oauth-protected-resource'
 
 /** One registry served over HTTP, to every revision, on whatever runtime gives it a shell. */
 export class Endpoint {
@@ -91,11 +89,12 @@ function route(visit: Visit): Awaitable<void> {
   const { shell, site } = visit
   visit.modern = findRevision(shell.header('mcp-protocol-version'), site.core.revisions)?.modern === true
   if (shell.method === 'POST') return read(visit)
-  if (!visit.modern && site.core.revisions.some(({ modern }) => !modern)) {
+  if (!visit.modern && site.core.servesLegacy) {
     if (shell.method === 'GET') return getLegacy(visit)
     if (shell.method === 'DELETE') return deleteLegacy(visit)
+    visit.headers.allow = 'GET, POST, DELETE'
   }
-  throw invalidRequest(`This is an MCP endpoint. It takes POST, not ${shell.method}.`, 405)
+  throw invalidRequest(`This is an MCP endpoint. Send it a POST, not a ${shell.method}.`, 405)
 }
 
 function read(visit: Visit): void {
@@ -124,5 +123,6 @@ function post(visit: Visit, text: string): Awaitable<void> {
   }
   const incoming = toIncoming(value)
   visit.modern ||= !Array.isArray(incoming) && !isResponse(incoming) && claimsModern(incoming)
+  visit.modern ||= !visit.site.core.servesLegacy && !isInitialize(incoming)
   return visit.modern ? postModern(visit, incoming, text) : postLegacy(visit, incoming)
 }

@@ -1,11 +1,9 @@
 import { type Awaitable, adopt, andThen, attempt } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
 import { ANONYMOUS, type AuthPolicy, RESOURCE_METADATA, type Verdict } from './auth-policy.ts'
-import { LOOPBACK_HOST } from './origins.ts'
+import { LOOPBACK_HOST, publicPath } from './origins.ts'
 import { redactError } from './redact.ts'
 import type { HttpHead, HttpHeaders, HttpShell } from './shell.ts'
-
-export { RESOURCE_METADATA }
 
 export interface GateOptions {
   auth: AuthPolicy | readonly AuthPolicy[]
@@ -49,7 +47,7 @@ export function createGate({ auth, publicUrl, path, report }: GateOptions): Gate
   const supported = [...new Set(policies.flatMap((policy) => policy.scopesSupported ?? []))].filter(
     (scope) => scope !== 'offline_access',
   )
-  const endpoint = publicUrl && publicUrl.pathname !== '/' ? publicUrl.pathname : path
+  const endpoint = publicPath(publicUrl) ?? path
 
   function originOf(request: HttpHead): string {
     const host = request.header('host') ?? 'localhost'

@@ -6,6 +6,11 @@ import type { HttpHead, HttpHeaders } from './shell.ts'
 /** A host, with or without a port, that can only be this machine. */
 export const LOOPBACK_HOST = /^(([a-z\d-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i
 
+/** The endpoint's path as clients see it, where `publicUrl` gives more than an origin. */
+export function publicPath(publicUrl: URL | undefined): string | undefined {
+  return publicUrl?.pathname === '/' ? undefined : publicUrl?.pathname
+}
+
 export class Origins {
   readonly publicUrl: URL | undefined
   readonly #hosts: Set<string>

@@ -147,7 +147,7 @@ export class Visit implements Sender, Reply {
       this.headers['www-authenticate'] = gate.scopeChallenge(this.shell, scopes)
     }
     if (status === 429 || status === 503) this.headers['retry-after'] = String(Math.ceil(retryAfterMs / 1000))
-    if (status === 405) this.headers.allow = 'POST'
+    if (status === 405) this.headers.allow ??= 'POST'
     return status ?? (this.modern ? MODERN_STATUS[code] : undefined) ?? 200
   }
 }

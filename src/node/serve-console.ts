@@ -1,7 +1,7 @@
 import type { RequestListener } from 'node:http'
 import { consoleNodeHandler } from '../console/index.ts'
 import type { HttpOptions } from '../http/options.ts'
-import { Origins } from '../http/origins.ts'
+import { Origins, publicPath } from '../http/origins.ts'
 import type { HttpHead } from '../http/shell.ts'
 import { NodeShell } from './shell.ts'
 
@@ -18,9 +18,9 @@ export function consoleBeside(endpoint: RequestListener, path: string, options: 
   if (ROUTE.test(path)) throw new TypeError('The console is served at /console. Give the endpoint another path.')
   const origins = new Origins(options)
   const { publicUrl } = origins
-  const publicPath = publicUrl && publicUrl.pathname !== '/' ? publicUrl.pathname : path
-  const proxyPrefix = publicPath.endsWith(path) ? publicPath.slice(0, -path.length) : ''
-  const page = consoleNodeHandler({ endpoint: publicPath })
+  const shownPath = publicPath(publicUrl) ?? path
+  const proxyPrefix = shownPath.endsWith(path) ? shownPath.slice(0, -path.length) : ''
+  const page = consoleNodeHandler({ endpoint: shownPath })
   return {
     handle(request, response): void {
       // A foreign host goes to the endpoint, which refuses it in its own words.

@@ -4,6 +4,7 @@ import type {
   Annotated,
   CallToolResult,
   ContentBlock,
+  Fields,
   GetPromptResult,
   PromptMessage,
   ReadResourceResult,
@@ -86,12 +87,12 @@ export function embed(uri: string, body: unknown, about: Annotated & { mimeType?
 
 /** A prompt's message from the user. */
 export function user(content: unknown): Marked<'message'> {
-  return mark('message', toMessage(content, 'user'))
+  return mark('message', toPromptMessage(content, 'user'))
 }
 
 /** A prompt's message from the assistant. */
 export function assistant(content: unknown): Marked<'message'> {
-  return mark('message', toMessage(content, 'assistant'))
+  return mark('message', toPromptMessage(content, 'assistant'))
 }
 
 /** A whole result in the protocol's own shape. It is still translated for older revisions. */
@@ -108,7 +109,17 @@ export function partsOf(value: unknown): readonly unknown[] {
 export function toJsonText(value: unknown): string {
   const json = JSON.stringify(value)
   if (json === undefined) throw new TypeError(`A handler returned ${typeof value}, which has no JSON form.`)
+  // A Map, Set, Blob or Response keeps its contents out of JSON's sight.
+  const tag = json === '{}' && (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag]
+  if (tag) throw new TypeError(`A handler returned a ${tag}, which has no JSON form. Return its contents.`)
   return json
+}
+
+/** The whole result that a value marks, if it does. It must have the list that its method's results have. */
+export function wholeResult(value: unknown, list: 'messages' | 'contents'): object | undefined {
+  if (!isMarked(value, 'result')) return undefined
+  if (Array.isArray((value.value as Fields)[list])) return value.value
+  throw new TypeError(`Here, result() needs "${list}", a list.`)
 }
 
 function assertUnmarked(value: unknown): void {
@@ -124,7 +135,7 @@ export function toBlock(value: unknown): ContentBlock {
   return { type: 'text', text: toJsonText(value) }
 }
 
-export function toMessage(value: unknown, role: Role): PromptMessage {
+export function toPromptMessage(value: unknown, role: Role): PromptMessage {
   return isMarked(value, 'message') ? value.value : { role, content: toBlock(value) }
 }
 

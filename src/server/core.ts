@@ -38,6 +38,7 @@ export class Core {
   readonly signature: string
   readonly limits: Limits
   readonly revisions: readonly Revision[]
+  readonly servesLegacy: boolean
   readonly hub: Hub
   readonly storage: Storage
   readonly catalog: Catalog
@@ -66,6 +67,7 @@ export class Core {
     this.signature = JSON.stringify({ name, version })
     this.limits = resolveLimits(options.limits)
     this.revisions = servedRevisions(options.protocolVersions ?? PROTOCOL_VERSIONS)
+    this.servesLegacy = this.revisions.some(({ modern }) => !modern)
     this.hub = guardHub(options.hub ?? new MemoryHub(), report)
     this.storage = {
       store: guardStore(options.sessionStore ?? new MemorySessionStore(), report),

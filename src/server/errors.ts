@@ -1,4 +1,4 @@
-import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
+import { ErrorCode, ProtocolError, quote } from '../protocol/errors.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { ClientCapabilities } from '../protocol/types.ts'
 
@@ -7,12 +7,13 @@ export class ToolError extends Error {
   override readonly name: string = 'ToolError'
 }
 
+const NOT_FOUND = 'Not found.'
+
 /** What was asked for does not exist. From a resource it becomes the revision's unknown-resource error. */
 export class NotFound extends ToolError {
-  static readonly MESSAGE: string = 'Not found.'
   override readonly name: string = 'NotFound'
 
-  constructor(message = NotFound.MESSAGE) {
+  constructor(message = NOT_FOUND) {
     super(message)
   }
 }
@@ -28,6 +29,12 @@ export class InputPending extends Error {
     super('A question is waiting for its answer. The handler will run again when it comes.')
     Reflect.set(Error, 'stackTraceLimit', stackTraceLimit)
   }
+}
+
+/** With no words of the author's, a resource that is missing reads the same as one that is unknown or hidden. */
+export function unknownResource(revision: Revision, uri: unknown, message = NOT_FOUND): ProtocolError {
+  const code = revision.modern ? ErrorCode.InvalidParams : ErrorCode.ResourceNotFound
+  return new ProtocolError(code, message === NOT_FOUND ? `Unknown resource ${quote(uri)}.` : message, { data: { uri } })
 }
 
 /** The error for a request that needs something which its client did not declare. */

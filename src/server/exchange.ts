@@ -148,7 +148,8 @@ export class Exchange<out Context = unknown> {
       const wanted = this.#call.peer.logLevel
       if (wanted === undefined || severity < LOG_LEVELS.indexOf(wanted)) return
       const _meta = { [RELATED_REQUEST]: this.#call.id }
-      return this.#call.notify('notifications/message', { level, logger, data: data ?? null, _meta })
+      const sent = data instanceof Error ? String(data) : data
+      return this.#call.notify('notifications/message', { level, logger, data: sent ?? null, _meta })
     }
   }
 

@@ -5,7 +5,7 @@ import { isObject } from '../protocol/messages.ts'
 import { type CacheHints, type Fields, META, type Result } from '../protocol/types.ts'
 import type { Call } from './call.ts'
 import type { Core } from './core.ts'
-import { InputPending, ToolError } from './errors.ts'
+import { InputPending, NotFound, ToolError, unknownResource } from './errors.ts'
 
 /** How a request ended: its result as JSON text in the client's revision, or an error. */
 export type Outcome = string | ProtocolError
@@ -24,6 +24,9 @@ export function succeed(result: unknown, call: Call): Outcome {
 export function fail(error: unknown, call: Call): Outcome {
   call.failed = true
   if (error instanceof ProtocolError) return error
+  if (error instanceof NotFound && call.method === 'resources/read') {
+    return unknownResource(call.peer.revision, call.params.uri, error.message)
+  }
   let text = 'The request was interrupted.'
   if (error instanceof ToolError) text = error.message
   else if (!(error instanceof InputPending && call.conversation) && !call.abortedWith(error)) {

@@ -9,7 +9,7 @@ import { type LegacySession, localSession, negotiate } from './legacy/session.ts
 import { SessionStream } from './legacy/session-stream.ts'
 import { toProtocolError } from './outcome.ts'
 import { claimsModern, modernMeta, modernPeer, type Sender } from './peer.ts'
-import { type Reply, Running, type Work } from './reply.ts'
+import { type Reply, Running } from './reply.ts'
 import { inBackground } from './shared-state.ts'
 
 export interface ConnectOptions {
@@ -46,7 +46,7 @@ export class Pipe implements Connection {
       },
       send: (text) => receiver.message(text),
       end: (text) => void (text === undefined || receiver.message(text)),
-      track: (work) => this.#track(work),
+      track: (work) => core.relay.track(this.#session, work, running),
     }
   }
 
@@ -122,14 +122,5 @@ export class Pipe implements Connection {
       delayMs = 1000
       stream.stop()
     })
-  }
-
-  #track(work: Work): () => void {
-    this.#running.add(work)
-    const untrack = this.#core.relay.track(this.#session, work)
-    return () => {
-      untrack()
-      this.#running.delete(work)
-    }
   }
 }

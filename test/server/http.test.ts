@@ -203,6 +203,11 @@ describe('a modern request', () => {
     const { url } = await served(calculator({ protocolVersions: [MODERN] }))
     expect((await http(url, { body: initializeRequest('2025-11-25') })).json.error.data.supported).toEqual([MODERN])
     expect((await http(url, { method: 'GET' })).status).toBe(405)
+    const legacy = {
+      headers: { 'mcp-session-id': crypto.randomUUID() },
+      body: { jsonrpc: '2.0', id: 1, method: 'ping' },
+    }
+    expect(verdict(await http(url, legacy))).toEqual([400, -32602])
   })
 })
 

@@ -1,4 +1,4 @@
-import { Registry, result, ToolError } from 'pipit-mcp'
+import { NotFound, Registry, result, ToolError } from 'pipit-mcp'
 import { connect, everyRevision } from 'pipit-mcp/testing'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
@@ -98,13 +98,14 @@ test('context is made for each request that runs a handler, and cleaned up whate
 test('a value with no JSON form, a thenable, a throwing onError and a promised visible are all handled', async () => {
   const printed = vi.spyOn(console, 'error').mockImplementation(nothing)
   const registry = fresh({ onError: () => expect.unreachable() })
+    .tool('map', {}, () => new Map([['a', 1]]))
     .tool('big', {}, () => ({ n: 1n }))
     .tool('whole', {}, () => result({ content: [], _meta: { n: 1n } }))
     // biome-ignore lint/suspicious/noThenProperty: stands for a query builder
     .tool('query', {}, () => ({ then: (resolve) => resolve('rows') }))
     .tool('secret', { visible: async () => false }, nothing)
   await using client = await connect(registry)
-  for (const name of ['big', 'whole']) expect(await textOf(client.callTool(name))).toMatch(/^Internal error/)
+  for (const name of ['big', 'whole', 'map']) expect(await textOf(client.callTool(name))).toMatch(/^Internal error/)
   expect(await textOf(client.callTool('query'))).toBe('rows')
   await expect(client.callTool('secret')).rejects.toThrow('Unknown tool')
   expect(printed).toHaveBeenCalled()
@@ -161,4 +162,28 @@ test("a template's input schema converts its variables", async () => {
   const read = async (uri) => (await client.readResource(uri)).contents[0].text
   expect([await read('a://p'), await read('a://p?page=2')]).toEqual(['{"page":1}', '{"page":2}'])
   await expect(read('a://p?page=x')).rejects.toMatchObject({ code: -32602 })
+})
+
+test('NotFound from middleware is the unknown-resource error of each revision', async () => {
+  const registry = fresh()
+    .resource('r://a', {}, () => 'a')
+    .use(({ method }, _ex, next) => (method === 'resources/read' ? Promise.reject(new NotFound()) : next()))
+  await everyRevision(registry, (client, revision) =>
+    expect(client.readResource('r://a')).rejects.toMatchObject({
+      code: revision === '2026-07-28' ? -32602 : -32002,
+      data: { uri: 'r://a' },
+    }),
+  )
+})
+
+test("a whole result of another method's shape is reported, and a logged Error is its text", async () => {
+  const [onError, onLog] = [vi.fn(), vi.fn()]
+  const registry = fresh({ onError }).prompt('p', {}, (_, ex) => {
+    ex.log('error', new RangeError('too far'))
+    return result({ content: [] })
+  })
+  await using client = await connect(registry, { onLog })
+  await expect(client.getPrompt('p')).rejects.toMatchObject({ code: -32603 })
+  expect(onError.mock.calls[0][0].message).toContain('"messages"')
+  expect(onLog.mock.calls[0][0].data).toBe('RangeError: too far')
 })

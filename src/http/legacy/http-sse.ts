@@ -6,9 +6,9 @@ import { endSession, loadSession, newSession } from '../../server/legacy/session
 import { SessionStream } from '../../server/legacy/session-stream.ts'
 import type { Reply } from '../../server/reply.ts'
 import { inBackground } from '../../server/shared-state.ts'
+import { publicPath } from '../origins.ts'
 import type { HttpHead } from '../shell.ts'
 import type { Visit } from '../visit.ts'
-import { trackInSession } from './journal.ts'
 
 const PARAMETER = 'sessionId'
 
@@ -40,7 +40,7 @@ export async function openHttpSse(visit: Visit): Promise<void> {
   // The query is kept, since an API key may be in it. Behind a proxy the path may differ from the one asked for.
   const url = new URL(`http://endpoint${visit.shell.target.replace(/^\/*/, '/')}`)
   url.searchParams.set(PARAMETER, session.id)
-  const path = publicUrl && publicUrl.pathname !== '/' ? publicUrl.pathname : url.pathname
+  const path = publicPath(publicUrl) ?? url.pathname
   visit.stream.write(endpointEvent(path + url.search))
 }
 
@@ -64,7 +64,7 @@ export function postHttpSse(visit: Visit, id: string, incoming: Incoming): Await
       responded = true
       visit.end(text, error)
     }
-    const track: Reply['track'] = (work) => trackInSession(visit, session, work)
+    const track: Reply['track'] = (work) => core.relay.track(session, work, visit.site.running)
     const reply: Reply = { streams: true, closing: visit.closing, send, end, track }
     return andThen(receive(core, visit, session, incoming, reply), (answering) => {
       if (!answering) acknowledge()

@@ -34,16 +34,6 @@ export function primesStreams(session: LegacySession): boolean {
   return findRevision(session.value.handshake?.version)?.primesStreams === true
 }
 
-/** Lets a session's client cancel work from any connection, and shutting down wait for it. Hanging up cancels nothing. */
-export function trackInSession({ site: { core, running } }: Visit, session: LegacySession, work: Work): () => void {
-  running.add(work)
-  const untrack = core.relay.track(session, work)
-  return () => {
-    untrack()
-    running.delete(work)
-  }
-}
-
 /** The reply to a POST within a session. It keeps no journal until there is something to stream. */
 export class ResumableReply implements Reply {
   readonly #visit: Visit
@@ -86,8 +76,10 @@ export class ResumableReply implements Reply {
     this.#visit.end(text, error)
   }
 
+  /** Hanging up cancels nothing here: the client does that by a message, on any connection. */
   track(work: Work): () => void {
-    return trackInSession(this.#visit, this.#session, work)
+    const { core, running } = this.#visit.site
+    return core.relay.track(this.#session, work, running)
   }
 
   disconnect(): void {

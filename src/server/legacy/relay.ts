@@ -7,7 +7,7 @@ import { RELATED_REQUEST } from '../../protocol/types.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { Call } from '../call.ts'
 import type { Limits } from '../limits.ts'
-import type { Work } from '../reply.ts'
+import type { Running, Work } from '../reply.ts'
 import { followOnDemand } from '../shared-state.ts'
 import type { LegacySession } from './session.ts'
 
@@ -78,12 +78,14 @@ export class Relay {
     if (storage && !done) return this.#hub.publish(TOPIC, [key, signal])
   }
 
-  /** Lets the session cancel this work, until the returned function is called. */
-  track({ key }: LegacySession, work: Work): () => void {
+  /** Lets the session cancel this work and `running` wait for it, until the returned function is called. */
+  track({ key }: LegacySession, work: Work, running: Running): () => void {
+    running.add(work)
     const calls = this.#calls.get(key) ?? new InFlight()
     calls.set(work.id, work)
     this.#calls.set(key, calls)
     return () => {
+      running.delete(work)
       if (calls.get(work.id) === work && calls.delete(work.id) && calls.size === 0) this.#calls.delete(key)
     }
   }

@@ -4,7 +4,7 @@ import type { Fields } from '../../protocol/types.ts'
 import type { Validation } from '../../schema/schema.ts'
 import type { Call } from '../call.ts'
 import type { PromptItem } from '../catalog/item.ts'
-import { isMarked, partsOf, toMessage } from '../content.ts'
+import { partsOf, toPromptMessage, wholeResult } from '../content.ts'
 import { downgradePromptResult } from '../legacy/translate.ts'
 import { type Method, objectParam, stringParam, usable } from './method.ts'
 
@@ -23,8 +23,9 @@ export const getPrompt: Method = {
         throw invalidParams(`Invalid arguments for prompt "${prompt.key}": ${input.problem}`)
       }
       return andThen(adopt(call.handle(prompt, input.value as Fields)), (value) => {
-        if (isMarked(value, 'result')) return value.value
-        const messages = partsOf(value).map((part) => toMessage(part, 'user'))
+        const whole = wholeResult(value, 'messages')
+        if (whole) return whole
+        const messages = partsOf(value).map((part) => toPromptMessage(part, 'user'))
         return { description: prompt.options.description, messages }
       })
     })

@@ -1,22 +1,17 @@
-import { type Awaitable, adopt, andThen, attempt } from '../../protocol/awaitable.ts'
-import { ErrorCode, invalidParams, ProtocolError, quote } from '../../protocol/errors.ts'
+import { type Awaitable, adopt, andThen } from '../../protocol/awaitable.ts'
+import { invalidParams } from '../../protocol/errors.ts'
 import type { Fields } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
 import { type FoundResource, requireScopes } from '../catalog/catalog.ts'
-import { isMarked, partsOf, toContents } from '../content.ts'
-import { NotFound } from '../errors.ts'
+import { partsOf, toContents, wholeResult } from '../content.ts'
+import { NotFound, unknownResource } from '../errors.ts'
 import { downgradeReadResult } from '../legacy/translate.ts'
 import { type Method, stringParam } from './method.ts'
-
-function unknownResource(uri: string, call: Call, message = `Unknown resource ${quote(uri)}.`): ProtocolError {
-  const code = call.peer.revision.modern ? ErrorCode.InvalidParams : ErrorCode.ResourceNotFound
-  return new ProtocolError(code, message, { data: { uri } })
-}
 
 /** The resource at this URI, if the caller may use it. A hidden one is as unknown as an absent one. */
 export function usableResource(uri: string, call: Call): FoundResource {
   const found = call.core.catalog.findResource(uri, call.principal)
-  if (!found) throw unknownResource(uri, call)
+  if (!found) throw unknownResource(call.peer.revision, uri)
   requireScopes(found.item.options, call.principal)
   return found
 }
@@ -35,13 +30,7 @@ export const readResource: Method = {
     // For another caller, an item that this one cannot see might take the same URI.
     const mayBeShadowed = found.item.template && catalog.resource.selective + catalog.template.selective > 0
     if (visible || scopes || mayBeShadowed) call.personal = true
-    return attempt(
-      () => andThen(validVariables(found), (variables) => read(uri, found, variables, call)),
-      (error) => {
-        if (!(error instanceof NotFound)) throw error
-        throw unknownResource(uri, call, error.message === NotFound.MESSAGE ? undefined : error.message)
-      },
-    )
+    return andThen(validVariables(found), (variables) => read(uri, found, variables, call))
   },
 }
 
@@ -56,7 +45,10 @@ function validVariables({ item, variables }: FoundResource): Awaitable<Fields> {
 function read(uri: string, { item }: FoundResource, variables: Fields, call: Call): Awaitable<object> {
   return andThen(adopt(call.handle(item, variables)), (value) => {
     if (value === undefined) throw new NotFound()
-    if (isMarked(value, 'result')) return value.value
-    return { contents: partsOf(value).map((part) => toContents(part, uri, item.options.mimeType)) }
+    return (
+      wholeResult(value, 'contents') ?? {
+        contents: partsOf(value).map((part) => toContents(part, uri, item.options.mimeType)),
+      }
+    )
   })
 }
