@@ -5,6 +5,8 @@ import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
 
 /** Past this, a writer that awaits is held back. */
 const HIGH_WATER_BYTES = 65_536
+/** A reader may hold a writer back for this long. Keep-alives are the writes that find it out. */
+const STALLED_MS = 30_000
 /** A reader that stays this far behind for `GRACE_MS` is disconnected; the grace lets a quick one take a burst. */
 const BEHIND_BYTES = 1_048_576
 const GRACE_MS = 2000
@@ -19,6 +21,7 @@ export const EVENT_STREAM_HEADERS: Readonly<HttpHeaders> = {
 export class EventStream {
   readonly #stream: HttpStream
   readonly #keepAlive: ReturnType<typeof setInterval>
+  #heldSince: number | undefined
   #behindSince: number | undefined
   #open = true
   /** Goes out with the first write, however empty, so that a proxy passes the headers on at once. */
@@ -37,8 +40,7 @@ export class EventStream {
     if (!this.#open) return
     const stream = this.#stream
     if (stream.gone) return this.end()
-    if (stream.buffered <= BEHIND_BYTES) this.#behindSince = undefined
-    else if (this.#isHopeless()) {
+    if (this.#isHopeless(stream.buffered)) {
       this.#close()
       return stream.destroy()
     }
@@ -51,9 +53,13 @@ export class EventStream {
     if (this.#close()) this.#stream.end(event)
   }
 
-  #isHopeless(): boolean {
-    this.#behindSince ??= Date.now()
-    return Date.now() - this.#behindSince > GRACE_MS || this.#stream.buffered > BEHIND_BYTES * 64
+  #isHopeless(buffered: number): boolean {
+    const now = buffered > HIGH_WATER_BYTES ? Date.now() : undefined
+    this.#heldSince = now && (this.#heldSince ?? now)
+    this.#behindSince = buffered > BEHIND_BYTES ? (this.#behindSince ?? now) : undefined
+    if (now === undefined) return false
+    const isStalled = now - (this.#heldSince ?? now) > STALLED_MS
+    return isStalled || now - (this.#behindSince ?? now) > GRACE_MS || buffered > BEHIND_BYTES * 64
   }
 
   #close(): boolean {

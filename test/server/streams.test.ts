@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { fetchHandler, MemoryHub, MemorySessionStore, Registry } from 'pipit-mcp'
 import { describe, expect, test, vi } from 'vitest'
 import { http, initializeRequest, latch, MODERN, modern, modernRequest, served, session } from '../support/raw-http.ts'
@@ -186,10 +187,24 @@ describe('a reader that does not keep up', () => {
         done.open(ex.signal.aborted)
       }),
     )
-    await new Promise((resolve) => setTimeout(resolve, 200))
+    await sleep(200)
     expect(sent).toBeLessThan(300)
     read()
     expect(await done).toBe(false)
+  })
+
+  test('cannot hold a handler back for ever', async () => {
+    const done = latch()
+    const registry = library().tool('chatty', {}, async (_, ex) => {
+      while (!ex.signal.aborted) await Promise.all([ex.log('info', LINE), sleep(1)])
+      done.open(ex.signal.reason.name)
+    })
+    vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'] })
+    await neverRead.fetchHandler(registry)
+    await sleep(20)
+    vi.advanceTimersByTime(60_000)
+    vi.useRealTimers()
+    expect(await done).toBe('AbortError')
   })
 
   test.each(Object.keys(neverRead))('is disconnected from one that does not, through %s', async (shell) => {
