@@ -69,10 +69,11 @@ describe.for([
     expect(steps).toEqual([{ progress: 1, total: 2 }])
   })
 
-  test.runIf(isRecent)('ask and answer', async () => {
-    const results = await Promise.all(['Lima', 'Tokyo'].map((city) => client.callTool('book', { city })))
-    expect(results.map(({ content }) => content[0].text)).toEqual(['2 to Lima', 'decline'])
-  })
+  if (isRecent)
+    test('ask and answer', async () => {
+      const results = await Promise.all(['Lima', 'Tokyo'].map((city) => client.callTool('book', { city })))
+      expect(results.map(({ content }) => content[0].text)).toEqual(['2 to Lima', 'decline'])
+    })
 
   test('pass a change', async () => {
     const changes = client.listen({ toolsListChanged: true })
