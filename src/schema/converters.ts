@@ -1,5 +1,7 @@
 // What each schema library's converter must be told, so that its JSON Schema says what its validation does.
-import type { JsonSchema } from './json-schema.ts'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { JsonSchema, Path } from './json-schema.ts'
+import type { Issue } from './problem.ts'
 
 export type Side = 'input' | 'output'
 
@@ -12,12 +14,15 @@ export const PREPROCESSED = 'x-preprocessed'
 export interface Notes {
   /** It has a function of the author's, which may return a promise. */
   mayAwait: boolean
+  /** The zod schemas that describe the whole value. The one that was declared may be hidden behind a wrapper. */
+  roots: Zod[]
 }
 
-interface Zod {
+interface Zod extends StandardSchemaV1 {
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: Issue[] } }>
   _zod: { def: { type?: string; check?: string; coerce?: boolean; pattern?: RegExp; in?: Zod; checks?: Zod[] } }
 }
-type ZodSite = { zodSchema: Zod; jsonSchema: JsonSchema }
+type ZodSite = { zodSchema: Zod; jsonSchema: JsonSchema; path: Path }
 type ArkSite = { code: string; domain?: string }
 type Valibot = { type: string; requirement?: unknown }
 type ValibotSite = { valibotSchema: Valibot; valibotAction: Valibot; jsonSchema: JsonSchema; errors?: string[] }
@@ -34,7 +39,8 @@ export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<str
       if (type === 'date' && coerce && side === 'input') return { type: 'string', format: 'date-time' }
       return type === 'catch' ? 'any' : { [NO_JSON_FORM]: type }
     },
-    override({ zodSchema, jsonSchema }: ZodSite): void {
+    override({ zodSchema, jsonSchema, path }: ZodSite): void {
+      if (path.length === 0) notes.roots.push(zodSchema)
       const { def } = zodSchema._zod
       const checks = [def, ...(def.checks ?? []).map((check) => check._zod.def)]
       notes.mayAwait ||=
@@ -61,6 +67,20 @@ export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<str
       return errors && (type === 'record' ? jsonSchema : { [NO_JSON_FORM]: type })
     },
   }),
+}
+
+/**
+ * The function that validates. Zod's own first tries without awaiting, and drops any promise that it meets. An async
+ * refinement would then run twice, and if it rejected, the unhandled rejection would end the process.
+ */
+export function checkOf(
+  standard: StandardSchemaV1.Props,
+  { mayAwait, roots }: Notes,
+): StandardSchemaV1.Props['validate'] {
+  const zod = mayAwait && roots.find((root) => root['~standard'].validate === standard.validate)
+  if (!zod) return (value) => standard.validate(value)
+  return (value) =>
+    zod.safeParseAsync(value).then(({ data, error }) => (error ? { issues: error.issues } : { value: data }))
 }
 
 /** A listed pattern has no flags. Without these it would refuse text that the schema accepts. */

@@ -1,17 +1,22 @@
-import type { StandardJSONSchemaV1 } from '@standard-schema/spec'
-import { CONVERTERS, NO_JSON_FORM, type Notes, PREPROCESSED, type Side } from './converters.ts'
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
+import { CONVERTERS, checkOf, NO_JSON_FORM, type Notes, PREPROCESSED, type Side } from './converters.ts'
 import { eachSchema, type JsonSchema, mistake } from './json-schema.ts'
 import { portable } from './portable.ts'
 
-export interface Generated extends Notes {
+export interface Generated {
   json: JsonSchema
+  check: StandardSchemaV1.Props['validate']
   /** The top-level fields that the author's own function sees first. `undefined` stands for the whole value. */
   preprocessed: Set<unknown>
 }
 
 /** One side of a library's schema, as JSON Schema in the plain form that every host reads. */
-export function generate(standard: StandardJSONSchemaV1.Props, side: Side, where: string): Generated {
-  const notes: Notes = { mayAwait: false }
+export function generate(
+  standard: StandardSchemaV1.Props & StandardJSONSchemaV1.Props,
+  side: Side,
+  where: string,
+): Generated {
+  const notes: Notes = { mayAwait: false, roots: [] }
   const preprocessed = new Set<unknown>()
   let json: JsonSchema
   try {
@@ -34,7 +39,7 @@ export function generate(standard: StandardJSONSchemaV1.Props, side: Side, where
     const fix = 'Declare what JSON carries, such as an ISO string for a date or an array for a set, and convert it.'
     throw mistake(where, path, `has no JSON form (${node[NO_JSON_FORM]}). ${fix}`)
   })
-  return { json, preprocessed, ...notes }
+  return { json, preprocessed, check: checkOf(standard, notes) }
 }
 
 /** Clients compile patterns with the `u` flag, under which everyday ones such as `[\w-.]` are syntax errors. */

@@ -101,11 +101,7 @@ export function compileForm(schema: Schema | undefined, item: string): Compiled 
 
 function sourceOf(schema: Schema, side: Side, where: string): Source {
   const standard = (schema as Partial<LibrarySchema> | null)?.['~standard']
-  if (standard?.jsonSchema) {
-    const { json, preprocessed, mayAwait } = generate(standard, side, where)
-    const check = (mayAwait && zodAsyncCheck(schema)) || ((value: unknown) => standard.validate(value))
-    return { json, isPlain: false, preprocessed, check }
-  }
+  if (standard?.jsonSchema) return { ...generate(standard, side, where), isPlain: false }
   if (standard) {
     const fix =
       ADD_CONVERTER[standard.vendor] ?? 'Use a version that implements Standard JSON Schema, or give plain JSON Schema.'
@@ -114,18 +110,6 @@ function sourceOf(schema: Schema, side: Side, where: string): Source {
   if (!isObject(schema)) throw mistake(where, [], 'is not a schema. Give a Standard Schema or a JSON Schema object.')
   const json = checkedCopy(schema, where)
   return { json, isPlain: true, check: plainValidator(json) }
-}
-
-/**
- * Zod's `validate` first tries without awaiting and drops any promise that it meets. An async refinement then runs
- * twice, and if it rejects, the unhandled rejection ends the process.
- */
-function zodAsyncCheck(schema: Schema): Source['check'] | undefined {
-  const zod = schema as { safeParseAsync?(value: unknown): Promise<{ data?: unknown; error?: { issues: Issue[] } }> }
-  const parse = zod.safeParseAsync?.bind(zod)
-  return (
-    parse && ((value) => parse(value).then(({ data, error }) => (error ? { issues: error.issues } : { value: data })))
-  )
 }
 
 function objectOf(json: JsonSchema, isPlain: boolean, where: string): ObjectSchema {

@@ -56,6 +56,16 @@ test.each(['refine', 'superRefine', 'transform'])(
 )
 
 test.each([
+  ['zod/mini', (check) => mini.toJSONSchema(mini.object({ id: mini.string().check(mini.refine(check)) }))],
+  ['a named root', (check) => z.object({ id: z.string() }).refine(check).meta({ id: 'Root' })],
+  ['a reused part', (check) => z.object({ id: z.lazy(() => z.string().refine(check).describe('Id')) }).readonly()],
+])('an async refinement runs once in %s', async (_, schemaWith) => {
+  let runs = 0
+  const { value } = await call({ input: schemaWith(async () => ++runs < 0) }, { id: 'a' })
+  expect([runs, value]).toEqual([1, expect.stringMatching(/^Invalid arguments/)])
+})
+
+test.each([
   [
     'zod',
     z.object({ a: z.string().regex(/^a$/i).optional(), b: z.string().regex(/^[\w-.]+$/), c: z.string().regex(/^c/) }),
