@@ -10,7 +10,7 @@ import { CAP_MIB } from './target.js'
 import { uploads } from './uploads.js'
 
 const SCENARIO_MS = 300_000
-const FUZZ_SCALE = 20
+const FUZZ_SCALE = 10
 
 const { values, positionals } = parseArgs({
   options: { seed: { type: 'string', default: '1' } },

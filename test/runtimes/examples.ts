@@ -61,5 +61,7 @@ export async function start(folder, [command, ...args]) {
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited])
   const [, port] = /:(\d+)(\/mcp|\})$/.exec(line) ?? []
   if (!port) throw new Error(`${command} did not start: ${line}\n${errors}`)
-  return { origin: `http://127.0.0.1:${port}`, errors: () => errors, stop: () => child.kill() && exited }
+  // After SIGTERM, workerd waits for its open requests.
+  const stop = () => child.kill('SIGKILL') && exited
+  return { origin: `http://127.0.0.1:${port}`, errors: () => errors, stop }
 }

@@ -1,9 +1,12 @@
 import { execFile } from 'node:child_process'
+import { cp, writeFile } from 'node:fs/promises'
+import { request } from 'node:http'
+import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { Client } from 'pipit-mcp'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { INSTALL_MS } from '../support/installed.ts'
-import { http, initializeRequest, MODERN, modern } from '../support/raw-http.ts'
+import { http, initializeRequest, MODERN, modern, modernRequest } from '../support/raw-http.ts'
 import { bundle, commandOf, copyExamples, describeInstalled, quietEnvironment, start } from './examples.ts'
 
 const DENO_FLAGS = ['--allow-net=127.0.0.1', '--allow-env=PORT', '--unstable-no-legacy-abort']
@@ -28,6 +31,14 @@ const ENDPOINTS = [
   ['Deno', '/mcp'],
   ['workerd', '/mcp'],
 ]
+
+/** A worker with no Durable Object and no backend. The configuration still wants its class. */
+const PLAIN_WORKER = `
+  import { fetchHandler } from 'pipit-mcp'
+  import { kitchen } from '../kitchen.js'
+  export class Kitchen {}
+  export default { fetch: fetchHandler(kitchen()) }
+`
 
 const LEGACY = '2025-11-25'
 const HTTP_SSE = '2024-11-05'
@@ -104,6 +115,18 @@ describeInstalled('the examples of frameworks and runtimes', () => {
       await expect.poll(timers, { timeout: 10_000 }).toBe('0 running')
     })
 
+    // workerd notices a hang-up only when it writes, and until the result there is nothing to write.
+    if (name !== 'workerd')
+      test('aborts it too if nothing has been sent yet', async () => {
+        const mirrored = { 'mcp-protocol-version': MODERN, 'mcp-method': 'tools/call', 'mcp-name': 'timer' }
+        const call = request(url(), { method: 'POST', headers: { ...mirrored, 'content-type': 'application/json' } })
+        call.on('error', () => undefined)
+        call.end(JSON.stringify(modernRequest('tools/call', { name: 'timer', arguments: { seconds: 600 } })))
+        await expect.poll(timers, { timeout: 10_000 }).toBe('1 running')
+        call.destroy()
+        await expect.poll(timers, { timeout: 10_000 }).toBe('0 running')
+      })
+
     test('aborts the handler when a legacy client cancels', async () => {
       await using client = connect(LEGACY)
       const cancel = new AbortController()
@@ -130,6 +153,27 @@ describeInstalled('the examples of frameworks and runtimes', () => {
     const [progress, reply] = await (await modern(url, 'tools/call', timer, { meta: { progressToken: 1 } })).rest()
     expect([progress.method, textOf(reply.result)]).toEqual(['notifications/progress', 'Ring!'])
     expect((await http(url, { body: initializeRequest(LEGACY) })).json.error.data.supported).toEqual([MODERN])
+  })
+
+  test("one instance of a plain worker asks and notifies across requests, but drops HTTP+SSE's timers", async () => {
+    const plain = join(folder, 'plain')
+    await cp(join(folder, 'workerd.capnp'), join(plain, 'workerd.capnp'))
+    await writeFile(join(plain, 'worker.js'), PLAIN_WORKER)
+    await bundle(plain, 'worker', ['workerd'])
+    servers.plain = await start(plain, COMMANDS.workerd)
+
+    await using client = new Client(servers.plain.origin, {
+      protocolVersion: LEGACY,
+      onAsk: () => ({ action: 'accept' }),
+    })
+    await using changes = client.listen({ resourceSubscriptions: ['kitchen://orders'] })
+    await changes.ready
+    expect(textOf(await client.callTool('order', { dish: 'soup' }))).toBe('One soup, coming up.')
+    expect((await changes.next()).value?.params.uri).toBe('kitchen://orders')
+
+    await using old = new Client(servers.plain.origin, { protocolVersion: HTTP_SSE })
+    expect(textOf(await old.callTool('add', { a: 1, b: 2 }))).toBe('3')
+    await expect(old.callTool('timer', { seconds: 0.05 }, { timeoutMs: 1000 })).rejects.toThrow(/no answer/)
   })
 
   test.each(['Bun', 'Deno'])('the client runs on %s', async (name) => {

@@ -1,0 +1,26 @@
+// The scenarios of `npm run stress`, small. Each checks every reply and the server's memory, and throws at a fault.
+import { expect, test } from 'vitest'
+import { abandoned } from '../../stress/abandoned.js'
+import { mixed } from '../../stress/mixed.js'
+import { streams } from '../../stress/streams.js'
+import { uploads } from '../../stress/uploads.js'
+
+test('mixed requests with cancels and hang-ups all get the right reply, and leave nothing behind', async () => {
+  await expect(mixed({ requests: 5000, seed: 1 })).resolves.toBeDefined()
+})
+
+test('streams that are read hear everything, while those that are not are cut off', async () => {
+  expect(await streams({ count: 200, flooded: 3 })).toMatchObject({ 'notifications checked': 3600 })
+})
+
+test.each([
+  ['sessions', 2000, { kept: 100 }],
+  ['modern questions', 2000, { kept: 100 }],
+  ['legacy questions', 1200, { kept: 1000, limits: { questions: 100 } }],
+])('memory levels off under abandoned %s', async (what, count, settings) => {
+  await expect(abandoned({ what, count, settings })).resolves.toBeDefined()
+})
+
+test('uploads that never finish hold bounded memory, and give it back', async () => {
+  expect((await uploads({ trickling: 100, messageBytes: 2 ** 20 }))['refused with 503']).toBeGreaterThanOrEqual(24)
+})
