@@ -1,6 +1,7 @@
 // Valid messages of every method, damaged, against a live registry. Each must get a valid reply that masks no exception.
 import fc from 'fast-check'
 import { fetchHandler, PROTOCOL_VERSIONS, Registry } from 'pipit-mcp'
+import { tasks } from 'pipit-mcp/tasks'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 import { initializeRequest, MODERN, modernRequest } from '../support/raw-http.ts'
@@ -224,6 +225,30 @@ describe.each(PROTOCOL_VERSIONS)('on %s', (revision) => {
         }
       },
     ))
+})
+
+test('a damaged request about a task that is waiting for an answer', async () => {
+  const { registry, masked } = live()
+  registry.extension(tasks()).tool('later', { task: true }, (_, ex) => ex.roots('key'))
+  const capabilities = { ...CAPABILITIES, extensions: { 'io.modelcontextprotocol/tasks': {} } }
+  const meta = { 'io.modelcontextprotocol/clientCapabilities': capabilities }
+  const method = fc.constantFrom('tasks/get', 'tasks/update', 'tasks/cancel')
+  const property = fc.asyncProperty(method, jsonEdits, async (method, edits) => {
+    const { send, close } = await connection(registry, MODERN)
+    const [
+      {
+        result: { taskId },
+      },
+    ] = await send(modernRequest('tools/call', { name: 'later' }, meta))
+    const params = editJson({ taskId, inputResponses: { key: ANSWERS['roots/list'] } }, edits)
+    const [{ error }] = await send(modernRequest(method, params, meta))
+    const [{ result }] = await send(modernRequest('tasks/get', { taskId }, meta))
+    await close()
+    expect([undefined, -32602]).toContain(error?.code)
+    expect(['input_required', 'working', 'completed', 'failed', 'cancelled']).toContain(result.status)
+    expect(masked.splice(0)).toEqual([])
+  })
+  await fc.assert(property, runs(300))
 })
 
 describe('over HTTP', () => {
