@@ -9,6 +9,7 @@ import { type ObjectSchema, objectRoot } from './object-root.ts'
 import { checkedCopy } from './plain.ts'
 import { plainValidator } from './plain-validator.ts'
 import { type Issue, pathOf, problemOf, type Verdict } from './problem.ts'
+import { screened } from './screen.ts'
 
 export type { JsonSchema }
 
@@ -101,7 +102,10 @@ export function compileForm(schema: Schema | undefined, item: string): Compiled 
 
 function sourceOf(schema: Schema, side: Side, where: string): Source {
   const standard = (schema as Partial<LibrarySchema> | null)?.['~standard']
-  if (standard?.jsonSchema) return { ...generate(standard, side, where), isPlain: false }
+  if (standard?.jsonSchema) {
+    const { json, preprocessed, check } = generate(standard, side, where)
+    return { json, preprocessed, check: side === 'input' ? screened(check, json) : check, isPlain: false }
+  }
   if (standard) {
     const fix =
       ADD_CONVERTER[standard.vendor] ?? 'Use a version that implements Standard JSON Schema, or give plain JSON Schema.'
