@@ -14,7 +14,8 @@ const USAGE = `npm run bench -- [options]
   --only PATTERN  the rows whose "section/row" matches this regular expression
   --list          print every "section/row", and stop
   --quick         one short round: shows that every row works, but is too noisy to quote
-  --seconds N     timed seconds for each figure (default 0.6), in three rounds
+  --seconds N     timed seconds for each figure (default 0.6)
+  --rounds N      how many turns those seconds are split into (default 3)
   --node PATH     the Node that runs what is measured; "24" installs and uses Node 24
   --json FILE     write the results there
   --svg FILE      write a chart of the headline rows there
@@ -25,10 +26,21 @@ const inBench = (path) => fileURLToPath(new URL(path, import.meta.url))
 
 function readOptions() {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }]
-  const options = { only: text, seconds: text, node: text, json: text, svg: text, from: text, list: flag, quick: flag }
+  const options = {
+    only: text,
+    seconds: text,
+    rounds: text,
+    node: text,
+    json: text,
+    svg: text,
+    from: text,
+    list: flag,
+    quick: flag,
+  }
   const { values } = parseArgs({ options: { ...options, help: flag } })
   const seconds = Number(values.seconds ?? (values.quick ? 0.2 : 0.6))
-  const rounds = values.quick ? 1 : 3
+  const rounds = Number(values.rounds ?? (values.quick ? 1 : 3))
+  if (!(Number.isInteger(rounds) && rounds > 0)) throw new Error('--rounds must be a whole number above zero.')
   if (!(seconds / rounds > 0.19)) throw new Error(`--seconds must be a number, ${(0.2 * rounds).toFixed(1)} or more.`)
   return { ...values, only: new RegExp(values.only ?? '', 'i'), seconds, rounds }
 }

@@ -1,7 +1,7 @@
 import type { Servable } from '../server/core.ts'
 import { Endpoint } from './endpoint.ts'
 import type { HttpOptions } from './options.ts'
-import type { BodySink, HttpHeaders, HttpShell, HttpStream } from './shell.ts'
+import { type BodySink, type HttpHeaders, type HttpShell, type HttpStream, LARGE_BODY } from './shell.ts'
 
 /** What a framework or runtime knows of a request beyond the `Request` itself. */
 export interface FetchExtras {
@@ -69,7 +69,8 @@ class FetchShell implements HttpShell {
 
   respond(status: number, headers: HttpHeaders, body?: string): void {
     this.#ended = true
-    this.#resolve(new Response(body, { status, headers }))
+    const isLarge = body !== undefined && body.length > LARGE_BODY
+    this.#resolve(new Response(isLarge ? encoder.encode(body) : body, { status, headers }))
   }
 
   stream(headers: HttpHeaders): HttpStream {

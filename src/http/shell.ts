@@ -2,6 +2,9 @@
 
 export type HttpHeaders = Record<string, string>
 
+/** Node joins the headers and a text body into one string. Past this size, a shell spares it that copy. */
+export const LARGE_BODY = 131_072
+
 /** A request up to its body. */
 export interface HttpHead {
   readonly method: string

@@ -1,8 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
-import type { BodySink, HttpHeaders, HttpShell, HttpStream } from '../http/shell.ts'
-
-const LARGE_BYTES = 131_072
+import { type BodySink, type HttpHeaders, type HttpShell, type HttpStream, LARGE_BODY } from '../http/shell.ts'
 
 /** What Express and its kin add to a request. */
 export interface NodeRequest extends IncomingMessage {
@@ -96,8 +94,7 @@ export class NodeShell implements HttpShell, HttpStream {
     const length = body === undefined ? 0 : Buffer.byteLength(body)
     if (status !== 204) headers['content-length'] = String(length)
     const response = this.#response.writeHead(status, headers)
-    // Node would join the headers and the body into one string, which copies a large body once more.
-    if (length > LARGE_BYTES) response.flushHeaders()
+    if (length > LARGE_BODY) response.flushHeaders()
     // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
     response.end(body, length === body?.length ? 'latin1' : 'utf8')
     dropIfUnread(response)

@@ -36,6 +36,8 @@ export class Core {
   readonly info: Implementation
   /** The name and version alone, as JSON, since every modern result repeats them. */
   readonly signature: string
+  /** `info` says more than `signature`. */
+  readonly isDescribed: boolean
   readonly limits: Limits
   readonly revisions: readonly Revision[]
   readonly servesLegacy: boolean
@@ -65,6 +67,7 @@ export class Core {
     this.options = options
     this.info = { name, version, title, description, websiteUrl, icons }
     this.signature = JSON.stringify({ name, version })
+    this.isDescribed = JSON.stringify(this.info) !== this.signature
     this.limits = resolveLimits(options.limits)
     this.revisions = servedRevisions(options.protocolVersions ?? PROTOCOL_VERSIONS)
     this.servesLegacy = this.revisions.some(({ modern }) => !modern)

@@ -23,6 +23,7 @@ export const discover: Method = {
     supportedVersions: core.revisions.map(({ version }) => version),
     capabilities: capabilitiesOf(core, peer.revision),
     instructions: core.options.instructions,
-    _meta: { [META.serverInfo]: core.info },
+    // Every result is signed with the name and version, so only a fuller description needs saying.
+    _meta: core.isDescribed ? { [META.serverInfo]: core.info } : undefined,
   }),
 }
