@@ -1,5 +1,5 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 import { buildCommand } from './build-command.js'
 import { buildConsole } from './build-console.js'
@@ -26,7 +26,7 @@ const entries = {
 
 rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  entryPoints: entries,
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

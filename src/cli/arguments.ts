@@ -1,9 +1,11 @@
 // Arguments as they are typed: name=value, name:=JSON, a JSON object, @file or stdin.
+
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
 import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
 import { parseJson } from '../protocol/json.ts'
-import { admits, facetsOf, isObject, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { admits, facetsOf, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
 import { usage } from './failure.ts'
 
 const DEEPEST = 128

@@ -1,11 +1,11 @@
 import type { Awaitable } from '../protocol/awaitable.ts'
 import { InFlight } from '../protocol/in-flight.ts'
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
 import { ClientError } from './client-errors.ts'
 import type { CallOptions, ClientOptions } from './options.ts'
 
 export const DEFAULT_TIMEOUT_MS = 60_000
 const DEFAULT_TOTAL_TIMEOUT_MS = 600_000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** One reason for all, since making an error takes longer than the rest of a call. */
 const ENDED = new ClientError('closed', 'The call has ended.')

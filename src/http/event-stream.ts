@@ -1,6 +1,6 @@
 import type { Awaitable } from '../protocol/awaitable.ts'
 import { KEEP_ALIVE } from '../protocol/sse.ts'
-import { LONGEST_TIMER_MS } from '../server/limits.ts'
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
 import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
 
 /** Past this, a writer that awaits is held back. */
@@ -54,12 +54,17 @@ export class EventStream {
   }
 
   #isHopeless(buffered: number): boolean {
-    const now = buffered > HIGH_WATER_BYTES ? Date.now() : undefined
-    this.#heldSince = now && (this.#heldSince ?? now)
-    this.#behindSince = buffered > BEHIND_BYTES ? (this.#behindSince ?? now) : undefined
-    if (now === undefined) return false
-    const isStalled = now - (this.#heldSince ?? now) > STALLED_MS
-    return isStalled || now - (this.#behindSince ?? now) > GRACE_MS || buffered > BEHIND_BYTES * 64
+    if (buffered <= BEHIND_BYTES) this.#behindSince = undefined
+    if (buffered <= HIGH_WATER_BYTES) {
+      this.#heldSince = undefined
+      return false
+    }
+    const now = Date.now()
+    this.#heldSince ??= now
+    if (now - this.#heldSince > STALLED_MS) return true
+    if (buffered <= BEHIND_BYTES) return false
+    this.#behindSince ??= now
+    return now - this.#behindSince > GRACE_MS || buffered > BEHIND_BYTES * 64
   }
 
   #close(): boolean {

@@ -1,4 +1,5 @@
-import { facetsOf, isObject, type JsonSchema, listedValues, mistake } from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { facetsOf, type JsonSchema, listedValues, mistake } from './json-schema.ts'
 import type { ObjectSchema } from './object-root.ts'
 
 const FORMATS: unknown[] = ['date', 'date-time', 'email', 'uri']

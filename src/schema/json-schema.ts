@@ -1,3 +1,5 @@
+import { isObject } from '../protocol/messages.ts'
+
 /** A JSON Schema, as plain data. */
 export type JsonSchema = Record<string, unknown>
 
@@ -16,10 +18,6 @@ const HOLDS_SCHEMAS = new Set(
   `items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties
    propertyNames allOf anyOf oneOf not if then else`.split(/\s+/),
 )
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
 
 /** A keyword's list, or none. */
 export function listOf(value: unknown): unknown[] {

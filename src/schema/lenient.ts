@@ -1,5 +1,6 @@
 import { parseJson } from '../protocol/json.ts'
-import { admits, entriesOf, isObject, type JsonSchema, listedValues, schemasAt } from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { admits, entriesOf, type JsonSchema, listedValues, schemasAt } from './json-schema.ts'
 
 /** Text inside a message escapes the check on the message's own nesting, so it gets one here. */
 const DEEPEST = 128

@@ -1,4 +1,5 @@
-import { entriesOf, isObject, type JsonSchema, listOf, resolveRef } from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { entriesOf, type JsonSchema, listOf, resolveRef } from './json-schema.ts'
 
 /** One object schema with named fields. */
 export type ObjectSchema = JsonSchema & { properties: Record<string, unknown>; required?: string[] }

@@ -1,5 +1,6 @@
 import type { SchemaDraft } from '@cfworker/json-schema'
-import { eachSchema, entriesOf, isObject, type JsonSchema, mistake, type Path, resolveRef } from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { eachSchema, entriesOf, type JsonSchema, mistake, type Path, resolveRef } from './json-schema.ts'
 
 const DIALECTS = new Map<string, SchemaDraft>([
   ['draft/2020-12', '2020-12'],

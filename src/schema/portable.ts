@@ -1,4 +1,5 @@
-import { eachSchema, entriesOf, isObject, type JsonSchema, resolveRef } from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { eachSchema, entriesOf, type JsonSchema, resolveRef } from './json-schema.ts'
 
 /** A copy without `$schema`, in which every `$ref` that is not recursive is inlined. */
 export function portable(raw: JsonSchema): JsonSchema {

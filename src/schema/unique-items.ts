@@ -1,13 +1,5 @@
-import {
-  eachSchema,
-  entriesOf,
-  isObject,
-  type JsonSchema,
-  listOf,
-  type Path,
-  partSchemas,
-  resolveRef,
-} from './json-schema.ts'
+import { isObject } from '../protocol/messages.ts'
+import { eachSchema, entriesOf, type JsonSchema, listOf, type Path, partSchemas, resolveRef } from './json-schema.ts'
 
 /** The validator compares every pair of items for `uniqueItems`. It is left to do so for this many pairs in one value. */
 const MOST_PAIRS = 1_000_000

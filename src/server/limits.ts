@@ -1,4 +1,5 @@
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
+import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
 
 /** Past one of these, that request alone gets an error naming it. `Infinity` lifts a limit. */
 export interface Limits {
@@ -36,9 +37,6 @@ const DEFAULTS: Limits = {
   batch: 1000,
   idleMs: 3_600_000,
 }
-
-/** About 24 days. A timer set for longer fires at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export function resolveLimits(given: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULTS }

@@ -7,6 +7,7 @@ import {
   validateAuthResponse,
 } from 'oauth4webapi'
 import { quote } from '../../protocol/errors.ts'
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
 import { listenForCallback } from '../local/callback-listener.ts'
 import { type Network, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
@@ -91,7 +92,7 @@ async function withinTime<T>(
     'timeout',
     `Nobody signed in within ${signInTimeout} ms. Try again, or raise \`signInTimeout\`.`,
   )
-  const timer = setTimeout(() => ended.abort(late), Math.min(signInTimeout, 2 ** 31 - 1))
+  const timer = setTimeout(() => ended.abort(late), Math.min(signInTimeout, LONGEST_TIMER_MS))
   try {
     return await abortable(abortable(wait(ended.signal), ended.signal), cancelled)
   } finally {

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
 import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../call.ts'
 import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../client-errors.ts'
 import { isEventStream, isOk, readRefusal, readText } from '../http/bodies.ts'
@@ -202,7 +203,7 @@ function sleep(ms: number, signal: AbortSignal): Promise<void> {
       signal.removeEventListener('abort', wake)
       resolve()
     }
-    const timer = setTimeout(wake, Math.min(ms, 2 ** 31 - 1))
+    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS))
     signal.addEventListener('abort', wake)
   })
 }

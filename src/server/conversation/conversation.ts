@@ -64,11 +64,10 @@ export class Conversation {
     this.#call.finished = true
     const { interruption } = this
     if (interruption instanceof InputPending) return this.#round.suspend()
-    const final = interruption ?? outcome
     // An error that came before the handler, or from a bad answer, leaves the person free to try again.
     if (interruption || (this.#call.failed && !this.#call.handled)) await this.#round.release()
-    else await this.keep(final)
-    return final
+    else await this.keep(outcome)
+    return interruption ?? outcome
   }
 
   /** Records the reply, for a client that repeats its request. */

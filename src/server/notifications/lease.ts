@@ -1,7 +1,7 @@
 import { unavailable } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
+import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
 import type { Core } from '../core.ts'
-import { LONGEST_TIMER_MS } from '../limits.ts'
 import type { Work } from '../reply.ts'
 
 /** A stream's place within `limits.streams`. It stops the stream at `limits.streamMs`, or when its token expires. */

@@ -1,5 +1,6 @@
 // What the person has typed, and the values that it stands for.
-import { isObject, listOf } from '../../../schema/json-schema.ts'
+import { isObject } from '../../../protocol/messages.ts'
+import { listOf } from '../../../schema/json-schema.ts'
 import { messageOf, textOf } from '../text.ts'
 import type { Control } from './controls.ts'
 
