@@ -10,7 +10,7 @@ export interface HubEvent<T = unknown> {
 /** What a topic still holds. */
 export interface HubPage {
   readonly events: readonly HubEvent[]
-  /** Events after the given cursor may be lost: it is older than what is retained, or not one of this hub's. */
+  /** Events after the given cursor may be lost: it is older than what is retained, or no place in this log. */
   readonly gap: boolean
 }
 

@@ -77,7 +77,8 @@ for (const kind of KINDS) {
       await a.sessionStore.create('key', 1, HOUR)
       await a.hub.publish('topic', 1)
       expect(await b.sessionStore.get('key')).toBeUndefined()
-      expect(await b.hub.read('topic', await a.hub.head())).toEqual({ events: [], gap: true })
+      expect((await a.hub.read('topic')).events).toHaveLength(1)
+      expect((await b.hub.read('topic')).events).toEqual([])
     })
 
     test('refuses state of another format', async () => {
