@@ -30,7 +30,7 @@ import { Subscription } from './listen.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
 import { allPages, listIn } from './pages.ts'
 import { outputProblem } from './tool-index.ts'
-import type { MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
+import type { MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Signatures, Tools, Typed } from './typed.ts'
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -45,6 +45,7 @@ export interface CompleteOptions extends CallOptions {
  * again after a lost connection. `Client<typeof registry>` checks names and arguments against that registry.
  */
 export class Client<Server = unknown> implements AsyncDisposable {
+  declare readonly '~typed'?: { tools: Tools<Server>; prompts: Prompts<Server> }
   readonly #channel: Channel
   readonly #arounds: ClientExtension[]
   #closing: Promise<void> | undefined
@@ -98,10 +99,11 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** A tool's own failure is a result with `isError`. After `listTools`, output is checked against the tool's schema. */
-  callTool<Name extends keyof Tools<Server>>(
+  callTool<Table extends Signatures, Name extends keyof Table>(
+    this: Typed<Table>,
     name: Name,
-    ...rest: Tools<Server>[Name]['rest']
-  ): Promise<CallToolResult<Tools<Server>[Name]['output']>>
+    ...rest: Table[Name]['rest']
+  ): Promise<CallToolResult<Table[Name]['output']>>
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
     const { tools } = this.#channel
     const params = { name, arguments: args }
@@ -132,9 +134,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** Numbers and booleans go out as strings, which is all that the protocol has for a prompt's arguments. */
-  getPrompt<Name extends keyof Prompts<Server>>(
+  getPrompt<Table extends Signatures, Name extends keyof Table>(
+    this: Typed<unknown, Table>,
     name: Name,
-    ...rest: Prompts<Server>[Name]['rest']
+    ...rest: Table[Name]['rest']
   ): Promise<GetPromptResult>
   async getPrompt(name: string, args: unknown = {}, options?: CallOptions): Promise<GetPromptResult> {
     const result = await this.#request('prompts/get', { name, arguments: asStrings(args as Fields) }, options)

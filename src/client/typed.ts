@@ -25,10 +25,19 @@ type SignatureOf<Item, Untyped> = Item extends { input: infer Input; output: inf
     >
   : never
 
-/** By name. A call mentions its table as seldom as it can, since each mention costs the checker a pass over all of it. */
+type ByName<Items extends Named> = { [Item in Items as Item['name']]: Item }
+
+/** Signatures by name. The checker would work out the keys of `ByName` itself anew at each call. */
 type Table<Items extends Named, Arguments, Untyped> = [Items] extends [never]
   ? Record<string, Signature<Arguments, Untyped>>
-  : { [Name in Items['name']]: SignatureOf<Items extends { name: Name } ? Items : never, Untyped> }
+  : { [Name in Items['name']]: SignatureOf<ByName<Items>[Name], Untyped> }
+
+export type Signatures = Record<string, { rest: unknown[]; output: unknown }>
+
+/** A client as its methods see it. They infer their table from `this`, for the reason that `Declares` gives. */
+export interface Typed<Tools = unknown, Prompts = unknown> {
+  readonly '~typed'?: { tools: Tools; prompts: Prompts }
+}
 
 export type PromptArguments = Record<string, string | number | boolean | undefined>
 

@@ -41,22 +41,25 @@ export class Registry<Context = undefined, out Declarations = Declared>
     Output extends Schema | undefined = undefined,
     // Inferred, so that a handler with no parameters keeps its literal types, as an enum in `output` needs.
     const Returns extends ReturnOf<Output> = ReturnOf<Output>,
+    Before = Declared,
   >(
+    this: Registry<Context, Before>,
     name: Name,
     options: ToolOptions<Input, Output>,
     handler: Handler<ArgumentsOf<Input>, Context, Returns>,
-  ): Registry<Context, Declarations | Declared<'tool', Name, Input, Output>> {
+  ): Registry<Context, Before | Declared<'tool', Name, Input, Output>> {
     const tool = toolItem(name, options, handler as Handler<Fields>)
     this[CORE].extensions.checkTool(tool)
     this[CORE].catalog.add(tool)
     return this
   }
 
-  prompt<Name extends string, Input extends Schema | undefined = undefined>(
+  prompt<Name extends string, Input extends Schema | undefined = undefined, Before = Declared>(
+    this: Registry<Context, Before>,
     name: Name,
     options: PromptOptions<Input, Context>,
     handler: Handler<ArgumentsOf<Input>, Context>,
-  ): Registry<Context, Declarations | Declared<'prompt', Name, Input, undefined>> {
+  ): Registry<Context, Before | Declared<'prompt', Name, Input, undefined>> {
     this[CORE].catalog.add(promptItem(name, options as PromptOptions, handler as Handler<Fields>))
     return this
   }
