@@ -69,7 +69,7 @@ export class Pipe implements Connection {
   close(): Promise<void> {
     this.#closed ??= (async () => {
       const drained = this.#running.drain(this.#drainMs)
-      this.#core.relay.failQuestions('the connection is closing.', this.#session)
+      this.#core.relay.questions.fail('the connection is closing.', this.#session)
       await drained
       this.#receiver.closed()
     })()

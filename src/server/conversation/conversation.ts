@@ -115,7 +115,7 @@ export class Conversation {
     const { core, peer, delegate } = this.#call
     if (delegate) return delegate.ask(key, request)
     if (peer.session) {
-      return core.relay.ask(peer.session, request, this.#call).then(
+      return core.relay.questions.ask(peer.session, request, this.#call).then(
         ({ result, error }) => {
           if (!error) return result
           throw this.#refuse(`The question "${key}" got no answer: ${quote(error.message ?? 'no reason given')}`)
