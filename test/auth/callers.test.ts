@@ -59,7 +59,7 @@ describe.each(STRANGERS)('%s', (_name, token) => {
       ...(token && { authorization: `Bearer ${token}` }),
     })
     const stream = streamOf(await handle(new Request('http://localhost/mcp', { headers: headersOf(ADA) })))
-    await stream.until('sessionId=')
+    await stream.until('mcpSessionId=')
     const url = new URL(/^data: ?(\S+)/m.exec(stream.text)[1], 'http://localhost')
     const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' })
     const post = async (token) =>

@@ -14,7 +14,7 @@ const TOKEN = 'authorization: Bearer good'
 
 const HEADS = [
   ['POST /mcp', TOKEN, 'content-type: application/json', 'origin: http://a.example'],
-  ['POST /mcp?sessionId=1', `authorization: Basic ${btoa('ada:good')}`, 'content-type: application/json'],
+  ['POST /mcp?mcpSessionId=1', `authorization: Basic ${btoa('ada:good')}`, 'content-type: application/json'],
   ['GET /mcp?key=1', TOKEN, 'accept: text/event-stream'],
   ['DELETE /mcp', TOKEN, `mcp-session-id: ${'0'.repeat(36)}`],
   ['OPTIONS /mcp', 'origin: http://a.example', 'access-control-request-headers: mcp-name'],

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fetchHandler, MemoryHub, MemorySessionStore, Registry } from 'pipit-mcp'
+import { Client, fetchHandler, MemoryHub, MemorySessionStore, Registry } from 'pipit-mcp'
 import { describe, expect, test, vi } from 'vitest'
 import { http, initializeRequest, latch, MODERN, modern, modernRequest, served, session } from '../support/raw-http.ts'
 
@@ -147,13 +147,23 @@ test('HTTP+SSE takes its POSTs at any worker, and its session ends with its stre
   const { first, second } = await twoWorkers()
   const stream = await http(`${first}?key=1`, { method: 'GET' })
   const endpoint = await stream.next()
-  expect(endpoint).toMatchObject({ event: 'endpoint', data: expect.stringMatching(/^\/mcp\?key=1&sessionId=/) })
+  expect(endpoint).toMatchObject({ event: 'endpoint', data: expect.stringMatching(/^\/mcp\?key=1&mcpSessionId=/) })
   const post = () => http(new URL(endpoint.data, second), { body: initializeRequest('2024-11-05') })
   expect((await post()).status).toBe(202)
   expect((await stream.next()).message.result.protocolVersion).toBe('2024-11-05')
   stream.hangUp()
   await vi.waitFor(async () => expect((await post()).status).toBe(404))
 })
+
+test.for([MODERN, '2025-11-25', '2024-11-05'])(
+  "an endpoint's URL may have a sessionId of its own on %s",
+  async (protocolVersion) => {
+    await using client = new Client(`${(await served(library())).url}?sessionId=${crypto.randomUUID()}`, {
+      protocolVersion,
+    })
+    expect((await client.callTool('a')).content).toEqual([{ type: 'text', text: 'a' }])
+  },
+)
 
 describe('a reader that does not keep up', () => {
   const LINE = 'x'.repeat(100_000)

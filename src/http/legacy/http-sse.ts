@@ -10,7 +10,8 @@ import { publicPath } from '../origins.ts'
 import type { HttpHead } from '../shell.ts'
 import type { Visit } from '../visit.ts'
 
-const PARAMETER = 'sessionId'
+/** Not the usual `sessionId`, which the application around the endpoint may have in its own URLs. */
+const PARAMETER = 'mcpSessionId'
 
 export function sessionInQuery({ target }: HttpHead): string | undefined {
   const query = target.indexOf('?')
