@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net'
 import { Endpoint } from '../http/endpoint.ts'
 import type { HttpOptions } from '../http/options.ts'
 import type { Servable } from '../server/core.ts'
-import { NodeShell } from './shell.ts'
+import { BareShell } from './shell.ts'
 
 export interface ServeOptions extends HttpOptions {
   /** Default: 3000. With 0, the system picks a free one. */
@@ -36,7 +36,7 @@ export async function serve(registry: Servable, options: ServeOptions = {}): Pro
   const endpoint = new Endpoint(registry, { ...options, path })
   // Loaded here, so that a stdio server starts without it.
   const { createServer } = await import('node:http')
-  const handle: RequestListener = (request, response) => endpoint.handle(new NodeShell(request, response))
+  const handle: RequestListener = (request, response) => endpoint.handle(new BareShell(request, response))
   const page = options.console ? (await import('./serve-console.ts')).consoleBeside(handle, path, options) : undefined
   const timeouts = { keepAliveTimeout: IDLE_CONNECTION_MS, requestTimeout: UPLOAD_MS }
   const server = createServer(timeouts, page?.handle ?? handle)

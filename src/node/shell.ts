@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
+import { setImmediate } from 'node:timers'
 import { type BodySink, type HttpHeaders, type HttpShell, type HttpStream, LARGE_BODY } from '../http/shell.ts'
 
 /** What Express and its kin add to a request. */
@@ -37,6 +38,10 @@ function dropIfUnread(response: ServerResponse): void {
   const usual = socket.timeout ?? 0
   response.prependOnceListener('finish', () => socket.setTimeout(usual))
   response.setTimeout(UNREAD_MS, () => response.destroy())
+}
+
+function endBody(sink: BodySink): void {
+  sink.end()
 }
 
 /** A node:http request and its response, which is also its own stream. */
@@ -86,7 +91,9 @@ export class NodeShell implements HttpShell, HttpStream {
     // After a refusal the rest is still read, and dropped: closing instead could reset the connection before the
     // client has seen the error.
     request.on('data', (chunk: Uint8Array) => sink.chunk(chunk))
-    request.on('end', () => sink.end())
+    // Reading all of a turn's requests before answering any keeps each kind of work in the processor's caches, for a
+    // twentieth more answers. Pipelined ones go at once, as only their responses make Node stop reading more.
+    request.on('end', () => (this.#response.socket ? setImmediate(endBody, sink) : sink.end()))
     request.on('error', () => sink.abort())
   }
 
@@ -141,5 +148,27 @@ export class NodeShell implements HttpShell, HttpStream {
 
   destroy(): void {
     this.#response.destroy()
+  }
+}
+
+/** For a server of our own. No framework has changed the headers there, so Node is spared building their object. */
+export class BareShell extends NodeShell {
+  readonly #headers: readonly string[]
+
+  constructor(request: IncomingMessage, response: ServerResponse) {
+    super(request, response)
+    this.#headers = request.rawHeaders
+  }
+
+  /** Joins the values of a repeated header, as `Headers` does. */
+  override header(name: string): string | undefined {
+    const headers = this.#headers
+    let value: string | undefined
+    for (let at = 0; at < headers.length; at += 2) {
+      const found = headers[at] as string
+      if (found.length !== name.length || (found !== name && found.toLowerCase() !== name)) continue
+      value = value === undefined ? headers[at + 1] : `${value}, ${headers[at + 1]}`
+    }
+    return value
   }
 }
