@@ -2,10 +2,11 @@
 import { ErrorCode, invalidParams, ProtocolError } from '../protocol/errors.ts'
 import { exceedsBytes } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
-import { type CacheHints, type Fields, META, type Result } from '../protocol/types.ts'
+import { type CacheHints, META, type Result } from '../protocol/types.ts'
 import type { Call } from './call.ts'
 import type { Core } from './core.ts'
 import { InputPending, NotFound, ToolError, unknownResource } from './errors.ts'
+import { membersOf } from './serialized.ts'
 
 /** How a request ended: its result as JSON text in the client's revision, or an error. */
 export type Outcome = string | ProtocolError
@@ -15,7 +16,7 @@ export function succeed(result: unknown, call: Call): Outcome {
   const { revision } = call.peer
   const json = revision.modern
     ? encodeModern(result, call)
-    : `{${fieldsOf(call.definition?.downgrade?.(result as never, revision) ?? result)}}`
+    : `{${membersOf(call.definition?.downgrade?.(result as never, revision) ?? result)}}`
   const { messageBytes } = call.core.limits
   if (!exceedsBytes(json, messageBytes)) return json
   return new ProtocolError(ErrorCode.InternalError, `The result is larger than limits.messageBytes (${messageBytes}).`)
@@ -46,30 +47,16 @@ function masked(id: string): string {
   return `Internal error ${id}.`
 }
 
-/** JSON made earlier for a field's value. One that middleware has replaced is not here, and is serialized anew. */
-export const SERIALIZED = new WeakMap<object, string>()
-
-/** A result's JSON without its braces, so that more can follow with no copy of what may be megabytes. */
-function fieldsOf(result: object): string {
-  let json = ''
-  for (const key of Object.keys(result)) {
-    const value = (result as Fields)[key]
-    const text = value === undefined ? value : (SERIALIZED.get(value as object) ?? JSON.stringify(value))
-    if (text !== undefined) json += `${json && ','}${/^\w+$/.test(key) ? `"${key}"` : JSON.stringify(key)}:${text}`
-  }
-  return json
-}
-
 function encodeModern(result: Result & CacheHints, call: Call): string {
   const { signature } = call.core
   const { resultType = 'complete', _meta } = result
   const hints = call.definition?.cacheable && resultType === 'complete' ? cacheHints(result, call) : undefined
   const hasOwn = _meta || result.resultType || result.ttlMs !== undefined || result.cacheScope
-  const fields = fieldsOf(hasOwn ? Object.assign({}, result, hints ? ENVELOPE_AND_HINTS : ENVELOPE) : result)
+  const fields = membersOf(hasOwn ? Object.assign({}, result, hints ? ENVELOPE_AND_HINTS : ENVELOPE) : result)
   const cache = hints ? `"ttlMs":${hints.ttlMs},"cacheScope":"${hints.cacheScope}",` : ''
   const meta = _meta?.[META.serverInfo]
-    ? fieldsOf(_meta)
-    : `"${META.serverInfo}":${signature}${after(_meta && fieldsOf(_meta))}`
+    ? membersOf(_meta)
+    : `"${META.serverInfo}":${signature}${after(_meta && membersOf(_meta))}`
   return `{"resultType":${resultType === 'complete' ? '"complete"' : JSON.stringify(resultType)},${cache}"_meta":{${meta}}${after(fields)}}`
 }
 

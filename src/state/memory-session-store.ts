@@ -10,17 +10,21 @@ export interface MemorySessionStoreOptions {
   readonly maxBytes?: number
 }
 
-interface Slot {
+class Slot {
   readonly key: string
-  readonly json: string
-  readonly version: number
+  json = ''
+  version = 0
   /** Only while it is among the latest read. */
   parsed: Stored | undefined
-  readonly bytes: number
-  expires: number
-  queue: Queue
+  bytes = 0
+  expires = 0
+  queue!: Queue
   older: Slot | undefined
   newer: Slot | undefined
+
+  constructor(key: string) {
+    this.key = key
+  }
 }
 
 /** Slots from the longest idle to the latest, as a linked list: a Map is slow to find its first key after deletions. */
@@ -71,13 +75,17 @@ export class MemorySessionStore implements SessionStore {
   #parsedBytes = 0
 
   constructor({ maxRecords = 100_000, maxBytes = 128 * 2 ** 20 }: MemorySessionStoreOptions = {}) {
-    this.#maxRecords = positive('maxRecords', maxRecords)
+    this.#maxRecords = Math.ceil(positive('maxRecords', maxRecords))
     this.#maxBytes = positive('maxBytes', maxBytes)
   }
 
   create(key: string, value: unknown, ttlMs: number): boolean {
-    if (this.#find(key, Date.now())) return false
-    this.#write(key, value, 1, ttlMs, this.#unused)
+    const now = Date.now()
+    if (this.#find(key, now)) return false
+    const json = this.#textOf(key, value)
+    const slot = new Slot(key)
+    this.#slots.set(key, slot)
+    this.#write(slot, json, ttlMs, this.#unused, now)
     return true
   }
 
@@ -97,8 +105,12 @@ export class MemorySessionStore implements SessionStore {
   }
 
   compareAndSet(key: string, version: number, value: unknown, ttlMs: number): boolean {
-    if (this.#find(key, Date.now())?.version !== version) return false
-    this.#write(key, value, version + 1, ttlMs, this.#used)
+    const now = Date.now()
+    const slot = this.#find(key, now)
+    if (!slot || slot.version !== version) return false
+    const json = this.#textOf(key, value)
+    slot.queue.remove(slot)
+    this.#write(slot, json, ttlMs, this.#used, now)
     return true
   }
 
@@ -131,33 +143,28 @@ export class MemorySessionStore implements SessionStore {
     if (!slot) return
     slot.queue.remove(slot)
     this.#slots.delete(slot.key)
+    // The list of parsed slots may hold it for a while yet, and counts only the size at which it was read.
+    slot.json = ''
   }
 
-  #write(key: string, value: unknown, version: number, ttlMs: number, queue: Queue): void {
+  /** Gives a slot that is in no queue its new value. */
+  #write(slot: Slot, json: string, ttlMs: number, queue: Queue, now: number): void {
+    slot.json = json
+    slot.parsed = undefined
+    slot.bytes = slot.key.length + json.length
+    slot.version++
+    slot.expires = now + ttlMs
+    this.#makeRoom(slot.bytes, now)
+    queue.push(slot)
+  }
+
+  #textOf(key: string, value: unknown): string {
     const json = toJson(value)
     const bytes = key.length + json.length
-    if (bytes > this.#maxBytes) {
-      throw new RangeError(
-        `A record of ${bytes} bytes cannot fit a MemorySessionStore of ${this.#maxBytes}. Store less, or raise maxBytes.`,
-      )
-    }
-    const now = Date.now()
-    this.#drop(this.#slots.get(key))
-    this.#makeRoom(bytes, now)
-    const expires = now + ttlMs
-    const slot: Slot = {
-      key,
-      json,
-      version,
-      parsed: undefined,
-      bytes,
-      expires,
-      queue,
-      older: undefined,
-      newer: undefined,
-    }
-    this.#slots.set(key, slot)
-    queue.push(slot)
+    if (bytes <= this.#maxBytes) return json
+    throw new RangeError(
+      `A record of ${bytes} bytes cannot fit a MemorySessionStore of ${this.#maxBytes}. Store less, or raise maxBytes.`,
+    )
   }
 
   #makeRoom(bytes: number, now: number): void {
@@ -166,7 +173,7 @@ export class MemorySessionStore implements SessionStore {
     while (unused.oldest && unused.oldest.expires <= now) this.#drop(unused.oldest)
     while (used.oldest && used.oldest.expires <= now) this.#drop(used.oldest)
 
-    while (this.#slots.size >= this.#maxRecords || unused.bytes + used.bytes + bytes > this.#maxBytes) {
+    while (this.#slots.size > this.#maxRecords || unused.bytes + used.bytes + bytes > this.#maxBytes) {
       const share = Math.max(unused.size / this.#maxRecords, unused.bytes / this.#maxBytes)
       this.#drop(share >= NEWCOMERS_SHARE ? unused.oldest : (used.oldest ?? unused.oldest))
     }

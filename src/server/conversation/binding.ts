@@ -1,19 +1,26 @@
+import type { Awaitable } from '../../protocol/awaitable.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import type { Call } from '../call.ts'
 
 let hashing: typeof import('./sha256.ts') | undefined
 
-/** A hash of a request's operation and its arguments as they came, in whatever order their keys did. */
-export async function bindingOf({ method, peer }: Call): Promise<string> {
-  const { name, uri, arguments: args } = JSON.parse(peer.source as string).params as Fields
-  hashing ??= await import('#sha256')
-  return hashing.sha256(canonical([method, name, uri, args ?? {}]))
+/** A hash of an operation and its arguments, in whatever order their keys came. */
+export function bindingOf(method: string, { name, uri, arguments: args }: Fields): Awaitable<string> {
+  const text = canonical([method, name, uri, args ?? {}])
+  if (hashing) return hashing.sha256(text)
+  return import('#sha256').then((loaded) => {
+    hashing = loaded
+    return loaded.sha256(text)
+  })
 }
 
 function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`
-  if (!isObject(value)) return JSON.stringify(value ?? null)
-  const keys = Object.keys(value).sort()
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join()}}`
+  let text = ''
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${text && ','}${canonical(item)}`
+    return `[${text}]`
+  }
+  if (!isObject(value)) return value === undefined ? 'null' : JSON.stringify(value)
+  for (const key of Object.keys(value).sort()) text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`
+  return `{${text}}`
 }

@@ -12,6 +12,7 @@ import { isObject } from '../../protocol/messages.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
 import { compileForm, type OutputOf, type Schema, type Validation } from '../../schema/schema.ts'
 import type { Peer } from '../peer.ts'
+import { SERIALIZED } from '../serialized.ts'
 
 /** False when the client could not be asked, and this is the question's `fallback`. */
 interface Asked {
@@ -76,6 +77,7 @@ export function elicitation(key: string, question: FormQuestion | UrlQuestion): 
 function form(key: string, { message, schema, fallback }: FormQuestion): Question {
   const compiled = compileForm(schema, `question "${key}"`)
   const requestedSchema = compiled.json as FormParams['requestedSchema']
+  if (!SERIALIZED.has(requestedSchema)) SERIALIZED.set(requestedSchema, JSON.stringify(requestedSchema))
   return {
     request: { method: 'elicitation/create', params: { message, requestedSchema } },
     needs: { elicitation: { form: {} } },

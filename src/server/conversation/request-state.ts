@@ -8,6 +8,7 @@ import type { Item } from '../catalog/item.ts'
 import { objectParam } from '../methods/method.ts'
 import { type Outcome, succeed, toProtocolError } from '../outcome.ts'
 import { isIssuedId, recordKey } from '../records.ts'
+import { JsonText, membersOf } from '../serialized.ts'
 import { throughJson } from '../session.ts'
 import { bindingOf } from './binding.ts'
 import type { StepRecord } from './steps.ts'
@@ -29,7 +30,8 @@ export class Round {
   readonly steps = new Map<string, StepRecord>()
   readonly #call: Call
   readonly #questions = new Map<string, Asked>()
-  readonly #pending = new Map<string, InputRequest>()
+  /** The questions that go out with this run's result, as members of a JSON object. */
+  readonly #pending: string[] = []
   #binding: string | undefined
   /** The record that this run has claimed and not yet settled. */
   #claim: { key: string; version: number } | undefined
@@ -68,12 +70,12 @@ export class Round {
   }
 
   /** The answer to exactly this question. With none, the question goes out with this run's result. */
-  answerTo(key: string, request: InputRequest): unknown {
-    const shown = JSON.stringify(request)
+  answerTo(key: string, { method, params = {} }: InputRequest): unknown {
+    const shown = `{"method":"${method}","params":{${membersOf(params)}}}`
     const asked = this.#questions.get(key)
     if (asked?.answer !== undefined && (asked.shown ?? shown) === shown) return throughJson(asked.answer)
     this.#questions.set(key, { shown })
-    this.#pending.set(key, request)
+    this.#pending.push(`${JSON.stringify(key)}:${shown}`)
     return undefined
   }
 
@@ -89,9 +91,10 @@ export class Round {
     let outcome: Outcome
     try {
       const requestState = crypto.randomUUID()
-      this.#binding ??= await bindingOf(call)
+      // The handler may have changed the parsed request, so it is read again as it came.
+      this.#binding ??= await bindingOf(call.method, JSON.parse(call.peer.source as string).params)
       await store.create(recordKey('state', requestState, call.caller), this.#openRecord(), ttlMs)
-      const inputRequests = Object.fromEntries(this.#pending)
+      const inputRequests = new JsonText(`{${this.#pending.join()}}`)
       outcome = succeed({ resultType: 'input_required', inputRequests, requestState }, call)
     } catch (error) {
       // Keeping this as the reply would make a passing failure the answer to every retry.
@@ -121,7 +124,7 @@ export class Round {
     const call = this.#call
     const { store, ttlMs } = call.core.storage
     const key = isIssuedId(id) && recordKey('state', id, call.caller)
-    const binding = await bindingOf(call)
+    const binding = await bindingOf(call.method, call.params)
     this.#binding = binding
     for (;;) {
       const stored = key && ((await store.get(key)) as Stored<StateRecord> | undefined)

@@ -5,7 +5,7 @@ import type { Call } from '../call.ts'
 import { CAPABILITY, type Shelf } from '../catalog/catalog.ts'
 import type { Item, Kind } from '../catalog/item.ts'
 import { downgradeEntry } from '../legacy/translate.ts'
-import { SERIALIZED } from '../outcome.ts'
+import { SERIALIZED } from '../serialized.ts'
 import type { Method } from './method.ts'
 
 /** The method that lists one kind of item, under `field`. */

@@ -1,5 +1,5 @@
 import { invalidParams, invalidRequest } from '../../protocol/errors.ts'
-import { encodeError, encodeNotification, encodeResult, isObject, type RequestId } from '../../protocol/messages.ts'
+import { encodeError, encodeResult, isObject, type RequestId } from '../../protocol/messages.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
@@ -8,6 +8,7 @@ import type { Core } from '../core.ts'
 import type { Method } from '../methods/method.ts'
 import { toProtocolError } from '../outcome.ts'
 import type { Reply, Work } from '../reply.ts'
+import { membersOf } from '../serialized.ts'
 import { type Change, interestIn, type Listener, RESOURCE_UPDATED } from './changes.ts'
 import { Lease } from './lease.ts'
 
@@ -97,10 +98,12 @@ let last: { change: Change; text: string } | undefined
 /** A change as a notification, up to the subscription's id. It is made once, for all the listeners in a row. */
 function openNotification(change: Change): string {
   if (last?.change !== change) {
-    const { _meta, ...params } = change.params ?? {}
-    const { [META.subscriptionId]: _theirs, ...meta } = isObject(_meta) ? _meta : {}
-    const whole = encodeNotification(change.method, { ...params, _meta: { ...meta, [META.subscriptionId]: 0 } })
-    last = { change, text: whole.slice(0, -'0}}}'.length) }
+    const { method, params = {} } = change
+    const { _meta } = params
+    const members = membersOf(_meta === undefined ? params : { ...params, _meta: undefined })
+    const meta = isObject(_meta) ? membersOf({ ..._meta, [META.subscriptionId]: undefined }) : ''
+    const open = `${members}${members && ','}"_meta":{${meta}${meta && ','}"${META.subscriptionId}":`
+    last = { change, text: `{"jsonrpc":"2.0","method":${JSON.stringify(method)},"params":{${open}` }
   }
   return last.text
 }

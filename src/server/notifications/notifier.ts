@@ -59,8 +59,9 @@ export class Notifier {
     if (to && 'caller' in to && typeof to.caller !== 'string') throw new TypeError('"caller" must be an ex.caller.')
     // `{ namespace: user.tenant }` for a user with none must not become a broadcast.
     const namespace = to && 'namespace' in to ? (to.namespace ?? null) : this.#audience?.namespace
-    const sent = (async () =>
-      andThen(change, (known) => this.#core.changes.publish({ ...known, namespace, caller: to?.caller })))()
+    const publish = ({ method, key, params }: Change): Awaitable<void> =>
+      this.#core.changes.publish({ method, key, params, namespace, caller: to?.caller })
+    const sent = (async () => andThen(change, publish))()
     inBackground(() => sent)
     return sent
   }
