@@ -13,5 +13,9 @@ export async function loop(step, { seconds, inFlight = 32 }) {
   }
   await Promise.all(Array.from({ length: inFlight }, worker))
   const value = (times.length * 1000) / (performance.now() - start)
-  return { value, p99: Float64Array.from(times).sort()[Math.floor(times.length * 0.99)] }
+  return { value, p99: percentile99(times) }
+}
+
+export function percentile99(times) {
+  return Float64Array.from(times).sort()[Math.floor(times.length * 0.99)]
 }

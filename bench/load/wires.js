@@ -12,7 +12,7 @@ export function replyId(text) {
 }
 
 /** Gives a function that takes chunks of bytes and calls `onLine` with each whole line. All content is ASCII. */
-function lineReader(onLine) {
+export function lineReader(onLine) {
   let rest = ''
   return (chunk) => {
     const lines = chunk.toString('latin1').split('\n')

@@ -1,5 +1,6 @@
 import { Caller } from '../load/caller.js'
 import { loop } from '../load/loop.js'
+import { pump } from '../load/pump.js'
 import { wrk } from '../load/wrk.js'
 import { LARGE_BYTES } from '../servers/catalog.js'
 import { OPERATIONS } from './operations.js'
@@ -56,12 +57,13 @@ async function probe(bench, [library, door, setup], era, operation) {
 
   async function load(wanted) {
     const seconds = Math.max(wanted, 6 * latency)
-    if (door === 'stdio' || operation.script) {
+    if (operation.script) {
       const { value, p99 } = await loop(script.step, { seconds, inFlight })
       return { value: value * (script.counts ?? 1), p99 }
     }
-    const expect = [...operation.expect, ...(operation.progress ? ['"notifications/progress"'] : [])]
     const request = caller.prepare(operation)
+    if (door === 'stdio') return pump(server.child, request, operation, { seconds, inFlight })
+    const expect = [...operation.expect, ...(operation.progress ? ['"notifications/progress"'] : [])]
     return wrk({ url: server.url, ...request, expect, bytes: operation.bytes, seconds, connections: inFlight })
   }
 

@@ -5,6 +5,7 @@ import { tooLarge } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'
 import { CORE, type Servable } from '../server/core.ts'
 import { type ConnectOptions, Pipe } from '../server/pipe.ts'
+import { LineBatch } from './line-batch.ts'
 
 export interface ServeStdioOptions extends ConnectOptions {
   /** Runs when the client has gone and its calls are done, before the process exits. */
@@ -71,14 +72,11 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   return { close, [Symbol.asyncDispose]: close }
 }
 
-/** Past this many characters, lines are written without waiting for the end of the turn. */
-const BATCH_CHARS = 65_536
-
-/** Writes each turn's messages at once, and stops reading requests while the client is not reading replies. */
+/** Stops reading requests while the client is not reading replies. */
 class LineWriter implements Receiver {
   readonly #write: Writable['write']
   readonly #input: Readable
-  #pending = ''
+  readonly #batch = new LineBatch((text) => this.#send(text))
   #drained: Promise<void> | undefined
 
   constructor(write: Writable['write'], input: Readable) {
@@ -87,9 +85,7 @@ class LineWriter implements Receiver {
   }
 
   message(text: string): Awaitable<void> {
-    if (this.#pending === '') process.nextTick(() => this.flush())
-    this.#pending += `${text}\n`
-    if (this.#pending.length > BATCH_CHARS) this.flush()
+    this.#batch.add(text)
     return this.#drained
   }
 
@@ -98,9 +94,11 @@ class LineWriter implements Receiver {
   }
 
   flush(): void {
-    const text = this.#pending
-    this.#pending = ''
-    if (text === '' || this.#write(text) || this.#drained) return
+    this.#batch.flush()
+  }
+
+  #send(text: string): void {
+    if (this.#write(text) || this.#drained) return
     this.#input.pause()
     this.#drained = new Promise((resolve) => {
       this.#write('', () => {

@@ -4,6 +4,7 @@ import { ClientError } from '../client/client-errors.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'
+import { LineBatch } from './line-batch.ts'
 import { adoptTree, endTree, HAS_GROUPS } from './process-tree.ts'
 
 export interface StdioOptions {
@@ -79,19 +80,11 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
     receiver.closed(new Error(`The server "${command}" ${how}.`))
   })
 
-  let unsent = ''
-  const flush = (): void => {
-    if (unsent !== '' && stdin.writable) stdin.write(unsent)
-    unsent = ''
-  }
+  const batch = new LineBatch((text) => stdin.writable && stdin.write(text))
   return {
-    send(text): void {
-      // What is sent in one turn goes out in one write.
-      if (unsent === '') process.nextTick(flush)
-      unsent += `${text}\n`
-    },
+    send: (text) => batch.add(text),
     async close(): Promise<void> {
-      flush()
+      batch.flush()
       stdin.end()
       await within(EXIT_MS, exited)
       await endTree(child)
