@@ -52,25 +52,37 @@ const DATA_KEYWORDS = new Set(['const', 'default', 'enum', 'examples'])
 /** The arguments that an input schema marks with `x-mcp-header`. Throws a `TypeError` where a mark breaks the rules. */
 export function mirroredParams(inputSchema: Fields): MirroredParam[] {
   const found: MirroredParam[] = []
-  // `path` is undefined once the walk has left the chain of `properties`.
-  const walk = (schema: unknown, path: string[] | undefined): void => {
+  const path: string[] = []
+  // `isReached` is false once the walk has left the chain of `properties`.
+  const walk = (schema: unknown, isReached: boolean): void => {
     if (typeof schema !== 'object' || schema === null) return
-    for (const [keyword, value] of Object.entries(schema)) {
-      if (keyword === 'x-mcp-header') found.push(checkMark(schema as Fields, path, found))
-      else if (keyword === 'properties' && isObject(value)) {
-        for (const [name, property] of Object.entries(value)) walk(property, path && [...path, name])
-      } else if (!DATA_KEYWORDS.has(keyword)) walk(value, undefined)
+    if (Array.isArray(schema)) {
+      for (const item of schema) walk(item, false)
+      return
+    }
+    for (const keyword in schema) {
+      const value = (schema as Fields)[keyword]
+      if (keyword === 'x-mcp-header') found.push(checkMark(schema as Fields, isReached ? [...path] : [], found))
+      else if (typeof value !== 'object' || DATA_KEYWORDS.has(keyword)) continue
+      else if (keyword !== 'properties' || !isObject(value)) walk(value, false)
+      else {
+        for (const name in value) {
+          path.push(name)
+          walk(value[name], isReached)
+          path.pop()
+        }
+      }
     }
   }
-  walk(inputSchema, [])
+  walk(inputSchema, true)
   return found
 }
 
-function checkMark(schema: Fields, path: string[] | undefined, earlier: MirroredParam[]): MirroredParam {
+function checkMark(schema: Fields, path: string[], earlier: MirroredParam[]): MirroredParam {
   const name = schema['x-mcp-header']
   const broken = (rule: string): TypeError => new TypeError(`x-mcp-header ${JSON.stringify(name)} ${rule}.`)
   if (typeof name !== 'string' || !TOKEN.test(name)) throw broken('must be a valid HTTP header name')
-  if (!path?.length) throw broken('must be on a property that is reached through "properties" alone')
+  if (path.length === 0) throw broken('must be on a property that is reached through "properties" alone')
   const types = [schema.type].flat().filter((type) => type !== 'null')
   if (types.length !== 1 || !['string', 'boolean', 'integer'].includes(types[0] as string)) {
     throw broken(`must be on a string, boolean or integer, which "${path.join('.')}" is not`)
