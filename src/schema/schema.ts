@@ -64,7 +64,7 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   const { json: declared, isPlain, preprocessed, check } = sourceOf(schema, 'input', where)
   const object = objectOf(declared, isPlain, where)
   const json = isPlain ? asAuthored(declared) : object
-  const parseText = textParser(json, preprocessed)
+  let parseText: ((value: unknown) => unknown) | undefined
   const strictly = validator(check, json)
 
   const validate = validator(check, json, (issues, value) => {
@@ -73,7 +73,14 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
     const parsed = parseTextFields(value, json, isPlain || failed.has(undefined) ? undefined : failed)
     return parsed && strictly(parsed)
   })
-  return { json, validate: (value) => validate(parseText(value ?? {})) }
+  return {
+    json,
+    validate(value): Awaitable<Validation> {
+      // Made at the first call, which most tools of a large catalog never get.
+      parseText ??= textParser(json, preprocessed)
+      return validate(parseText(value ?? {}))
+    },
+  }
 }
 
 /** Compiles a tool's structured output, which may have any root. */

@@ -67,7 +67,7 @@ export function toolItem(name: string, options: ToolOptions, handler: Handler<Fi
   const mirrored = naming(where, () => mirroredParams(input.json))
   const { annotations } = options
   const entry = { name, ...described(options), inputSchema: input.json, outputSchema: output?.json, annotations }
-  return { ...item('tool', name, options, handler, entry), input, output, mirrored }
+  return Object.assign(item('tool', name, options, handler, entry), { input, output, mirrored })
 }
 
 export function promptItem(name: string, options: PromptOptions, handler: Handler<Fields>): PromptItem {
@@ -76,7 +76,10 @@ export function promptItem(name: string, options: PromptOptions, handler: Handle
   const fields = fieldsOf(input.json)
   const listed = fields.map(({ name, title, description, required }) => ({ name, title, description, required }))
   const entry = { name, ...described(options), arguments: listed }
-  return { ...item('prompt', name, options, handler, entry), input, arguments: argumentsOf(fields, options, where) }
+  return Object.assign(item('prompt', name, options, handler, entry), {
+    input,
+    arguments: argumentsOf(fields, options, where),
+  })
 }
 
 export function resourceItem(uri: string, options: ResourceOptions, handler: Handler<Fields>): ResourceItem {
@@ -94,13 +97,12 @@ export function resourceItem(uri: string, options: ResourceOptions, handler: Han
 
   const { name = uri, mimeType, size, annotations } = options
   const address = template ? { uriTemplate: uri } : { uri, size }
-  const entry = { ...address, name, ...described(options), mimeType, annotations }
-  return {
-    ...item(template ? 'template' : 'resource', uri, options, handler, entry),
+  const entry = { name, ...address, ...described(options), mimeType, annotations }
+  return Object.assign(item(template ? 'template' : 'resource', uri, options, handler, entry), {
     template,
     input,
     arguments: argumentsOf(fields, options, where),
-  }
+  })
 }
 
 function item<Options extends ItemOptions>(
