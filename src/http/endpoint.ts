@@ -87,7 +87,7 @@ export class Endpoint {
 
 function route(visit: Visit): Awaitable<void> {
   const { shell, site } = visit
-  visit.modern = findRevision(shell.header('mcp-protocol-version'), site.core.revisions)?.modern === true
+  visit.modern = findRevision(visit.version, site.core.revisions)?.modern === true
   if (shell.method === 'POST') return read(visit)
   if (!visit.modern && site.core.servesLegacy) {
     if (shell.method === 'GET') return getLegacy(visit)
@@ -104,12 +104,14 @@ function read(visit: Visit): void {
   if (type !== 'application/json' && !/^application\/json\s*(;|$)/i.test(type)) {
     throw invalidRequest(`The Content-Type must be application/json, not ${quote(type)}.`, 415)
   }
-  if (Number(shell.header('content-length')) > messageBytes) throw tooLarge(messageBytes)
+  const length = Number(shell.header('content-length'))
+  if (length > messageBytes) throw tooLarge(messageBytes)
   shell.read(
     new Body(messageBytes, site.uploads, {
       received: (text) => visit.guard(() => post(visit, text)),
       refuse: (error) => visit.refuse(error),
     }),
+    length,
   )
 }
 

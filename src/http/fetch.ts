@@ -54,12 +54,12 @@ class FetchShell implements HttpShell {
     return this.#request.headers.get(name) ?? (name === 'host' ? new URL(this.#request.url).host : undefined)
   }
 
-  read(sink: BodySink): void {
+  read(sink: BodySink, length: number): void {
     if (this.#parsedBody !== undefined) {
       sink.whole(this.#parsedBody)
       return
     }
-    const isSmall = Number(this.header('content-length') ?? Number.NaN) <= READ_WHOLE_BYTES
+    const isSmall = length <= READ_WHOLE_BYTES
     const reading = isSmall ? this.#request.text().then((text) => sink.whole(text)) : this.#readChunks(sink)
     reading.catch(() => {
       sink.abort()

@@ -16,7 +16,7 @@ export function postModern(visit: Visit, incoming: Incoming, text: string): void
   if (isRequest(incoming)) {
     const { core } = visit.site
     const meta = modernMeta(incoming)
-    expectPlainHeader(visit.shell, 'mcp-protocol-version', meta[META.protocolVersion])
+    if (visit.version !== meta[META.protocolVersion]) throw mismatch(visit.shell, 'mcp-protocol-version')
     const peer = modernPeer(core, visit, meta, text)
     checkMirrors(visit, peer, incoming)
     dispatch(core, peer, incoming, visit)
@@ -28,7 +28,7 @@ function checkMirrors(
   peer: Peer,
   { method, params }: JsonRpcRequest,
 ): void {
-  expectPlainHeader(shell, 'mcp-method', method)
+  if (shell.header('mcp-method') !== method) throw mismatch(shell, 'mcp-method')
   const nameParam = findMethod(core, peer, method)?.nameParam
   const name = nameParam && params?.[nameParam]
   // Without a name in the body there is nothing to mirror, and the method says what is wrong.
@@ -38,10 +38,6 @@ function checkMirrors(
   for (const param of core.catalog.find(core.catalog.tool, name, principal)?.mirrored ?? []) {
     expectHeader(shell, param.header, mirroredValue(params?.arguments, param))
   }
-}
-
-function expectPlainHeader(request: HttpHead, name: string, value: unknown): void {
-  if (request.header(name) !== value) throw mismatch(request, name)
 }
 
 /** For a header that may be wrapped in Base64, and that must be absent if its value is. */

@@ -42,7 +42,8 @@ export interface HttpStream {
 
 /** One request and the way to its response: either `respond` or `stream`, once. */
 export interface HttpShell extends HttpHead {
-  read(sink: BodySink): void
+  /** `length` is what the request states; NaN if it states none. */
+  read(sink: BodySink, length: number): void
   respond(status: number, headers: HttpHeaders, body?: string): void
   stream(headers: HttpHeaders): HttpStream
   /** Calls the listener, in a later turn, if the client goes before the response has ended or has gone already. */

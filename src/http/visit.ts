@@ -40,6 +40,8 @@ export class Visit implements Sender, Reply {
   readonly shell: HttpShell
   /** What every response to this request carries. */
   readonly headers: HttpHeaders = {}
+  /** Its `MCP-Protocol-Version` header. */
+  readonly version: string | undefined
   principal: Principal | undefined
   modern = false
   bodyChars = 0
@@ -51,6 +53,7 @@ export class Visit implements Sender, Reply {
   constructor(site: Site, shell: HttpShell) {
     this.site = site
     this.shell = shell
+    this.version = shell.header('mcp-protocol-version')
   }
 
   get remoteAddress(): string | undefined {

@@ -63,8 +63,7 @@ export function deleteLegacy(visit: Visit): Awaitable<void> {
   )
 }
 
-function checkVersion({ shell, site: { core } }: Visit): Revision | undefined {
-  const version = shell.header('mcp-protocol-version')
+function checkVersion({ version, site: { core } }: Visit): Revision | undefined {
   const revision = findRevision(version, core.revisions)
   if (version !== undefined && !revision) throw unsupportedVersion(core, version)
   return revision
