@@ -27,13 +27,17 @@ function overStdio({ command, args }) {
     waiting.get(id)(result)
     waiting.delete(id)
   })
-  const uncork = () => child.stdin.uncork()
+  let queued = []
+  const flush = () => {
+    if (queued.length) child.stdin.write(`${queued.join('\n')}\n`)
+    queued = []
+  }
   return (message) =>
     new Promise((resolve) => {
       waiting.set(message.id, resolve)
-      child.stdin.cork()
-      child.stdin.write(`${JSON.stringify(message)}\n`)
-      process.nextTick(uncork)
+      const count = queued.push(JSON.stringify(message))
+      if (count === 1) process.nextTick(flush)
+      else if (count === 16) flush()
     })
 }
 

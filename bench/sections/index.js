@@ -12,7 +12,8 @@ const SMALL_HTTP = { times: 2, ofFloor: 0.85 }
 
 const ERAS = ['modern', 'legacy']
 const BASICS = ['complete', 'call', 'list']
-const OTHERS = ['read 100 B', 'template read', 'get prompt', 'call, plain JSON Schema']
+const WAITS = 'call that waits'
+const OTHERS = [WAITS, 'read 100 B', 'template read', 'get prompt', 'call, plain JSON Schema']
 const TALKS = ['call with progress', 'confirmed call']
 const LARGE = ['call, 2,000 tools', 'list, 2,000 tools', 'template read, 1,000 templates']
 const GUARDED = 'call, JWT and middleware'
@@ -30,7 +31,7 @@ export const SECTIONS = [
     ...rows('http', ['modern'], [...OTHERS, 'discover'], SMALL_HTTP),
   ]),
   rates('others-legacy', 'http', 'HTTP, other legacy operations', [
-    ...rows('http', ['legacy'], ['template read', 'get prompt'], SMALL_HTTP),
+    ...rows('http', ['legacy'], [WAITS, 'template read', 'get prompt'], SMALL_HTTP),
     ...rows('http', ['legacy'], ['handshake']),
   ]),
   ...ERAS.map((era) =>
@@ -43,7 +44,7 @@ export const SECTIONS = [
   rates('catalog-legacy', 'catalog', 'HTTP, a large catalog, legacy', rows('http', ['legacy'], LARGE)),
   rates('stdio-small', 'stdio', 'stdio', [
     ...rows('stdio', ['legacy'], BASICS),
-    ...rows('stdio', ['modern'], ['complete', 'call', 'template read', 'get prompt']),
+    ...rows('stdio', ['modern'], ['complete', 'call', WAITS, 'template read', 'get prompt']),
   ]),
   rates('stdio-talk', 'stdio', 'stdio, conversations', rows('stdio', ['modern'], [...TALKS, 'notification'])),
   rates('stdio-large', 'stdio', 'stdio, large', rows('stdio', ['legacy'], [HUGE, ...LARGE.slice(1)])),

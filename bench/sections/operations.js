@@ -34,6 +34,7 @@ export const OPERATIONS = {
   // fastmcp waits a second in each session's life, so its figure would be that timer's.
   handshake: { script: 'handshake', without: ['fastmcp'] },
 
+  'call that waits': tool('work', {}, 'Done"'),
   'call with progress': { ...tool('work', {}, 'Done"'), progress: true, streams: true },
   'confirmed call': { ...tool('book', { city: 'Lima' }, 'Booked Lima"'), script: 'confirm', streams: true },
   notification: { ...tool('touch', {}, 'Touched"'), script: 'notify', streams: true },

@@ -15,6 +15,9 @@ export function largeText() {
   return report
 }
 
+/** Stands for a handler's wait on a database or a service, at its shortest. */
+export const nextTurn = () => new Promise((resolve) => setImmediate(resolve))
+
 export const PLAIN_SUM = {
   type: 'object',
   properties: { a: { type: 'number' }, b: { type: 'number' } },

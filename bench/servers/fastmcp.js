@@ -13,6 +13,7 @@ function create({ searches, templates }, authenticate) {
     name: 'work',
     async execute(_, { reportProgress }) {
       await reportProgress({ progress: 1, total: 2 })
+      await catalog.nextTurn()
       return 'Done'
     },
   })

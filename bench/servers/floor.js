@@ -31,9 +31,12 @@ function answerer({ searches }) {
     add_plain: (params) => calls.add(params),
     search_0: ({ arguments: { query } }) => text(`Found ${query}`),
     report: () => text(catalog.largeText()),
-    work({ _meta: { progressToken } }, push) {
-      push({ jsonrpc: '2.0', method: 'notifications/progress', params: { progressToken, progress: 1, total: 2 } })
-      return text('Done')
+    work({ _meta }, push, id, reply) {
+      const params = { progressToken: _meta?.progressToken, progress: 1, total: 2 }
+      if (params.progressToken) push({ jsonrpc: '2.0', method: 'notifications/progress', params })
+      const result = text('Done')
+      if (isModern(_meta)) result.resultType = 'complete'
+      catalog.nextTurn().then(() => reply({ jsonrpc: '2.0', id, result }))
     },
     book({ _meta, inputResponses }, push, id, reply) {
       if (inputResponses) return text('Booked Lima')
@@ -137,14 +140,21 @@ export function stdio(setup) {
   const answer = answerer(setup)
   let rest = ''
   let output = ''
+  let lines = 0
+  const flush = () => {
+    if (lines > 0) process.stdout.write(output)
+    output = ''
+    lines = 0
+  }
   const write = (message) => {
-    if (message) output += `${JSON.stringify(message)}\n`
+    if (!message) return
+    if (lines++ === 0) process.nextTick(flush)
+    output += `${JSON.stringify(message)}\n`
+    if (lines === 16) flush()
   }
   process.stdin.setEncoding('utf8').on('data', (chunk) => {
-    const lines = (rest + chunk).split('\n')
-    rest = lines.pop()
-    for (const line of lines) answer(JSON.parse(line), write, write)
-    process.stdout.write(output)
-    output = ''
+    const received = (rest + chunk).split('\n')
+    rest = received.pop()
+    for (const line of received) answer(JSON.parse(line), write, write)
   })
 }

@@ -14,7 +14,8 @@ export function http({ searches, templates, issuer }) {
   server.tool('report', { handler: () => text(catalog.largeText()) })
   server.tool('work', {
     async handler(_, context) {
-      await context.progress({ progress: 1, total: 2 })
+      await context.progress?.({ progress: 1, total: 2 })
+      await catalog.nextTurn()
       return text('Done')
     },
   })

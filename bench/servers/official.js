@@ -18,8 +18,9 @@ function factory({ searches, templates }, touch) {
     server.registerTool('add_plain', { inputSchema: plainSum }, ({ a, b }) => text(a + b))
     server.registerTool('report', {}, () => text(catalog.largeText()))
     server.registerTool('work', {}, async ({ mcpReq }) => {
-      const params = { progressToken: mcpReq._meta.progressToken, progress: 1, total: 2 }
-      await mcpReq.notify({ method: 'notifications/progress', params })
+      const params = { progressToken: mcpReq._meta?.progressToken, progress: 1, total: 2 }
+      if (params.progressToken) await mcpReq.notify({ method: 'notifications/progress', params })
+      await catalog.nextTurn()
       return text('Done')
     })
     server.registerTool('book', { inputSchema: trip }, ({ city }, { mcpReq }) => {

@@ -11,8 +11,9 @@ function create({ searches, templates, issuer }) {
     .tool('add', { input: sum }, ({ a, b }) => a + b)
     .tool('add_plain', { input: PLAIN_SUM }, ({ a, b }) => a + b)
     .tool('report', {}, catalog.largeText)
-    .tool('work', {}, (_, ex) => {
+    .tool('work', {}, async (_, ex) => {
       ex.progress(1, 2)
+      await catalog.nextTurn()
       return 'Done'
     })
     .tool('book', { input: trip }, async ({ city }, ex) => {

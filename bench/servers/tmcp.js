@@ -12,8 +12,9 @@ function create({ searches, templates }) {
   // tmcp takes no plain JSON Schema. This tool only keeps the list at the same length.
   server.tool({ name: 'add_plain', schema: sum }, ({ a, b }) => text(a + b))
   server.tool({ name: 'report' }, () => text(catalog.largeText()))
-  server.tool({ name: 'work' }, () => {
+  server.tool({ name: 'work' }, async () => {
     server.progress(1, 2)
+    await catalog.nextTurn()
     return text('Done')
   })
   server.tool({ name: 'book', schema: trip, replayable: true }, async ({ city }) => {
