@@ -1,6 +1,6 @@
 import { Registry } from 'pipit-mcp'
 import { expect, test } from 'vitest'
-import { http, MODERN, modern, modernRequest, served } from '../support/raw-http.ts'
+import { http, initializeRequest, MODERN, modern, modernRequest, served, session } from '../support/raw-http.ts'
 import { heapMiB } from './heap.ts'
 
 test('an open stream does not keep the request that opened it', async () => {
@@ -18,4 +18,40 @@ test('the id that it does keep is bounded', async () => {
   const headers = { 'mcp-protocol-version': MODERN, 'mcp-method': 'subscriptions/listen' }
   const body = { ...modernRequest('subscriptions/listen', { notifications: {} }), id: 'x'.repeat(2049) }
   expect((await http(url, { headers, body })).json?.error.message).toMatch(/within 2048 characters/)
+})
+
+test("a legacy stream does not keep its session's record", async () => {
+  const { url } = await served(new Registry('test', '1'))
+  const body = initializeRequest('2025-11-25')
+  // 60 KiB of text, and over a megabyte once parsed.
+  body.params.capabilities = { experimental: { list: Array(20_000).fill({}) } }
+  const before = heapMiB()
+  for (let count = 0; count < 100; count++) {
+    const headers = { 'mcp-session-id': (await http(url, { body })).headers['mcp-session-id'] }
+    await (await http(url, { method: 'GET', headers })).next()
+  }
+  expect(heapMiB() - before).toBeLessThan(60)
+})
+
+test('what all streams watch is bounded, and one that watches little is still taken', async () => {
+  const limits = { messageBytes: 20_000 }
+  const { url } = await served(new Registry('test', '1', { limits }).resource('book://{id}', {}, () => ''))
+  const uris = Array.from({ length: 100 }, (_, id) => `book://${id}`.padEnd(144, '-'))
+  const listen = (resourceSubscriptions) =>
+    modern(url, 'subscriptions/listen', { notifications: { resourceSubscriptions } })
+  const legacy = await session(url)
+  const outgrowing = await legacy.get()
+
+  const streams = []
+  for (let count = 0; count < 10; count++) streams.push(await listen(uris))
+  expect(streams.map(({ status }) => status)).toEqual([...Array(7).fill(200), 503, 503, 503])
+  expect(streams[9].json.error.message).toMatch(/16 times limits.messageBytes/)
+  expect((await listen(uris.slice(0, 10))).status).toBe(200)
+
+  for (const uri of uris) await legacy.request('resources/subscribe', { uri })
+  await outgrowing.rest()
+  expect((await legacy.get()).status).toBe(503)
+
+  for (const stream of streams.slice(0, 7)) stream.hangUp()
+  await expect.poll(async () => (await legacy.get()).status).toBe(200)
 })

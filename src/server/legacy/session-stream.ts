@@ -10,12 +10,13 @@ import {
   LIST_CHANGES,
   type Listener,
   RESOURCE_UPDATED,
+  watchesTooMuch,
 } from '../notifications/changes.ts'
 import { Lease } from '../notifications/lease.ts'
 import type { Running, Work } from '../reply.ts'
 import { inBackground } from '../shared-state.ts'
 import type { Signalled, StreamSignal } from './relay.ts'
-import type { LegacySession } from './session.ts'
+import { type LegacySession, unread } from './session.ts'
 
 /** A legacy client has no filter: it hears of every list, and of the resources that it subscribed to. */
 export function interestsOf(core: Core, { value: { handshake, subscriptions } }: LegacySession): string[] {
@@ -62,17 +63,20 @@ export class SessionStream implements Listener, Signalled, Work {
     this.principal = principal
     this.namespace = core.namespaceOf(principal)
     this.#core = core
-    this.#session = session
+    this.#session = unread(session)
     this.#sink = sink
     this.#running = running
     // First, so that its place within `limits.streams` is free for this one.
     core.relay.streams.get(session.key)?.stop()
+    const interests = interestsOf(core, session)
     if (session.storage) {
+      if (!core.changes.hasRoomFor(interests)) throw watchesTooMuch()
       this.#lease = new Lease(core, principal, this)
       this.#heartbeat = setInterval(() => inBackground(() => this.#refresh()), session.storage.ttlMs / 3)
     }
     core.relay.streams.set(session.key, this)
     running.add(this)
+    this.#watch(interests, session.version)
   }
 
   get endless(): boolean {
@@ -84,7 +88,6 @@ export class SessionStream implements Listener, Signalled, Work {
     const { changes, hub, relay } = this.#core
     this.#announcing = name
     if (cursor !== undefined) this.#held = []
-    this.#watch(interestsOf(this.#core, this.#session), this.#session.version)
     await changes.follow()
     // A subscription may have been made at another worker since the session was read.
     await Promise.all([relay.send(this.#session, { type: 'opened', stream: name }), this.#refresh()])
@@ -137,7 +140,7 @@ export class SessionStream implements Listener, Signalled, Work {
 
   /** An open stream is use of its session, and ends with it. */
   #refresh(): Awaitable<void> {
-    const session = this.#session
+    const session = unread(this.#session)
     return andThen(session.reload(), (exists) =>
       exists ? this.#watch(interestsOf(this.#core, session), session.version) : this.stop(),
     )
@@ -147,7 +150,10 @@ export class SessionStream implements Listener, Signalled, Work {
     if (version <= this.#version || !this.#open) return
     this.#version = version
     this.#core.changes.remove(this)
-    this.interests = interests
-    this.#core.changes.add(this)
+    const fits = !this.#session.storage || this.#core.changes.hasRoomFor(interests)
+    this.interests = fits ? interests : []
+    // A client whose stream ends opens another, and is then told why.
+    if (fits) this.#core.changes.add(this)
+    else this.stop()
   }
 }

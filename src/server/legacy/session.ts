@@ -45,6 +45,11 @@ export function localSession(): LegacySession {
   return new Kept(undefined, id, id, BLANK)
 }
 
+/** The same session without its record, which can be large, for whatever holds it for long. `reload` fills it. */
+export function unread(session: LegacySession): LegacySession {
+  return session.storage ? new Kept(session.storage, session.id, session.key, BLANK) : session
+}
+
 /** One round trip to the store. A session that has ended and somebody else's both give a 404. */
 export function loadSession(core: Core, { principal }: Sender, id: string, use = true): Awaitable<LegacySession> {
   if (!isIssuedId(id)) throw sessionEnded()

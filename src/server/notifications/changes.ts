@@ -1,4 +1,5 @@
 import { type Awaitable, attempt } from '../../protocol/awaitable.ts'
+import { type ProtocolError, unavailable } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
 import { CAPABILITY, hasScopes } from '../catalog/catalog.ts'
@@ -15,6 +16,10 @@ export const LIST_CHANGES: readonly string[] = Object.values(FILTERED_NOTIFICATI
 const RETRY_MS = 1000
 /** How many unsent changes, and how many changed items with `visible`, are remembered. */
 const REMEMBERED = 10_000
+/** What all streams watch may take the room of this many messages. A stream that watches little is always taken. */
+const WATCHED_MESSAGES = 16
+const LITTLE_BYTES = 8192
+const INTEREST_OVERHEAD_BYTES = 256
 
 /** Narrows who hears a notification. Left out: everybody who may see its subject. */
 export interface Audience {
@@ -47,6 +52,14 @@ export function interestIn(method: string, key?: string): string {
   return key === undefined ? method : `${method} ${key}`
 }
 
+function bytesOf(interests: readonly string[]): number {
+  return interests.reduce((bytes, { length }) => bytes + length + INTEREST_OVERHEAD_BYTES, 0)
+}
+
+export function watchesTooMuch(): ProtocolError {
+  return unavailable(`The subscriptions on this worker hold ${WATCHED_MESSAGES} times limits.messageBytes already.`)
+}
+
 /** Carries change notifications through the hub, and hands them to this worker's listeners. */
 export class Changes {
   /** Call before adding a listener. */
@@ -58,6 +71,7 @@ export class Changes {
   /** Changed items that have `visible`, by their mark: that must outlive a removal, and cannot cross the hub. */
   readonly #selective = new Map<string, Item>()
   readonly #unsent = new Map<string, Change>()
+  #watchedBytes = 0
 
   constructor(core: Core) {
     this.#core = core
@@ -69,13 +83,20 @@ export class Changes {
     })
   }
 
+  hasRoomFor(interests: readonly string[]): boolean {
+    const bytes = bytesOf(interests)
+    return bytes <= LITTLE_BYTES || this.#watchedBytes + bytes <= this.#core.limits.messageBytes * WATCHED_MESSAGES
+  }
+
   add(listener: Listener): void {
+    this.#watchedBytes += bytesOf(listener.interests)
     for (const interest of listener.interests) {
       this.#listeners.set(interest, (this.#listeners.get(interest) ?? new Set()).add(listener))
     }
   }
 
   remove(listener: Listener): void {
+    this.#watchedBytes -= bytesOf(listener.interests)
     for (const interest of listener.interests) {
       const listeners = this.#listeners.get(interest)
       if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(interest)

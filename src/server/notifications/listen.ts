@@ -9,7 +9,7 @@ import type { Method } from '../methods/method.ts'
 import { toProtocolError } from '../outcome.ts'
 import type { Reply, Work } from '../reply.ts'
 import { membersOf } from '../serialized.ts'
-import { type Change, interestIn, type Listener, RESOURCE_UPDATED } from './changes.ts'
+import { type Change, interestIn, type Listener, RESOURCE_UPDATED, watchesTooMuch } from './changes.ts'
 import { Lease } from './lease.ts'
 
 /** What one field of a filter asks for. With `grant` the field is a list of keys; without, a boolean. */
@@ -47,6 +47,7 @@ export const listen: Method = {
     if (interests.length > 0) await core.changes.follow()
     call.takeOver = (reply) => {
       try {
+        if (!core.changes.hasRoomFor(interests)) throw watchesTooMuch()
         const subscription = new Subscription(core, id, principal, interests, reply)
         subscription.deliver({ method: 'notifications/subscriptions/acknowledged', params: { notifications: granted } })
         if (!core.notifies) subscription.stop()
