@@ -29,5 +29,7 @@ export default defineConfig({
     maxWorkers: '100%',
     testTimeout: 30_000,
     hookTimeout: 60_000,
+    // A busy machine must not fail a test that only waits for something to happen.
+    expect: { poll: { timeout: 15_000 } },
   },
 })

@@ -28,7 +28,7 @@ describe('signing in', () => {
   test('is not put to the user five times when they refuse', async () => {
     const net = fakeNetwork()
     const authorize = vi.fn(async (page) => {
-      await vi.waitFor(() => expect(net.sentTo(MCP)).toHaveLength(5))
+      await expect.poll(() => net.sentTo(MCP)).toHaveLength(5)
       await new Promise((resolve) => setTimeout(resolve, 50))
       return net.approve(page).replace(/code=[^&]+/, 'error=access_denied')
     })
@@ -46,7 +46,7 @@ describe('signing in', () => {
     await client.callTool('read')
     const cancel = new AbortController()
     const first = failureOf(client.callTool('write', {}, { signal: cancel.signal }))
-    await vi.waitFor(() => expect(signals).toHaveLength(2))
+    await expect.poll(() => signals).toHaveLength(2)
     expect(await textOf(client.callTool('read'))).toBe('read')
     const second = client.callTool('write')
     await new Promise((resolve) => setTimeout(resolve, 20))

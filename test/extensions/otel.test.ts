@@ -10,7 +10,7 @@ import { nodeHandler, serve } from 'pipit-mcp/node'
 import { telemetry, telemetryClient } from 'pipit-mcp/otel'
 import { taskClient, tasks } from 'pipit-mcp/tasks'
 import { connect } from 'pipit-mcp/testing'
-import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
+import { beforeEach, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 
 const { CLIENT, SERVER } = SpanKind
@@ -166,7 +166,7 @@ test('a cancelled call ends both spans', async () => {
   const stop = new AbortController()
   const call = (await open()).callTool('hang', {}, { signal: stop.signal, onProgress: () => stop.abort() })
   await expect(call).rejects.toThrow()
-  await vi.waitFor(() => expect(spans(SERVER, 'tools/call hang')).toHaveLength(1))
+  await expect.poll(() => spans(SERVER, 'tools/call hang')).toHaveLength(1)
   for (const kind of [CLIENT, SERVER])
     expect(spans(kind, 'tools/call hang')[0].attributes['error.type']).toBe('cancelled')
 })
@@ -231,7 +231,7 @@ test("the transport's span is linked, and is the parent when _meta names none", 
     await client.getPrompt('review')
   }
   const [linked, child] = spans(SERVER, 'prompts/get review')
-  await vi.waitFor(() => expect(spans(SpanKind.INTERNAL, 'POST')).toHaveLength(4))
+  await expect.poll(() => spans(SpanKind.INTERNAL, 'POST')).toHaveLength(4)
   const posts = spans(SpanKind.INTERNAL, 'POST').map((span) => span.spanContext().spanId)
   expect(linked.links.map(({ context }) => context.spanId)).toEqual([posts[1]])
   expect([child.parentSpanContext.spanId, child.links]).toEqual([posts[3], []])

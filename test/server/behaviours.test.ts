@@ -221,7 +221,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
     expect((await failure(client.callTool('wait', {}, { signal, onProgress: () => controller.abort() }))).name).toBe(
       'AbortError',
     )
-    await vi.waitFor(async () => expect(await json('events')).toEqual(['aborted']), 5000)
+    await expect.poll(() => json('events')).toEqual(['aborted'])
   })
 
   if (since('2025-06-18')) {

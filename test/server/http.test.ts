@@ -60,10 +60,10 @@ describe('bad input gets its error, and the next request its answer', () => {
       )
       socket.write(' '.repeat(99_000))
     }
-    await vi.waitFor(async () => expect((await upload()).status).toBe(503), { interval: 200, timeout: 5000 })
+    await expect.poll(async () => (await upload()).status, { interval: 200 }).toBe(503)
     await expectAlive(url)
     for (const socket of sockets) socket.destroy()
-    await vi.waitFor(async () => expect((await upload()).status).toBe(200), 5000)
+    await expect.poll(async () => (await upload()).status).toBe(200)
   })
 
   test('brackets inside strings are not nesting, and a byte order mark is no error', async () => {

@@ -49,7 +49,7 @@ describe('subscriptions/listen', () => {
     await stream.next()
     expect(stream.comments.length).toBeGreaterThan(0)
     const rest = stream.rest()
-    await vi.waitFor(() => expect(stream.comments.length).toBeGreaterThan(3))
+    await expect.poll(() => stream.comments.length).toBeGreaterThan(3)
     await server.close()
     await rest
   })
@@ -64,7 +64,7 @@ describe('subscriptions/listen', () => {
       expect([refused.status, refused.json.error.message]).toEqual([503, expect.stringContaining('limits.streams')])
     }
     stream.hangUp()
-    await vi.waitFor(async () => expect((await listen(url)).status).toBe(200))
+    await expect.poll(async () => (await listen(url)).status).toBe(200)
   })
 
   test('streams can be given a maximum life', async () => {
@@ -152,7 +152,7 @@ test('HTTP+SSE takes its POSTs at any worker, and its session ends with its stre
   expect((await post()).status).toBe(202)
   expect((await stream.next()).message.result.protocolVersion).toBe('2024-11-05')
   stream.hangUp()
-  await vi.waitFor(async () => expect((await post()).status).toBe(404))
+  await expect.poll(async () => (await post()).status).toBe(404)
 })
 
 test.for([MODERN, '2025-11-25', '2024-11-05'])(

@@ -10,7 +10,6 @@ import { freePort, KINDS, sqliteDatabase } from '../support/databases.ts'
 import { describeOn, heard, newPrefix, OPEN, opened } from './backends.ts'
 
 const HOUR = 3_600_000
-const PATIENT = { timeout: 15_000 }
 const OPENER = { sqlite: 'openSqlite', redis: 'openRedis', postgres: 'openPostgres' }
 
 const runNode = (code, options = {}) =>
@@ -95,7 +94,7 @@ for (const kind of KINDS) {
       const list = await heard(a.hub, 'topic')
       await b.hub.publish('topic', 1)
       await a.sessionStore.create('key', 1, HOUR)
-      await expect.poll(() => list, PATIENT).toEqual([1])
+      await expect.poll(() => list).toEqual([1])
       expect(await b.sessionStore.get('key')).toEqual({ value: 1, version: 1 })
       await a.close()
       await expect(a.sessionStore.get('key')).rejects.toThrow(/closed/)
@@ -111,7 +110,7 @@ for (const kind of KINDS) {
       await close()
       expect((await leftovers(prefix)).length).toBeGreaterThanOrEqual(1200)
       await open({ prefix, maxAgeMs: 50, sweepMs: 50 })
-      await expect.poll(() => leftovers(prefix), PATIENT).toEqual([])
+      await expect.poll(() => leftovers(prefix)).toEqual([])
     })
 
     test('keeps the latest events that fit in maxBytes', async () => {

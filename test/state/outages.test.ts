@@ -5,7 +5,6 @@ import { describeOn, heard, newPrefix, opened } from './backends.ts'
 import { relayTo } from './relay.ts'
 
 const HOUR = 3_600_000
-const PATIENT = { timeout: 15_000 }
 
 const writes = ({ hub, sessionStore }) => [
   hub.publish('other', 0),
@@ -34,7 +33,7 @@ for (const kind of KINDS) {
       await database().start()
 
       await a.hub.publish('topic', 2)
-      await expect.poll(() => list, PATIENT).toEqual([1, 2])
+      await expect.poll(() => list).toEqual([1, 2])
       expect(await b.sessionStore.get('key')).toEqual({ value: 'kept', version: 1 })
       expect(await b.sessionStore.get('new')).toBeUndefined()
     })
@@ -58,7 +57,7 @@ for (const kind of KINDS) {
       const near = await opened(kind, database().target, shared)
       const list = await heard(far.hub, 'topic')
       await near.hub.publish('topic', 1)
-      await expect.poll(() => list, PATIENT).toEqual([1])
+      await expect.poll(() => list).toEqual([1])
       return { relay, far, near, list, onError }
     }
 
@@ -68,10 +67,10 @@ for (const kind of KINDS) {
       relay[fault]()
       await near.hub.publish('topic', 2)
       await expectAllRejected([...reads(far), ...writes(far)])
-      await expect.poll(() => onError.mock.calls.length, PATIENT).toBe(1)
+      await expect.poll(() => onError.mock.calls.length).toBe(1)
       relay.mend()
-      await expect.poll(() => list, PATIENT).toEqual([1, 2])
-      await expect.poll(() => far.sessionStore.get('key'), PATIENT).toEqual({ value: 'kept', version: 1 })
+      await expect.poll(() => list).toEqual([1, 2])
+      await expect.poll(() => far.sessionStore.get('key')).toEqual({ value: 'kept', version: 1 })
     })
 
     describe('a listener cut off past retention is told of the gap', () => {
@@ -80,16 +79,16 @@ for (const kind of KINDS) {
         relay.cut()
         for (const n of [2, 3, 4]) await near.hub.publish('topic', n)
         relay.mend()
-        await expect.poll(() => list, PATIENT).toEqual([1, 'gap', 3, 4])
+        await expect.poll(() => list).toEqual([1, 'gap', 3, 4])
       })
 
       test('when none remain', async () => {
         const { relay, near, list } = await behindRelay({ maxAgeMs: 1000, sweepMs: 100 })
         relay.cut()
         await near.hub.publish('topic', 2)
-        await expect.poll(async () => (await near.hub.read('topic')).events, PATIENT).toEqual([])
+        await expect.poll(async () => (await near.hub.read('topic')).events).toEqual([])
         relay.mend()
-        await expect.poll(() => list, PATIENT).toEqual([1, 'gap'])
+        await expect.poll(() => list).toEqual([1, 'gap'])
       })
     })
 
@@ -100,7 +99,7 @@ for (const kind of KINDS) {
       const lists = await Promise.all(keys.map((key) => heard(far.hub, key)))
       await Promise.all(keys.map((key) => far.sessionStore.touch(key, HOUR)))
       await near.hub.publish('key999', 1)
-      await expect.poll(() => lists[999], PATIENT).toEqual([1])
+      await expect.poll(() => lists[999]).toEqual([1])
       expect(relay.connections()).toBeLessThanOrEqual(2)
       expect(relay.packets - before).toBeLessThan(30)
     })
@@ -115,7 +114,7 @@ for (const kind of KINDS) {
       await client.scriptFlush()
       client.destroy()
       await near.hub.publish('topic', 2)
-      await expect.poll(() => list, PATIENT).toEqual([1, 'gap', 2])
+      await expect.poll(() => list).toEqual([1, 'gap', 2])
       expect((await far.hub.read('topic', cursor)).gap).toBe(true)
     })
   })

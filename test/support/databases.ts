@@ -1,5 +1,6 @@
 // Real databases for tests and benchmarks, each on a loopback port of its own and in a temporary folder.
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
+import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
@@ -65,11 +66,15 @@ export function lacking(...parts: (keyof typeof NEEDS)[]) {
 }
 
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as { port: number }
+  // Below the ports that the system hands out, one of which another test could get while a server is stopped.
+  const port = randomInt(11_000, 32_000)
+  const server = createServer().listen(port, '127.0.0.1')
+  const isFree = await once(server, 'listening').then(
+    () => true,
+    (error) => (error.code === 'EADDRINUSE' ? false : Promise.reject(error)),
+  )
   await new Promise((resolve) => server.close(resolve))
-  return port
+  return isFree ? port : freePort()
 }
 
 /** A server process that says `ready` in its log when it is. */
