@@ -30,7 +30,7 @@ import { Subscription } from './listen.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
 import { allPages, listIn } from './pages.ts'
 import { outputProblem } from './tool-index.ts'
-import type { MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Signatures, Tools, Typed } from './typed.ts'
+import type { AnySignature, MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -45,12 +45,13 @@ export interface CompleteOptions extends CallOptions {
  * again after a lost connection. `Client<typeof registry>` checks names and arguments against that registry.
  */
 export class Client<Server = unknown> implements AsyncDisposable {
-  declare readonly '~typed'?: { tools: Tools<Server>; prompts: Prompts<Server> }
   readonly #channel: Channel
   readonly #arounds: ClientExtension[]
   #closing: Promise<void> | undefined
 
-  constructor(target: string | URL | (Server & Connectable) | Connectable, options: ClientOptions = {}) {
+  constructor(url: string | URL, options?: ClientOptions)
+  constructor(target: string | URL | (Server & Connectable) | Connectable, options?: ClientOptions)
+  constructor(target: string | URL | Connectable, options: ClientOptions = {}) {
     this.#channel = new Channel(target, options)
     this.#arounds = options.extensions?.filter(({ around }) => around) ?? []
   }
@@ -99,11 +100,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** A tool's own failure is a result with `isError`. After `listTools`, output is checked against the tool's schema. */
-  callTool<Table extends Signatures, Name extends keyof Table>(
-    this: Typed<Table>,
+  callTool<Name extends keyof Tools<Server> & string, Found extends AnySignature = Tools<Server>[Name]>(
     name: Name,
-    ...rest: Table[Name]['rest']
-  ): Promise<CallToolResult<Table[Name]['output']>>
+    ...rest: Found['rest']
+  ): Promise<CallToolResult<Found['output']>>
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
     const { tools } = this.#channel
     const params = { name, arguments: args }
@@ -134,10 +134,9 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 
   /** Numbers and booleans go out as strings, which is all that the protocol has for a prompt's arguments. */
-  getPrompt<Table extends Signatures, Name extends keyof Table>(
-    this: Typed<unknown, Table>,
+  getPrompt<Name extends keyof Prompts<Server> & string, Found extends AnySignature = Prompts<Server>[Name]>(
     name: Name,
-    ...rest: Table[Name]['rest']
+    ...rest: Found['rest']
   ): Promise<GetPromptResult>
   async getPrompt(name: string, args: unknown = {}, options?: CallOptions): Promise<GetPromptResult> {
     const result = await this.#request('prompts/get', { name, arguments: asStrings(args as Fields) }, options)

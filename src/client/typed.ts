@@ -11,7 +11,7 @@ type Named = { name: string; input: unknown; output: unknown }
 type OfKind<Server, Kind extends DeclaredKind> = Extract<Declarations<Server>, Named & { kind: Kind }>
 
 /** What follows the name in a call, and what the call gives. */
-interface Signature<Arguments, Output> {
+export interface Signature<Arguments, Output> {
   rest: Record<never, never> extends Arguments
     ? [args?: Arguments, options?: CallOptions]
     : [args: Arguments, options?: CallOptions]
@@ -28,22 +28,23 @@ type SignatureOf<Item, Untyped> = Item extends { input: infer Input; output: inf
 type ByName<Items extends Named> = { [Item in Items as Item['name']]: Item }
 
 /** Signatures by name. The checker would work out the keys of `ByName` itself anew at each call. */
-type Table<Items extends Named, Arguments, Untyped> = [Items] extends [never]
-  ? Record<string, Signature<Arguments, Untyped>>
-  : { [Name in Items['name']]: SignatureOf<ByName<Items>[Name], Untyped> }
+type Table<Items extends Named, Untyped> = [Items] extends [never]
+  ? Record<string, Signature<object, Untyped>>
+  : string extends Items['name']
+    ? { [Item in Items as Item['name']]: SignatureOf<Item, Untyped> } & Record<string, AnySignature>
+    : { [Name in Items['name']]: SignatureOf<ByName<Items>[Name], Untyped> }
 
-export type Signatures = Record<string, { rest: unknown[]; output: unknown }>
-
-/** A client as its methods see it. They infer their table from `this`, for the reason that `Declares` gives. */
-export interface Typed<Tools = unknown, Prompts = unknown> {
-  readonly '~typed'?: { tools: Tools; prompts: Prompts }
+/** A method looks its signature up once, in a type parameter: each mention of a table costs the checker a pass over it. */
+export interface AnySignature {
+  rest: unknown[]
+  output: unknown
 }
 
 export type PromptArguments = Record<string, string | number | boolean | undefined>
 
-export type Tools<Server> = Table<OfKind<Server, 'tool'>, object, unknown>
-export type Prompts<Server> = Table<OfKind<Server, 'prompt'>, PromptArguments, unknown>
-export type Methods<Server> = Table<OfKind<Server, 'method'>, object, Fields>
+export type Tools<Server> = Table<OfKind<Server, 'tool'>, unknown>
+export type Prompts<Server> = Table<OfKind<Server, 'prompt'>, unknown>
+export type Methods<Server> = Table<OfKind<Server, 'method'>, Fields>
 
 /** A method that is not declared may be sent all the same. */
 export type MethodOf<Server, Name> = Name extends keyof Methods<Server>

@@ -64,3 +64,31 @@ test.for(RESOLUTIONS)('every declaration file checks under $moduleResolution', a
   const source = subpaths.map((subpath, index) => `export * as part${index} from 'pipit-mcp${subpath.slice(1)}'\n`)
   expect(await typeErrors(`all-${options.module}`, source.join(''), { ...options, skipLibCheck: false })).toBe('')
 })
+
+test('what the package makes can be exported from a project that emits declarations', async () => {
+  const source = `
+    import { Client, choices, Extension, fetchHandler, image, Registry, rateLimit } from 'pipit-mcp'
+    import { anonymous, bearer, oauth } from 'pipit-mcp/auth'
+    import { nodeHandler, paths, serve, stdio } from 'pipit-mcp/node'
+    import { openTask, tasks } from 'pipit-mcp/tasks'
+    import { connect } from 'pipit-mcp/testing'
+    import { z } from 'zod'
+
+    const input = z.object({ a: z.number() })
+    export const extension = new Extension('com.example/search').method('search/query', { params: input }, () => ({}))
+    export const registry = new Registry('a', '1')
+      .tool('add', { input, output: input }, (sum) => sum)
+      .prompt('review', { input }, () => '')
+      .extension(extension)
+      .extension(tasks())
+    export const client = new Client<typeof registry>('http://127.0.0.1/mcp')
+    export const add = () => client.callTool('add', { a: 1 })
+    export const bound = client.callTool.bind(client)
+    export const made = [
+      [choices(['a']), paths('.'), image('', 'image/png'), rateLimit({ limit: 1 })],
+      [fetchHandler(registry), nodeHandler(registry), serve(registry), stdio({ command: 'a' }), connect(registry)],
+      [anonymous(), bearer({ verify: () => undefined }), oauth(), openTask(client, 'a')],
+      [client.listTools(), client.listen({}), client.request('search/query', { a: 1 }), registry.notify],
+    ] as const`
+  expect(await typeErrors('exported', source, { ...RESOLUTIONS[0], skipLibCheck: true, declaration: true })).toBe('')
+})

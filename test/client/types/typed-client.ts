@@ -1,5 +1,5 @@
 // Only compiled, never run. Each expected error is a check: tsc fails where there is none.
-import { Client, Extension, Registry } from 'pipit-mcp'
+import { type CallOptions, type CallToolResult, Client, Extension, Registry } from 'pipit-mcp'
 import { connect, everyRevision } from 'pipit-mcp/testing'
 import { z } from 'zod'
 
@@ -72,3 +72,27 @@ await new Client('http://127.0.0.1:3000/mcp').callTool(name, { a: 1 } as Argumen
 
 /** A typed client goes wherever any client does. */
 export const untyped: Client = client
+
+export const annotated: Client<typeof registry> = new Client('http://127.0.0.1:3000/mcp')
+
+class Calculator extends Client<typeof registry> {}
+export const subclassed: Client = new Calculator('http://127.0.0.1:3000/mcp')
+
+export class Logged extends Client {
+  override callTool(tool: string, args?: object, options?: CallOptions): Promise<CallToolResult> {
+    return super.callTool(tool, args, options)
+  }
+}
+
+const narrowed: Pick<typeof client, 'callTool'> = client
+await narrowed.callTool('add', { a: 1 })
+// @ts-expect-error: a bound method is still checked
+await client.callTool.bind(client)('sub')
+
+await untyped.getPrompt(name, { a: 1 } as Arguments)
+
+const partlyKnown = new Client(registry.tool(name, { input: z.object({ query: z.string() }) }, () => ''))
+await partlyKnown.callTool('add', { a: 1 })
+await partlyKnown.callTool('other', { query: 'x' })
+// @ts-expect-error: a name that is any string leaves the known ones checked
+await partlyKnown.callTool('add', { query: 'x' })
