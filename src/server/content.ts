@@ -109,10 +109,17 @@ export function partsOf(value: unknown): readonly unknown[] {
 export function toJsonText(value: unknown): string {
   const json = JSON.stringify(value)
   if (json === undefined) throw new TypeError(`A handler returned ${typeof value}, which has no JSON form.`)
-  // A Map, Set, Blob or Response keeps its contents out of JSON's sight.
-  const tag = json === '{}' && (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag]
-  if (tag) throw new TypeError(`A handler returned a ${tag}, which has no JSON form. Return its contents.`)
+  if (json.includes('{}')) JSON.stringify(value, refuseOpaque)
   return json
+}
+
+/** A Map, Set, Blob or Response keeps its contents out of JSON's sight. */
+function refuseOpaque(key: string, value: unknown): unknown {
+  const tag = (value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag]
+  if (!tag || typeof value !== 'object' || JSON.stringify(value) !== '{}') return value
+  throw new TypeError(
+    `A handler returned a ${tag}${key && ` in "${key}"`}, which has no JSON form. Return its contents.`,
+  )
 }
 
 /** The whole result that a value marks, if it does. It must have the list that its method's results have. */
