@@ -23,22 +23,25 @@ export function addCondition(conditions: Conditions, argument: string, value: st
 
 /** Prepares the conditions on a list of `size` keys for asking. */
 export function* compileConditions(conditions: Conditions, size: number): Work<Narrow> {
-  const rules: { argument: string; byValue: Map<string, number[]>; unbound: Bits }[] = []
+  const rules: { argument: string; byValue: Map<string, number[]>; unbound: Bits; longest: number }[] = []
   for (const [argument, byValue] of conditions) {
     const bound = createBits(size)
-    for (const keys of byValue.values()) {
+    let longest = 0
+    for (const [value, keys] of byValue) {
+      longest = Math.max(longest, value.length)
       yield* inSteps(0, keys.length, (from, to) => {
         for (let at = from; at < to; at++) addBit(bound, keys[at]!)
       })
     }
-    rules.push({ argument, byValue, unbound: complement(bound, size) })
+    rules.push({ argument, byValue, unbound: complement(bound, size), longest })
   }
 
   return (filled) => {
     let offered: Bits | undefined
-    for (const { argument, byValue, unbound } of rules) {
+    for (const { argument, byValue, unbound, longest } of rules) {
       const given = filled[argument]
-      const value = typeof given === 'string' ? fold(given) : ''
+      // Another argument may be a whole document, whose start shows well enough that it is none of the values.
+      const value = typeof given === 'string' ? fold(given.slice(0, longest * 8 + 1024)) : ''
       if (value === '') continue
       const passing = unbound.slice()
       for (const key of byValue.get(value) ?? []) addBit(passing, key)
