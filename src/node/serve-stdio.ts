@@ -21,8 +21,8 @@ export interface ServedStdio extends AsyncDisposable {
 const FLUSH_MS = 2000
 
 /**
- * Serves a registry on stdin and stdout, and exits when the client closes either. Whatever else the process prints to
- * stdout goes to stderr instead, since it would corrupt the protocol.
+ * Serves a registry on stdin and stdout, and exits when the client closes either. Whatever else is written to
+ * `process.stdout` goes to stderr instead, since it would corrupt the protocol.
  */
 export function serveStdio(registry: Servable, options: ServeStdioOptions = {}): ServedStdio {
   const core = registry?.[CORE]
@@ -31,6 +31,9 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   const { write } = stdout
   const output = new LineWriter(write.bind(stdout), stdin)
   stdout.write = stderr.write.bind(stderr)
+  // A stream that is piped to stdout waits for this once stderr has asked it to.
+  const drain = (): boolean => stdout.emit('drain')
+  stderr.on('drain', drain)
 
   const pipe = new Pipe(core, output, options)
   const { messageBytes } = core.limits
@@ -50,6 +53,7 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
       await pipe.close()
       await output.flushed()
       stdout.write = write
+      stderr.off('drain', drain)
       await options.onClose?.()
     })()
     return closed

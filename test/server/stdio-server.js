@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Registry } from 'pipit-mcp'
 import { serveStdio } from 'pipit-mcp/node'
@@ -13,6 +15,12 @@ const registry = new Registry('noisy', '1', { limits: { messageBytes: 100_000 } 
     console.log('from console.log')
     process.stdout.write('from stdout.write\n')
     return ex.principal.subject
+  })
+  .tool('piping', {}, async () => {
+    const lines = Readable.from(Array(100).fill('x'.repeat(100_000)))
+    lines.pipe(process.stdout)
+    await once(lines, 'end')
+    return 'piped'
   })
   .tool('slow', {}, () => sleep(100, 'slow'))
   .tool('stuck', {}, () => new Promise(() => undefined))

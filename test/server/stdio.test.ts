@@ -36,6 +36,14 @@ test('what a handler prints goes to stderr, and the principal is the one given',
   expect(stderr).toBe('from console.log\nfrom stdout.write\nclosed\n')
 })
 
+test('a stream that is piped to stdout runs to its end', async () => {
+  const child = start()
+  child.stdin.write(`${call(1, 'piping')}\n`)
+  child.stderr.resume()
+  const [line] = await once(child.stdout, 'data')
+  expect(summary([JSON.parse(line)])).toEqual([[1, 'piped']])
+})
+
 test('garbage, and a line that is too long or too deep, each get an answer, and the connection lives on', async () => {
   const deep = `{"jsonrpc":"2.0","id":4,"method":"ping","params":{"a":${'['.repeat(500)}${']'.repeat(500)}}}`
   const idLast = JSON.stringify({ method: 'ping', params: { id: 9, text: 'x'.repeat(300_000) }, jsonrpc: '2.0', id: 3 })
