@@ -1,16 +1,22 @@
 import { ProtocolError } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/messages.ts'
 import { InputPending, NotFound, ToolError } from '../errors.ts'
 import { throughJson } from '../session.ts'
+
+/** The classes that decide what a caller is told, the narrowest first. */
+const CLASSES = { ProtocolError, NotFound, ToolError, Error }
+const KINDS = Object.keys(CLASSES) as (keyof typeof CLASSES)[]
 
 /** How a step ended. A failure is kept too: a charge that timed out may well have gone through. */
 export interface StepRecord {
   readonly value?: unknown
-  readonly failure?: {
-    readonly name: string
-    readonly message: string
-    readonly code?: number
-    readonly fields?: object
-  }
+  readonly failure?: Failure
+}
+
+/** What was thrown. With no `kind` it was no `Error`, and `fields` is all there is of it. */
+interface Failure {
+  readonly kind?: keyof typeof CLASSES
+  readonly fields: unknown
 }
 
 /** Runs each `once` step at most once, over all the runs that share `records`. */
@@ -53,18 +59,21 @@ function cutShort(key: string): Error {
   )
 }
 
-function describe(error: unknown): StepRecord['failure'] {
-  if (error instanceof ProtocolError) return { name: error.name, message: error.message, code: error.code }
-  if (error instanceof ToolError)
-    return { name: error instanceof NotFound ? 'NotFound' : 'ToolError', message: error.message }
-  if (!(error instanceof Error)) return { name: 'Error', message: String(error) }
-  // Its class cannot be kept, so a handler tells failures apart by these. Objects may hold a whole request.
-  const plain = Object.entries(error).filter(([, value]) => ['string', 'number', 'boolean'].includes(typeof value))
-  return { name: 'Error', message: error.message, fields: { ...Object.fromEntries(plain), name: error.name } }
+/** Its own class cannot be kept, so a handler tells failures apart by their fields. Objects may hold a whole request. */
+function describe(thrown: unknown): Failure {
+  if (!isObject(thrown)) return { fields: isPlain(thrown) ? thrown : String(thrown) }
+  const fields = Object.fromEntries(Object.entries(thrown).filter(([, value]) => isPlain(value)))
+  if (!(thrown instanceof Error)) return { fields }
+  const kind = KINDS.find((name) => thrown instanceof CLASSES[name])
+  return { kind, fields: { ...fields, name: thrown.name, message: thrown.message } }
 }
 
-function revive({ name, message, code, fields }: NonNullable<StepRecord['failure']>): Error {
-  if (code !== undefined) return new ProtocolError(code, message)
-  if (name === 'NotFound') return new NotFound(message)
-  return name === 'ToolError' ? new ToolError(message) : Object.assign(new Error(message), fields)
+function isPlain(value: unknown): boolean {
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
+}
+
+function revive({ kind, fields }: Failure): unknown {
+  if (!kind) return throughJson(fields)
+  const { message, code } = fields as { message: string; code: number }
+  return Object.assign(kind === 'ProtocolError' ? new ProtocolError(code, message) : new CLASSES[kind](message), fields)
 }
