@@ -34,6 +34,8 @@ export class Call implements Work {
   conversation: Conversation | undefined
   /** Takes the handler's questions, notifications and outcome once the client has been answered early. */
   delegate: Delegate | undefined
+  /** The parameters that reached the method, as middleware left them. */
+  served: Fields | undefined
   /** The item's own cache hints. */
   cache: CacheOptions | undefined
   /** The result may differ from one caller to the next. */

@@ -53,7 +53,7 @@ function perform(call: Call): Awaitable<Outcome> {
   }
   const isRetry = peer.revision.modern && (params.requestState ?? params.inputResponses) !== undefined
   if (!method.target || !isRetry) return operate(call, method)
-  return resume(call, method.target(params, call)).then((earlier) => earlier ?? operate(call, method))
+  return resume(call).then((earlier) => earlier ?? operate(call, method))
 }
 
 function operate(call: Call, method: Method): Awaitable<Outcome> {
@@ -70,7 +70,10 @@ function operate(call: Call, method: Method): Awaitable<Outcome> {
 
 function through(call: Call, method: Method, depth: number, params: Fields): Awaitable<object> {
   const middleware = call.core.middleware[depth]
-  if (!middleware) return method.run(params, call)
+  if (!middleware) {
+    call.served = params
+    return method.run(params, call)
+  }
   const returned = middleware(
     { method: call.method, params },
     call.exchange,

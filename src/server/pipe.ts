@@ -61,8 +61,11 @@ export class Pipe implements Connection {
     }
   }
 
-  refuse(id: RequestId | undefined, error: unknown): void {
-    this.#reply.end(encodeError(id, toProtocolError(error, this.#core)))
+  refuse(id: RequestId | undefined, thrown: unknown): void {
+    const error = toProtocolError(thrown, this.#core)
+    // An answer has no response to carry the error, so the call that waits for it gets that.
+    const isAnswer = this.#core.relay.questions.answer(this.#session.key, { jsonrpc: '2.0', id, error })
+    if (!isAnswer) this.#reply.end(encodeError(id, error))
   }
 
   /** The client will send nothing more. Calls in flight still get their answers out. */

@@ -19,7 +19,7 @@ export function guardStore(store: SessionStore, report: Report): SessionStore {
     create: (key, value, ttlMs) => guarded(() => store.create(key, value, ttlMs)),
     get: (key) => guarded(() => store.get(key)),
     touch: (key, ttlMs) => guarded(() => store.touch(key, ttlMs)),
-    compareAndSet: (key, version, value, ttlMs) => guarded(() => store.compareAndSet(key, version, value, ttlMs)),
+    compareAndSet: (...write) => guarded(() => store.compareAndSet(...write)),
     delete: (key) => guarded(() => store.delete(key)),
   }
 }

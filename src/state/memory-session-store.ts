@@ -62,15 +62,18 @@ const NEWCOMERS_SHARE = 0.05
 const PARSED_BYTES = 2 ** 20
 
 /**
- * The session store of a single process. When full it evicts never-used records first, then the longest idle, so a
+ * The session store of a single process. When full it evicts spent and never-used records first, then the longest idle, so a
  * flood cannot push out people at work. It holds no timer: expired records go when it is next written to.
  */
 export class MemorySessionStore implements SessionStore {
   readonly #maxRecords: number
   readonly #maxBytes: number
   readonly #slots = new Map<string, Slot>()
+  readonly #spent = new Queue()
   readonly #unused = new Queue()
   readonly #used = new Queue()
+  /** In the order in which they give up their records. */
+  readonly #queues = [this.#spent, this.#unused, this.#used]
   readonly #parsed: Slot[] = []
   #parsedBytes = 0
 
@@ -104,13 +107,13 @@ export class MemorySessionStore implements SessionStore {
     return this.#read(slot)
   }
 
-  compareAndSet(key: string, version: number, value: unknown, ttlMs: number): boolean {
+  compareAndSet(key: string, version: number, value: unknown, ttlMs: number, isSpent = false): boolean {
     const now = Date.now()
     const slot = this.#find(key, now)
     if (!slot || slot.version !== version) return false
     const json = this.#textOf(key, value)
     slot.queue.remove(slot)
-    this.#write(slot, json, ttlMs, this.#used, now)
+    this.#write(slot, json, ttlMs, isSpent ? this.#spent : this.#used, now)
     return true
   }
 
@@ -168,14 +171,19 @@ export class MemorySessionStore implements SessionStore {
   }
 
   #makeRoom(bytes: number, now: number): void {
-    const unused = this.#unused
-    const used = this.#used
-    while (unused.oldest && unused.oldest.expires <= now) this.#drop(unused.oldest)
-    while (used.oldest && used.oldest.expires <= now) this.#drop(used.oldest)
+    const queues = this.#queues
+    for (const queue of queues) while (queue.oldest && queue.oldest.expires <= now) this.#drop(queue.oldest)
 
-    while (this.#slots.size > this.#maxRecords || unused.bytes + used.bytes + bytes > this.#maxBytes) {
-      const share = Math.max(unused.size / this.#maxRecords, unused.bytes / this.#maxBytes)
-      this.#drop(share >= NEWCOMERS_SHARE ? unused.oldest : (used.oldest ?? unused.oldest))
+    while (
+      this.#slots.size > this.#maxRecords ||
+      this.#spent.bytes + this.#unused.bytes + this.#used.bytes + bytes > this.#maxBytes
+    ) {
+      const queue = queues.find((queue) => this.#exceedsShare(queue)) ?? queues.findLast(({ oldest }) => oldest)
+      this.#drop(queue?.oldest)
     }
+  }
+
+  #exceedsShare({ size, bytes }: Queue): boolean {
+    return Math.max(size / this.#maxRecords, bytes / this.#maxBytes) >= NEWCOMERS_SHARE
   }
 }

@@ -18,8 +18,11 @@ export interface SessionStore {
   get(key: string): Awaitable<Stored | undefined>
   /** Reads a record and keeps it for `ttlMs` from now, in one round trip. The version stays. */
   touch(key: string, ttlMs: number): Awaitable<Stored | undefined>
-  /** Replaces a record and restarts its expiry, only if it is still at `version`; says whether it did. */
-  compareAndSet(key: string, version: number, value: unknown, ttlMs: number): Awaitable<boolean>
+  /**
+   * Replaces a record and restarts its expiry, only if it is still at `version`; says whether it did.
+   * `isSpent` tells a store that evicts that nobody is at work with this record any more.
+   */
+  compareAndSet(key: string, version: number, value: unknown, ttlMs: number, isSpent?: boolean): Awaitable<boolean>
   /** Removes a record; says whether there was one. */
   delete(key: string): Awaitable<boolean>
 }

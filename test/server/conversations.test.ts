@@ -1,10 +1,11 @@
 import { InputPending, MemoryHub, MemorySessionStore, Registry, ToolError } from 'pipit-mcp'
 import { everyRevision } from 'pipit-mcp/testing'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
 import { latch, modern, served, session } from '../support/raw-http.ts'
 
-const YES = { action: 'accept', content: { seats: 1 } }
+const seats = (count) => ({ action: 'accept', content: { seats: count } })
+const YES = seats(1)
 const schema = z.object({ seats: z.int() })
 const textOf = ({ json }) => json.result.content[0].text
 
@@ -178,6 +179,84 @@ describe('on the modern revision', () => {
     expect(textOf(await answer(state))).toBe('booked')
   })
 
+  test('a decline replaces an accept that was refused', async () => {
+    const charge = vi.fn()
+    const busy = vi.fn()
+    const { ask, answer } = await workers(booking(charge), {}, (registry) =>
+      registry.use((_request, _ex, next) => (busy() ? Promise.reject(new ToolError('Busy.')) : next())),
+    )
+    const state = await ask()
+    busy.mockReturnValueOnce(true)
+    expect(textOf(await answer(state))).toBe('Busy.')
+    expect(textOf(await answer(state, { action: 'decline' }))).toBe('decline')
+    expect(charge).not.toHaveBeenCalled()
+  })
+
+  test('where one of two answers is invalid, both can be corrected', async () => {
+    const { call, ask } = await workers(async (_, ex) => {
+      const answers = await Promise.all(['out', 'back'].map((key) => ex.ask(key, { message: `${key}?`, schema })))
+      return answers.map(({ content }) => content.seats)
+    })
+    const requestState = await ask()
+    const retry = (out, back) => call({ requestState, inputResponses: { out: seats(out), back: seats(back) } })
+    expect((await retry(9, 'two')).json.error.message).toContain('"back" is invalid')
+    expect(textOf(await retry(1, 2))).toBe('[1,2]')
+  })
+
+  test('an answer that a step has acted on cannot be changed by another try', async () => {
+    const hold = vi.fn((count) => count)
+    const { call, ask } = await workers(async (_, ex) => {
+      const later = { message: 'Back?', schema }
+      const out = await ex.ask('out', { message: 'Out?', schema }).catch(() => ex.ask('back', later))
+      const held = await ex.once('hold', () => hold(out.content.seats))
+      return [held, (await ex.ask('back', later)).content.seats]
+    })
+    const requestState = await ask()
+    const retry = (out, back) => call({ requestState, inputResponses: { out: seats(out), back: seats(back) } })
+    expect((await retry(9, 'two')).json.error.message).toContain('"back" is invalid')
+    expect((await retry(1, 2)).json.error.message).toContain('"out" counts already')
+    expect(textOf(await retry(9, 2))).toBe('[9,2]')
+    expect(hold).toHaveBeenCalledOnce()
+  })
+
+  test('an answer that was given wins over the fallback', async () => {
+    const question = { message: 'Go?', fallback: { action: 'accept' } }
+    const { first, call, ask } = await workers(async (_, ex) => (await ex.ask('confirm', question)).action)
+    const retry = { requestState: await ask(), inputResponses: { confirm: { action: 'decline' } } }
+    const meta = { 'io.modelcontextprotocol/clientCapabilities': {} }
+    expect(textOf(await call(retry, first, { meta }))).toBe('decline')
+  })
+
+  test('middleware may send a retry, and its repeat, to another tool than it names', async () => {
+    const { call } = await workers(
+      booking(() => 1),
+      {},
+      (registry) => registry.use(({ params }, _ex, next) => next({ params: { ...params, name: 'book' } })),
+    )
+    const { requestState } = (await call({ name: 'old' })).json.result
+    const retry = () => call({ name: 'old', requestState, inputResponses: { confirm: YES } })
+    expect([textOf(await retry()), textOf(await retry())]).toEqual(['charge 1', 'charge 1'])
+  })
+
+  test('a full store gives up kept replies before a handle, or a question whose steps have run', async () => {
+    const registry = { sessionStore: new MemorySessionStore({ maxRecords: 40 }) }
+    const { first, call } = await workers(
+      async ({ holds }, ex) => {
+        const cart = holds && (await ex.once('hold', async () => (await ex.handles.create()).id))
+        if (cart) await ex.handles.open(cart)
+        return (await ex.ask('confirm', { message: 'Go?' })).action
+      },
+      { registry },
+    )
+    const begin = async (args) => {
+      const { requestState } = (await call({ arguments: args })).json.result
+      return () => call({ arguments: args, requestState, inputResponses: { confirm: YES } })
+    }
+    const finish = await begin({ holds: true })
+    for (let count = 0; count < 50; count++) await Promise.all([session(first), begin({}).then((end) => end())])
+    expect(textOf(await finish())).toBe('accept')
+  })
+
   test('a client that cannot be asked gets -32021 with HTTP 400', async () => {
     const { first, call } = await workers(booking(() => 1))
     const { status, json } = await call({}, first, {
@@ -257,6 +336,16 @@ describe('on a legacy revision', () => {
     expect((await (await session(second)).get(question.id)).status).toBe(400)
   })
 
+  test('a question gives its session the whole idle limit anew', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] })
+    onTestFinished(() => vi.useRealTimers())
+    const fortyMinutes = () => vi.setSystemTime(Date.now() + 2_400_000)
+    const { call, reply } = await asked((args, ex) => fortyMinutes() && booking(() => 1)(args, ex))
+    fortyMinutes()
+    expect((await reply({ result: YES })).status).toBe(202)
+    expect((await call.rest())[0].result.content[0].text).toBe('charge 1')
+  })
+
   test('a question that nobody answers ends with the idle limit', async () => {
     const { call } = await asked(
       booking(() => 1),
@@ -282,6 +371,34 @@ describe('on every revision', () => {
       async (client) => expect((await client.callTool('loop')).content[0].text).toBe('3'),
       sampling,
     )
+  })
+
+  test('questions under one key are each asked once, in whatever order they come', async () => {
+    let runs = 0
+    const registry = new Registry('desk', '1').tool('all', {}, async (_, ex) => {
+      const files = runs++ % 2 ? ['b', 'a'] : ['a', 'b']
+      const asking = files.map(async (file) => [file, (await ex.sample('name', { messages: file })).text])
+      return (await Promise.all(asking)).sort()
+    })
+    const onSample = vi.fn(({ messages }) => ({ role: 'assistant', model: 'm', content: messages[0].content }))
+    await everyRevision(
+      registry,
+      async (client) => {
+        onSample.mockClear()
+        expect((await client.callTool('all')).content[0].text).toBe('[["a","a"],["b","b"]]')
+        expect(onSample).toHaveBeenCalledTimes(2)
+      },
+      { onSample },
+    )
+  })
+
+  test('an answer past a limit fails its call, with the limit named', async () => {
+    const registry = new Registry('desk', '1', { limits: { messageBytes: 5000 } }).tool('long', {}, (_, ex) =>
+      ex.sample('story', { messages: 'Go on.' }),
+    )
+    await everyRevision(registry, (client) => expect(client.callTool('long')).rejects.toThrow('limits.messageBytes'), {
+      answers: { sample: ['x'.repeat(6000)] },
+    })
   })
 
   test('a step that failed is not run again', async () => {

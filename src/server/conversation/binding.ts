@@ -14,7 +14,8 @@ export function bindingOf(method: string, { name, uri, arguments: args }: Fields
   })
 }
 
-function canonical(value: unknown): string {
+/** JSON with every object's keys in order. */
+export function canonical(value: unknown): string {
   let text = ''
   if (Array.isArray(value)) {
     for (const item of value) text += `${text && ','}${canonical(item)}`

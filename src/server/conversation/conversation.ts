@@ -1,15 +1,17 @@
 import { invalidParams, type ProtocolError, quote } from '../../protocol/errors.ts'
-import type { InputRequest } from '../../protocol/input.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
-import type { Item } from '../catalog/item.ts'
 import { InputPending, missingCapability } from '../errors.ts'
+import type { LegacySession } from '../legacy/session.ts'
 import { downgradeQuestion } from '../legacy/translate.ts'
 import type { Outcome } from '../outcome.ts'
+import { membersOf } from '../serialized.ts'
 import type { Question } from './questions.ts'
 import { Round } from './request-state.ts'
 import { Steps } from './steps.ts'
+
+const CANNOT_ASK = Symbol('cannot ask')
 
 export function conversationOf(call: Call): Conversation {
   if (!call.definition?.target) throw new TypeError(`Only tools, prompts and resources can ask, not ${call.method}.`)
@@ -18,10 +20,10 @@ export function conversationOf(call: Call): Conversation {
 }
 
 /** Takes up the conversation that a retry continues. Gives the earlier reply, if this retry has been made before. */
-export function resume(call: Call, item: Item): Promise<Outcome | undefined> {
+export function resume(call: Call): Promise<Outcome | undefined> {
   const round = new Round(call)
   call.conversation = new Conversation(call, round)
-  return round.resume(item)
+  return round.resume()
 }
 
 /** A handler may start several questions and await them one by one; the later rejections must not end the process. */
@@ -48,7 +50,7 @@ export class Conversation {
   }
 
   ask<T>(key: string, question: Question): Promise<T> {
-    return handled(this.#ask(this.#unique(key), question) as Promise<T>)
+    return handled(this.#ask(key, this.#nameFor(key), question) as Promise<T>)
   }
 
   once<T>(key: string, step: () => T | PromiseLike<T>): Promise<T> {
@@ -76,7 +78,7 @@ export class Conversation {
   }
 
   /** Asking twice under one key is two questions, as it is where each is pushed to the client. */
-  #unique(key: string): string {
+  #nameFor(key: string): string {
     if (typeof key !== 'string' || key === '') throw new TypeError('A question takes a key first, such as "confirm".')
     const use = (this.#uses.get(key) ?? 0) + 1
     this.#uses.set(key, use)
@@ -89,45 +91,50 @@ export class Conversation {
       : undefined
   }
 
-  async #ask(key: string, question: Question): Promise<object> {
+  async #ask(key: string, name: string, question: Question): Promise<object> {
     const obstacle = this.interruption instanceof InputPending ? undefined : (this.interruption ?? this.#ended())
     if (obstacle) throw obstacle
-    const request = this.#deliverable(question)
-    if (!request) {
+    const { peer, delegate } = this.#call
+    const obtained = delegate || peer.session ? this.#push(name, question) : this.#lookUp(key, name, question)
+    if (obtained === CANNOT_ASK) {
       if (question.fallback) return { ...question.fallback, asked: false }
-      throw missingCapability(this.#call.peer.revision, question.needs)
+      throw missingCapability(peer.revision, question.needs)
     }
-    const answer = await this.#obtain(key, request)
+    const answer = await obtained
     const checked = isObject(answer) ? await question.check(answer) : { problem: 'it must be an object.' }
     if (checked.problem === undefined) return { ...(checked.value as Fields), asked: true }
-    this.#round.forget(key)
-    throw this.#refuse(`The answer to "${key}" is invalid: ${checked.problem}`)
+    this.#round.answers.forget(name)
+    throw this.#refuse(`The answer to "${name}" is invalid: ${checked.problem}`)
   }
 
-  #deliverable(question: Question): InputRequest | undefined {
-    const { peer, reply } = this.#call
-    if (!question.suits(peer)) return undefined
-    if (peer.revision.modern) return question.request
-    return reply?.streams === false ? undefined : downgradeQuestion(question.request, peer.revision)
+  /** Sends the question while the handler waits: on a legacy call's stream, or to its delegate. */
+  #push(name: string, question: Question): unknown {
+    const { core, peer, reply, delegate } = this.#call
+    if (!question.suits(peer) || (!delegate && reply?.streams === false)) return CANNOT_ASK
+    const request = peer.revision.modern ? question.request : downgradeQuestion(question.request, peer.revision)
+    if (!request) return CANNOT_ASK
+    if (delegate) return delegate.ask(name, request)
+    return core.relay.questions.ask(peer.session as LegacySession, request, this.#call).then(
+      ({ result, error }) => {
+        if (!error) return result
+        throw this.#refuse(`The question "${name}" got no answer: ${quote(error.message ?? 'no reason given')}`)
+      },
+      (reason) => {
+        this.#abandoned = reason
+        throw reason
+      },
+    )
   }
 
-  #obtain(key: string, request: InputRequest): unknown {
-    const { core, peer, delegate } = this.#call
-    if (delegate) return delegate.ask(key, request)
-    if (peer.session) {
-      return core.relay.questions.ask(peer.session, request, this.#call).then(
-        ({ result, error }) => {
-          if (!error) return result
-          throw this.#refuse(`The question "${key}" got no answer: ${quote(error.message ?? 'no reason given')}`)
-        },
-        (reason) => {
-          this.#abandoned = reason
-          throw reason
-        },
-      )
-    }
-    const answer = this.#round.answerTo(key, request)
+  /** Gives the answer that a retry has brought. With none, the question goes out as this run's result. */
+  #lookUp(key: string, name: string, question: Question): unknown {
+    const { answers } = this.#round
+    const { method, params = {} } = question.request
+    const shown = `{"method":"${method}","params":{${membersOf(params)}}}`
+    const answer = answers.find(key, name, shown)
     if (answer !== undefined) return answer
+    if (!question.suits(this.#call.peer)) return CANNOT_ASK
+    answers.pending.push({ key, name, shown })
     this.interruption ??= new InputPending()
     throw this.interruption
   }

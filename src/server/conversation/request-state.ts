@@ -1,58 +1,52 @@
 // The modern revision's questions: each `input_required` result names a single-use record of the conversation so far.
 import { ErrorCode, invalidParams, ProtocolError } from '../../protocol/errors.ts'
-import type { InputRequest } from '../../protocol/input.ts'
 import type { JsonRpcError } from '../../protocol/messages.ts'
+import type { Fields } from '../../protocol/types.ts'
 import type { Stored } from '../../state/session-store.ts'
 import type { Call } from '../call.ts'
-import type { Item } from '../catalog/item.ts'
 import { objectParam } from '../methods/method.ts'
 import { type Outcome, succeed, toProtocolError } from '../outcome.ts'
 import { isIssuedId, recordKey } from '../records.ts'
-import { JsonText, membersOf } from '../serialized.ts'
-import { throughJson } from '../session.ts'
+import { JsonText } from '../serialized.ts'
+import { Answers, type Asked } from './answers.ts'
 import { bindingOf } from './binding.ts'
 import type { StepRecord } from './steps.ts'
 
-/** A question as the client was shown it, and its answer once there is one. No `shown` fits any question. */
-interface Asked {
-  readonly shown?: string
-  readonly answer?: unknown
-}
-
 type StateRecord = { readonly binding: string } & (
-  | { readonly status: 'open'; readonly questions: [string, Asked][]; readonly steps: [string, StepRecord][] }
+  | { readonly status: 'open'; readonly questions: readonly Asked[]; readonly steps: [string, StepRecord][] }
   | { readonly status: 'running' }
-  | { readonly status: 'done'; readonly reply: string | (JsonRpcError & { status?: number }) }
+  /** `served` names the item that gave the reply, which middleware may have chosen. */
+  | { readonly status: 'done'; readonly reply: string | (JsonRpcError & { status?: number }); readonly served?: Fields }
 )
 
 /** One run's share of a conversation: what earlier runs left, and what this one leaves for the next. */
 export class Round {
   readonly steps = new Map<string, StepRecord>()
+  readonly answers = new Answers()
   readonly #call: Call
-  readonly #questions = new Map<string, Asked>()
-  /** The questions that go out with this run's result, as members of a JSON object. */
-  readonly #pending: string[] = []
   #binding: string | undefined
-  /** The record that this run has claimed and not yet settled. */
-  #claim: { key: string; version: number } | undefined
+  /** The record that this run has claimed and not yet settled, and how many steps it had. */
+  #claim: { key: string; version: number; steps: number } | undefined
 
   constructor(call: Call) {
     this.#call = call
   }
 
   /** Takes up what a retry brings. Gives the reply to send instead of running the handler, if it has run before. */
-  async resume({ options }: Item): Promise<Outcome | undefined> {
-    const { params } = this.#call
-    const responses = objectParam(params, 'inputResponses')
-    if (params.requestState === undefined || params.requestState === null) {
-      if (options.statelessAnswers) {
-        for (const [key, answer] of Object.entries(responses)) this.#questions.set(key, { answer })
-      }
+  async resume(): Promise<Outcome | undefined> {
+    const call = this.#call
+    const { requestState } = call.params
+    const responses = objectParam(call.params, 'inputResponses')
+    if (requestState === undefined || requestState === null) {
+      const questions = takesStatelessAnswers(call) ? Object.keys(responses).map((name) => ({ name })) : []
+      this.answers.take(questions, responses)
       return undefined
     }
-    const record = await this.#claimRecord(params.requestState)
+    const record = await this.#claimRecord(requestState)
     if (record.status === 'done') {
-      const { reply } = record
+      const { reply, served } = record
+      // Throws if the caller may no longer use it.
+      if (served) call.definition?.target?.(served, call)
       return typeof reply === 'string' ? reply : new ProtocolError(reply.code, reply.message, reply)
     }
     if (record.status === 'running') {
@@ -62,26 +56,8 @@ export class Round {
       )
     }
     for (const [key, step] of record.steps) this.steps.set(key, step)
-    for (const [key, asked] of record.questions) {
-      const isNew = asked.answer === undefined && Object.hasOwn(responses, key)
-      this.#questions.set(key, isNew ? { shown: asked.shown, answer: responses[key] } : asked)
-    }
+    this.answers.take(record.questions, responses)
     return undefined
-  }
-
-  /** The answer to exactly this question. With none, the question goes out with this run's result. */
-  answerTo(key: string, { method, params = {} }: InputRequest): unknown {
-    const shown = `{"method":"${method}","params":{${membersOf(params)}}}`
-    const asked = this.#questions.get(key)
-    if (asked?.answer !== undefined && (asked.shown ?? shown) === shown) return throughJson(asked.answer)
-    this.#questions.set(key, { shown })
-    this.#pending.push(`${JSON.stringify(key)}:${shown}`)
-    return undefined
-  }
-
-  /** Drops an invalid answer, so that a better one can take its place. */
-  forget(key: string): void {
-    this.#questions.set(key, { shown: this.#questions.get(key)?.shown })
   }
 
   /** Stores the conversation under a new id, and gives the `input_required` result that names it. */
@@ -91,10 +67,14 @@ export class Round {
     let outcome: Outcome
     try {
       const requestState = crypto.randomUUID()
+      const key = recordKey('state', requestState, call.caller)
       // The handler may have changed the parsed request, so it is read again as it came.
       this.#binding ??= await bindingOf(call.method, JSON.parse(call.peer.source as string).params)
-      await store.create(recordKey('state', requestState, call.caller), this.#openRecord(), ttlMs)
-      const inputRequests = new JsonText(`{${this.#pending.join()}}`)
+      await store.create(key, this.#openRecord(this.answers.forNextRun()), ttlMs)
+      // Starting again would repeat its steps, so it must not be evicted as never used.
+      if (this.steps.size > 0) await store.touch(key, ttlMs)
+      const requests = this.answers.pending.map(({ name, shown }) => `${JSON.stringify(name)}:${shown}`)
+      const inputRequests = new JsonText(`{${requests.join()}}`)
       outcome = succeed({ resultType: 'input_required', inputRequests, requestState }, call)
     } catch (error) {
       // Keeping this as the reply would make a passing failure the answer to every retry.
@@ -107,16 +87,18 @@ export class Round {
 
   keep(outcome: Outcome): Promise<void> {
     const reply = typeof outcome === 'string' ? outcome : { ...outcome.toJSON(), status: outcome.status }
-    return this.#settle({ binding: this.#binding as string, status: 'done', reply })
+    const params = this.#call.served
+    const served = params && { name: params.name, uri: params.uri }
+    return this.#settle({ binding: this.#binding as string, status: 'done', reply, served })
   }
 
   /** Opens the claimed record for another try. Steps that ran stay done. */
   release(): Promise<void> {
-    return this.#settle(this.#openRecord())
+    return this.#settle(this.#openRecord(this.answers.forAnotherTry(this.steps.size !== this.#claim?.steps)))
   }
 
-  #openRecord(): StateRecord {
-    return { binding: this.#binding as string, status: 'open', questions: [...this.#questions], steps: [...this.steps] }
+  #openRecord(questions: readonly Asked[]): StateRecord {
+    return { binding: this.#binding as string, status: 'open', questions, steps: [...this.steps] }
   }
 
   /** Gives the record as it stood; an open one is this run's from then on. */
@@ -135,7 +117,7 @@ export class Round {
       }
       if (stored.value.status !== 'open') return stored.value
       if (await store.compareAndSet(key, stored.version, { binding, status: 'running' }, ttlMs)) {
-        this.#claim = { key, version: stored.version + 1 }
+        this.#claim = { key, version: stored.version + 1, steps: stored.value.steps.length }
         return stored.value
       }
     }
@@ -147,7 +129,16 @@ export class Round {
     this.#claim = undefined
     const { store, ttlMs } = this.#call.core.storage
     try {
-      if (claim) await store.compareAndSet(claim.key, claim.version, record, ttlMs)
+      if (claim) await store.compareAndSet(claim.key, claim.version, record, ttlMs, record.status === 'done')
     } catch {}
+  }
+}
+
+function takesStatelessAnswers(call: Call): boolean {
+  try {
+    return call.definition?.target?.(call.params, call).options.statelessAnswers === true
+  } catch {
+    // Middleware may yet name another item. If not, the method gives this error itself.
+    return false
   }
 }

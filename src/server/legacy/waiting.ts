@@ -5,6 +5,7 @@ import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId
 import { RELATED_REQUEST } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
 import type { Limits } from '../limits.ts'
+import { inBackground } from '../shared-state.ts'
 import type { LegacySession } from './session.ts'
 
 interface Waiting {
@@ -44,6 +45,8 @@ export class WaitingQuestions {
       this.#questions.set(id, { session: session.key, call, settle })
       this.#heldChars += chars
       call.reply?.send(text)
+      // The session must last as long as the question, however long the call has run already.
+      if (session.storage) inBackground(() => session.storage?.store.touch(session.key, limits.idleMs))
     })
   }
 
