@@ -27,7 +27,7 @@ import { type Completer, type CompleterOptions, createCompleter } from './comple
 import { type ClientExtension, type ExtensionContext, runAround } from './extension.ts'
 import type { Link } from './link.ts'
 import { Subscription } from './listen.ts'
-import { type CallOptions, type ClientOptions, report } from './options.ts'
+import { type CallOptions, type ClientOptions, report, tell } from './options.ts'
 import { allPages, listIn } from './pages.ts'
 import { outputProblem } from './tool-index.ts'
 import type { AnySignature, MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
@@ -222,6 +222,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
         channel.isClosed
           ? Promise.reject(clientClosed())
           : channel.calls.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (call) => call.sleep(ms)),
+      progress: (progress) => tell(channel.options, options.onProgress, progress),
       answer: (inputRequests) =>
         channel.calls.run(method, options, (call) =>
           answerAll(inputRequests, call, channel.options, revision as Revision),

@@ -1,5 +1,5 @@
 import type { InputRequest } from '../protocol/input.ts'
-import type { Fields, Result } from '../protocol/types.ts'
+import type { Fields, Progress, Result } from '../protocol/types.ts'
 import type { Client } from './client.ts'
 import type { CallOptions } from './options.ts'
 
@@ -16,6 +16,8 @@ export interface ExtensionContext {
   url: URL | undefined
   /** Waits, and rejects as soon as the call's signal aborts or the client closes. */
   sleep(ms: number): Promise<void>
+  /** Tells the call's `onProgress`. What that throws goes to the client's `onError`. */
+  progress(progress: Progress): void
   /** Puts questions to the call's handlers, and resolves to `inputResponses`. */
   answer(inputRequests: Record<string, InputRequest>): Promise<Fields>
 }

@@ -133,6 +133,21 @@ describe('callTool', () => {
     expect(writes).toBeLessThan(100)
   })
 
+  test.for(['throws', 'rejects'])('goes on when onProgress %s, and tells onError', async (how) => {
+    const { open, release } = fleet()
+    const fault = new Error('No screen.')
+    const onProgress = vi.fn(() => {
+      if (how === 'throws') throw fault
+      return Promise.reject(fault)
+    })
+    const onError = vi.fn()
+    const result = (await open(undefined, { onError })).callTool('count', {}, { onProgress })
+    await eventually(() => expect(onProgress).toHaveBeenCalledWith({ progress: 10_000, total: 10_000 }))
+    release()
+    expect(textOf(await result)).toBe('Counted.')
+    expect(onError).toHaveBeenCalledWith(fault)
+  })
+
   test('fails as an ordinary call would', async () => {
     const { open, errors } = fleet({}, { limits: { messageBytes: 10_000 } })
     const client = await open()

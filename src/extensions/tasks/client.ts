@@ -98,7 +98,7 @@ async function follow(id: string, context: ExtensionContext, seed?: Task): Promi
 
 /** Gives the task once it is neither working nor asking. */
 async function poll(handle: TaskHandle, context: ExtensionContext, seed: Task | undefined): Promise<Task> {
-  const { signal, timeoutMs, totalTimeoutMs = Number.POSITIVE_INFINITY, onProgress } = context.options
+  const { signal, timeoutMs, totalTimeoutMs = Number.POSITIVE_INFINITY } = context.options
   let deadline = performance.now() + totalTimeoutMs
   const pause = async (ms: number): Promise<void> => {
     await context.sleep(Math.max(0, Math.min(ms, deadline - performance.now())))
@@ -128,7 +128,7 @@ async function poll(handle: TaskHandle, context: ExtensionContext, seed: Task | 
     const progress = task._meta?.[PROGRESS]
     if (progress && progress.progress > progressed) {
       progressed = progress.progress
-      onProgress?.(progress)
+      context.progress(progress)
     }
     const asked = Object.entries((task.status === 'input_required' && task.inputRequests) || {})
     const fresh = asked.filter(([key]) => !answered.has(key))
