@@ -110,8 +110,8 @@ export class Call {
     })
   }
 
-  async sleep(ms: number): Promise<void> {
-    await this.within(ms, new Promise(() => {}))
+  async sleep(ms: number, until: Promise<void> = new Promise(() => {})): Promise<void> {
+    await this.within(ms, until)
   }
 
   /** Waits for `step`, but resolves to `undefined` after so long. */

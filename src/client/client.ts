@@ -218,15 +218,17 @@ export class Client<Server = unknown> implements AsyncDisposable {
       client: this as Client,
       options,
       url: channel.url,
-      sleep: (ms) =>
+      sleep: (ms, until) =>
         channel.isClosed
           ? Promise.reject(clientClosed())
-          : channel.calls.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (call) => call.sleep(ms)),
+          : channel.calls.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (call) => call.sleep(ms, until)),
       progress: (progress) => tell(channel.options, options.onProgress, progress),
-      answer: (inputRequests) =>
-        channel.calls.run(method, options, (call) =>
-          answerAll(inputRequests, call, channel.options, revision as Revision),
-        ),
+      answer: (inputRequests, signal) =>
+        channel.calls.run(method, options, (call) => {
+          signal?.throwIfAborted()
+          signal?.addEventListener('abort', () => call.fail(signal.reason), { signal: call.signal })
+          return answerAll(inputRequests, call, channel.options, revision as Revision)
+        }),
     }
     return runAround(this.#arounds, { method, params }, context, (request) =>
       channel.request(request.method, request.params, options),

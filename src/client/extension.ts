@@ -14,12 +14,12 @@ export interface ExtensionContext {
   options: CallOptions
   /** The target, if it is a URL. */
   url: URL | undefined
-  /** Waits, and rejects as soon as the call's signal aborts or the client closes. */
-  sleep(ms: number): Promise<void>
+  /** Waits so long, or only for `until`. Rejects as soon as the call's signal aborts or the client closes. */
+  sleep(ms: number, until?: Promise<void>): Promise<void>
   /** Tells the call's `onProgress`. What that throws goes to the client's `onError`. */
   progress(progress: Progress): void
-  /** Puts questions to the call's handlers, and resolves to `inputResponses`. */
-  answer(inputRequests: Record<string, InputRequest>): Promise<Fields>
+  /** Puts questions to the call's handlers, and resolves to `inputResponses`. Aborting `signal` withdraws them. */
+  answer(inputRequests: Record<string, InputRequest>, signal?: AbortSignal): Promise<Fields>
 }
 
 /** Adds a protocol extension, or any behaviour around requests, to a client. */

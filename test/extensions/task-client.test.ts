@@ -1,15 +1,15 @@
 // The client against servers that behave otherwise than ours.
 import { taskClient } from 'pipit-mcp/tasks'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { LEGACY, MODERN, mockServer, text } from '../client/mock-server.ts'
 
 const task = { taskId: 'jöb 1', status: 'working', createdAt: '', lastUpdatedAt: '', ttlMs: null, pollIntervalMs: 1 }
 const started = () => ({ ...task, resultType: 'task' })
 const extensions = [taskClient()]
+const params = { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } }
+const asking = { status: 'input_required', inputRequests: { sure: { method: 'elicitation/create', params } } }
 
 test('a question that is still shown after its answer is put only once', async () => {
-  const params = { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } }
-  const asking = { status: 'input_required', inputRequests: { sure: { method: 'elicitation/create', params } } }
   const states = [asking, asking, asking, { status: 'completed', result: text('Done.') }]
   const mock = await mockServer(MODERN, { 'tools/call': started, 'tasks/get': () => ({ ...task, ...states.shift() }) })
   const onAsk = vi.fn(() => ({ action: 'decline' }))
@@ -18,6 +18,20 @@ test('a question that is still shown after its answer is put only once', async (
   const [update, ...more] = mock.all('tasks/update')
   expect([update.params.inputResponses, more]).toEqual([{ sure: { action: 'decline' } }, []])
   expect(update.headers['mcp-name']).toBe(`=?base64?${Buffer.from(task.taskId).toString('base64')}?=`)
+})
+
+test("an answer goes out without waiting for the next poll, and the person's time is not counted", async () => {
+  vi.useFakeTimers({ toFake: ['performance'] })
+  onTestFinished(() => void vi.useRealTimers())
+  const states = [asking, { status: 'completed', result: text('Done.') }]
+  const get = () => ({ ...task, pollIntervalMs: 3_600_000, ...states.shift() })
+  const mock = await mockServer(MODERN, { 'tools/call': started, 'tasks/get': get })
+  const onAsk = async () => {
+    vi.advanceTimersByTime(3_600_000)
+    return { action: 'decline' }
+  }
+  const options = { onAsk, totalTimeoutMs: 60_000 }
+  expect(await mock.client({ extensions }).callTool('job', {}, options)).toEqual(text('Done.'))
 })
 
 test('a server that stays out of reach ends the call, which is not sent again', async () => {

@@ -199,6 +199,48 @@ describe('callTool', () => {
   })
 })
 
+describe('while a question is open', () => {
+  async function asking() {
+    const { open, second } = fleet({ pollIntervalMs: 20 })
+    const dialogs = {}
+    const onAsk = ({ message }, { signal }) =>
+      new Promise((answer, fail) => {
+        dialogs[message] = { signal, answer, fail }
+      })
+    const { task } = await (await open(undefined, { onAsk })).callTool('book', {}, HANDLE)
+    const outcome = task.result().then(textOf, (error) => error)
+    await expect.poll(() => Object.keys(dialogs)).toEqual(['Where?', 'Window?'])
+    return { dialogs, outcome, other: openTask(await open(second), task.id) }
+  }
+
+  test('a cancellation elsewhere withdraws it, and ends the call', async () => {
+    const { dialogs, outcome, other } = await asking()
+    await other.cancel()
+    expect(await outcome).toBeInstanceOf(TaskCancelled)
+    expect(Object.values(dialogs).map(({ signal }) => signal.aborted)).toEqual([true, true])
+  })
+
+  test('an answer elsewhere withdraws it, and no other question', async () => {
+    const { dialogs, outcome, other } = await asking()
+    await other.answer({ seat: { action: 'decline' } })
+    await expect.poll(() => dialogs['Window?'].signal.aborted).toBe(true)
+    expect(dialogs['Where?'].signal.aborted).toBe(false)
+    dialogs['Window?'].fail(new Error('The dialog was closed.'))
+    dialogs['Where?'].answer(booking.ask.Where)
+    await expect.poll(() => dialogs['Sure?']).toBeDefined()
+    await other.answer({ 'seat#2': YES })
+    expect(await outcome).toBe('Oslo decline accept')
+    expect(dialogs['Sure?'].signal.aborted).toBe(true)
+  })
+
+  test('a handler that fails ends the call, and withdraws the other questions', async () => {
+    const { dialogs, outcome } = await asking()
+    dialogs['Where?'].fail(new Error('No screen.'))
+    expect((await outcome).message).toBe('No screen.')
+    expect(dialogs['Window?'].signal.aborted).toBe(true)
+  })
+})
+
 describe('a tool that requires a task', () => {
   test('refuses every client that cannot have one, without running', async () => {
     const { first, open, log } = fleet()

@@ -11,6 +11,7 @@ import {
   type Result,
   ServerError,
 } from '../../index.ts'
+import { Questions } from './questions.ts'
 import { PROGRESS, TASKS, type Task } from './task.ts'
 
 declare module '../../index.ts' {
@@ -83,9 +84,10 @@ export function openTask<Server>(client: Client<Server>, id: string): TaskHandle
 /** A call that gives up on its own task cancels it, since nobody else has the id. */
 async function follow(id: string, context: ExtensionContext, seed?: Task): Promise<Result> {
   const handle = openTask(context.client, id)
+  const questions = new Questions(context)
   let task: Task
   try {
-    task = await poll(handle, context, seed)
+    task = await poll(handle, context, questions, seed).finally(() => questions.show({}))
   } catch (error) {
     if (seed || context.options.signal?.aborted) await handle.cancel({ timeoutMs: CANCEL_MS }).catch(() => {})
     throw error
@@ -96,30 +98,30 @@ async function follow(id: string, context: ExtensionContext, seed?: Task): Promi
   throw new ClientError('invalid-response', 'A task ended with neither a "result" nor an "error".')
 }
 
-/** Gives the task once it is neither working nor asking. */
-async function poll(handle: TaskHandle, context: ExtensionContext, seed: Task | undefined): Promise<Task> {
+/** Gives the task once it is neither working nor asking. Polling goes on during a question, which others may settle. */
+async function poll(handle: TaskHandle, context: ExtensionContext, questions: Questions, seed?: Task): Promise<Task> {
   const { signal, timeoutMs, totalTimeoutMs = Number.POSITIVE_INFINITY } = context.options
-  let deadline = performance.now() + totalTimeoutMs
-  const pause = async (ms: number): Promise<void> => {
-    await context.sleep(Math.max(0, Math.min(ms, deadline - performance.now())))
-    if (performance.now() < deadline) return
+  const deadline = questions.now() + totalTimeoutMs
+  const leftMs = (): number => (questions.isAsking ? Number.POSITIVE_INFINITY : deadline - questions.now())
+  const pause = async (ms: number, until?: Promise<void>): Promise<void> => {
+    await context.sleep(Math.max(0, Math.min(ms, leftMs())), until)
+    if (leftMs() > 0) return
     throw new ClientError('timeout', `The task did not finish within ${totalTimeoutMs} ms. Raise totalTimeoutMs.`)
   }
   // A task outlives its connection, and both requests are safe to repeat.
   const insist = async <T>(request: (options: CallOptions) => Promise<T>): Promise<T> => {
-    const startedAt = performance.now()
+    const startedAt = questions.now()
     for (let ms = 50; ; ms = Math.min(ms * 2, 2000)) {
       try {
         return await request({ signal, timeoutMs })
       } catch (error) {
         const mayPass = isTransient(error) || (error instanceof ServerError && error.code === ErrorCode.InternalError)
-        if (!mayPass || performance.now() - startedAt > (timeoutMs ?? PATIENCE_MS)) throw error
+        if (!mayPass || questions.now() - startedAt > (timeoutMs ?? PATIENCE_MS)) throw error
       }
       await pause(ms)
     }
   }
 
-  const answered = new Set<string>()
   let progressed = Number.NEGATIVE_INFINITY
   if (seed?.status === 'working') await pause(intervalOf(seed))
   for (;;) {
@@ -130,17 +132,11 @@ async function poll(handle: TaskHandle, context: ExtensionContext, seed: Task | 
       progressed = progress.progress
       context.progress(progress)
     }
-    const asked = Object.entries((task.status === 'input_required' && task.inputRequests) || {})
-    const fresh = asked.filter(([key]) => !answered.has(key))
-    if (fresh.length === 0) {
-      await pause(intervalOf(task))
-      continue
-    }
-    const askedAt = performance.now()
-    const responses = await context.answer(Object.fromEntries(fresh))
-    deadline += performance.now() - askedAt
+    questions.show((task.status === 'input_required' && task.inputRequests) || {})
+    await pause(intervalOf(task), questions.settled())
+    const responses = questions.take()
+    if (!responses) continue
     await insist((options) => handle.answer(responses, options))
-    for (const [key] of fresh) answered.add(key)
     await pause(SHORTEST_POLL_MS)
   }
 }
