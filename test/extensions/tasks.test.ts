@@ -411,6 +411,13 @@ describe('at another worker', () => {
     await eventually(() => expect(task.get()).rejects.toThrow('unknown or has expired'))
   })
 
+  test('however long it has run, it is polled often enough for its result to be found', async () => {
+    const { task } = await started('wait', { ttlMs: 1000, leaseMs: 3_600_000 })
+    vi.setSystemTime(Date.now() + 60_000)
+    onTestFinished(() => void vi.useRealTimers())
+    expect(await task.get()).toMatchObject({ status: 'working', pollIntervalMs: 250 })
+  })
+
   test('a question that nobody answers ends the task', async () => {
     const { task, log } = await started('book', { leaseMs: 600 }, { limits: { idleMs: 50 } })
     await reaches(task, 'failed')

@@ -5,6 +5,8 @@ import { hasEnded, PROGRESS, type Task, type TaskState } from './task.ts'
 
 export const NOTIFICATION = 'notifications/tasks'
 const SHORTEST_POLL_MS = 20
+/** A result is kept only for `ttlMs`, and a poll must still find it after a slow request or a retry. */
+const POLLS_PER_TTL = 4
 const WRITE_ATTEMPTS = 50
 
 /** Names a task. The caller is part of its key, so somebody else's task is simply not there. */
@@ -108,7 +110,7 @@ export class Records {
       ...task,
       statusMessage: progress && (progress.message ?? describe(progress)),
       ttlMs: Math.max(0, now - createdAt) + ttlMs,
-      pollIntervalMs: Math.min(wait, this.#settings.pollIntervalMs),
+      pollIntervalMs: Math.min(wait, this.#settings.pollIntervalMs, Math.ceil(ttlMs / POLLS_PER_TTL)),
       _meta: progress && { [PROGRESS]: progress },
     }
   }
