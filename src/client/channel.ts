@@ -125,7 +125,7 @@ export class Channel implements LinkContext {
 
   notified(notification: JsonRpcNotification): void {
     this.#cache.invalidate(notification)
-    if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.tools.outdate()
+    if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.tools.isOutdated = true
   }
 
   async close(): Promise<void> {
@@ -151,7 +151,7 @@ export class Channel implements LinkContext {
     if (wantsLogs(options)) await call.wait(this.#enableLogs(link))
     call.throwIfFailed()
     this.#cache.clear()
-    this.tools.outdate()
+    this.tools.isOutdated = true
     this.link = link
     return link
   }

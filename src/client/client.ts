@@ -19,6 +19,7 @@ import type {
   SubscriptionFilter,
   Tool,
 } from '../protocol/types.ts'
+import type { Compiled } from '../schema/schema.ts'
 import { answerAll } from './answers.ts'
 import { NO_TIMEOUTS } from './call.ts'
 import { Channel } from './channel.ts'
@@ -105,10 +106,9 @@ export class Client<Server = unknown> implements AsyncDisposable {
     ...rest: Found['rest']
   ): Promise<CallToolResult<Found['output']>>
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
-    const { tools } = this.#channel
     const params = { name, arguments: args }
     // A schema that cannot be used is found out before the tool has any effect.
-    const loading = tools.output(name)
+    const loading = this.#channel.tools.output(name)?.catch(() => this.#latestOutput(name, options))
     const output = loading && (await loading)
     let raw: Fields
     try {
@@ -116,7 +116,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     } catch (error) {
       // The server refused before running anything: its listing says which arguments it wants in headers.
       if (!hasCode(error, ErrorCode.HeaderMismatch) || error.status !== 400) throw error
-      await this.listTools({ signal: options?.signal, cache: false })
+      await this.#listToolsAgain(options)
       raw = await this.#request('tools/call', params, options)
     }
     raw.content ??= []
@@ -126,9 +126,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     if ((raw.resultType ?? 'complete') !== 'complete') return result
     if (!output || !(await outputProblem(result, output))) return result
 
-    // The tool may have changed since it was listed.
-    await this.listTools({ signal: options?.signal, cache: false }).catch(() => {})
-    const problem = await outputProblem(result, await tools.output(name))
+    const problem = await outputProblem(result, await this.#latestOutput(name, options))
     if (!problem) return result
     throw new ClientError('invalid-output', `The result of tool ${quote(name)} breaks its outputSchema. ${problem}`)
   }
@@ -198,6 +196,17 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
+  }
+
+  #listToolsAgain({ signal, timeoutMs, totalTimeoutMs }: CallOptions = {}): Promise<unknown> {
+    return this.listTools({ signal, timeoutMs, totalTimeoutMs, cache: false })
+  }
+
+  /** Asked before a tool's output schema fails a call, since the tool may have changed after it was listed. */
+  async #latestOutput(name: string, options: CallOptions | undefined): Promise<Compiled | undefined> {
+    const { tools } = this.#channel
+    await this.#listToolsAgain(options).catch(() => options?.signal?.throwIfAborted())
+    return tools.isOutdated ? undefined : tools.output(name)
   }
 
   #connect(options: CallOptions | undefined): Promise<Link> {

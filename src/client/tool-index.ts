@@ -14,12 +14,15 @@ interface Known {
 
 /** What the latest listing said about calling each tool: which arguments go in headers, and what comes back. */
 export class ToolIndex {
+  /** The tools may have changed. The listing is still used, but is no grounds for failing a call. */
+  isOutdated = false
   #known = new Map<string, Known>()
 
   /** Takes in a whole listing, and returns it without the tools whose header marks break the rules. */
   learn(tools: Tool[], mirrors: boolean, dropped: (error: Error) => void): Tool[] {
     const before = this.#known
     this.#known = new Map()
+    this.isOutdated = false
     return tools.filter(({ name, inputSchema, outputSchema }) => {
       try {
         const text = isObject(outputSchema) ? JSON.stringify(outputSchema) : undefined
@@ -31,11 +34,6 @@ export class ToolIndex {
         return false
       }
     })
-  }
-
-  /** The tools may have changed. Headers are still sent by the old listing, since a server refuses wrong ones. */
-  outdate(): void {
-    for (const known of this.#known.values()) known.outputSchema = known.output = undefined
   }
 
   mirror(name: string, args: unknown, headers: Record<string, string>): void {

@@ -47,8 +47,11 @@ describe.for(ERAS)('a declared output on %s', (version) => {
   const outputSchema = { type: 'object', properties: { sum: { type: 'number' } }, required: ['sum'] }
   const listed = async (schemaOf) => {
     const mock = await mockServer(version, {
-      'tools/list': () => ({ tools: [tool('add', { outputSchema: schemaOf() })] }),
+      'tools/list': () => ({ tools: schemaOf() && [tool('add', { outputSchema: schemaOf() })] }),
       'tools/call': ({ params }) => ({ content: [], ...params.arguments }),
+      GET: ({ stream }) => void stream(),
+      'subscriptions/listen': ({ push, params }) =>
+        push({ method: 'notifications/subscriptions/acknowledged', params }),
     })
     const client = mock.client()
     await client.listTools()
@@ -70,6 +73,40 @@ describe.for(ERAS)('a declared output on %s', (version) => {
     schema = { type: 'object', required: ['total'] }
     await client.callTool('add', { structuredContent: { total: 3 } })
     expect(mock.all('tools/call')).toHaveLength(1)
+  })
+
+  const unusable = { $ref: '#/nowhere' }
+  const outdate = (client) => client.listen({ toolsListChanged: true }).ready
+
+  test('is still checked once the tools may have changed', async () => {
+    const { client } = await listed(() => outputSchema)
+    await outdate(client)
+    expect((await failure(client.callTool('add'))).code).toBe('invalid-output')
+  })
+
+  test('is still checked after the server has lost its sessions', async () => {
+    const { client, mock } = await listed(() => outputSchema)
+    mock.sessions.clear()
+    await client.request('ping')
+    expect((await failure(client.callTool('add'))).code).toBe('invalid-output')
+  })
+
+  test('that could not be used gives way to a mended one', async () => {
+    let schema = unusable
+    const { client } = await listed(() => schema)
+    await expect(client.callTool('add')).rejects.toThrow('cannot be used')
+    schema = outputSchema
+    await expect(client.callTool('add')).rejects.toThrow('no structuredContent')
+    await client.callTool('add', { structuredContent: { sum: 3 } })
+  })
+
+  test.for([outputSchema, unusable])('%j fails no call once it is outdated and no listing can be had', async (old) => {
+    let schema = old
+    const { client } = await listed(() => schema)
+    schema = undefined
+    expect((await failure(client.callTool('add'))).code).toBe('invalid-output')
+    await outdate(client)
+    expect(await client.callTool('add')).toMatchObject({ content: [] })
   })
 
   test('with a network $ref is refused before the tool runs, and nothing is fetched', async () => {
