@@ -12,6 +12,18 @@ const ENDED = new ClientError('closed', 'The call has ended.')
 
 export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: Infinity }
 
+const SERIES = Symbol('series')
+
+/** A call's options, with those that only the client itself sets. */
+export interface OwnOptions extends CallOptions {
+  [SERIES]?: { latest?: Call }
+}
+
+/** Options under which calls, one after another, share one total time-out. */
+export function inSeries(options: CallOptions | undefined): OwnOptions {
+  return { [SERIES]: {}, ...options }
+}
+
 let count = 0
 
 /** One operation from start to outcome, over however many requests it takes: its time-outs and its cancellation. */
@@ -40,7 +52,7 @@ export class Call {
   #heldAt = 0
   #followers: Call[] | undefined
 
-  constructor(calls: Calls, method: string, options: CallOptions, defaults: ClientOptions) {
+  constructor(calls: Calls, method: string, options: OwnOptions, defaults: ClientOptions) {
     this.#calls = calls
     this.method = method
     this.options = options
@@ -51,6 +63,12 @@ export class Call {
     const now = performance.now()
     this.#idleAt = now + this.#idleMs
     this.#totalAt = now + this.#totalMs
+    const series = options[SERIES]
+    if (!series) return
+    if (series.latest) this.#totalAt = series.latest.#totalAt
+    // Quick calls would each be over before the timer fired.
+    if (this.#totalAt < now) throw this.timeout()
+    series.latest = this
   }
 
   get deadline(): number {
@@ -140,12 +158,13 @@ export class Call {
     this.end()
   }
 
-  expire(): void {
+  /** The error for whichever time-out comes first. */
+  timeout(): ClientError {
     const why =
       this.#totalAt < this.#idleAt
         ? `did not finish within ${this.#totalMs} ms. Raise totalTimeoutMs`
         : `had no answer or progress for ${this.#idleMs} ms. Raise timeoutMs`
-    this.fail(new ClientError('timeout', `${this.method} ${why} if it needs longer.`))
+    return new ClientError('timeout', `${this.method} ${why} if it needs longer.`)
   }
 
   end(): void {
@@ -232,7 +251,7 @@ export class Calls {
     this.#timerAt = Infinity
     const now = performance.now()
     for (const call of this.#all.values()) {
-      if (call.deadline <= now) call.expire()
+      if (call.deadline <= now) call.fail(call.timeout())
       else this.watch(call)
     }
   }

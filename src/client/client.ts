@@ -21,7 +21,7 @@ import type {
 } from '../protocol/types.ts'
 import type { Compiled } from '../schema/schema.ts'
 import { answerAll } from './answers.ts'
-import { NO_TIMEOUTS } from './call.ts'
+import { inSeries, NO_TIMEOUTS } from './call.ts'
 import { Channel } from './channel.ts'
 import { ClientError, clientClosed, hasCode, invalidResponse } from './client-errors.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
@@ -249,11 +249,11 @@ export class Client<Server = unknown> implements AsyncDisposable {
     field: Field,
     options: CallOptions | undefined,
   ): Promise<Listing<Field, Item>> {
-    const read = (using: CallOptions | undefined): Promise<Fields> =>
-      allPages(method, field, (params) => this.#request(method, params, using))
-    const listing = await read(options).catch((error) => {
+    const page = (params: Fields, using: CallOptions): Promise<Fields> => this.#request(method, params, using)
+    const shared = inSeries(options)
+    const listing = await allPages(method, field, page, shared).catch((error) => {
       // A cursor goes stale when the list changes, or while the page that gave it lies in the cache.
-      if (hasCode(error, ErrorCode.InvalidParams)) return read({ ...options, cache: false })
+      if (hasCode(error, ErrorCode.InvalidParams)) return allPages(method, field, page, { ...shared, cache: false })
       throw error
     })
     return listing as Listing<Field, Item>

@@ -1,25 +1,32 @@
 import { isObject } from '../protocol/messages.ts'
 import type { Fields } from '../protocol/types.ts'
+import { inSeries } from './call.ts'
 import { invalidResponse } from './client-errors.ts'
+import type { CallOptions } from './options.ts'
 
 const MAX_PAGES = 10_000
 
-/** Follows `nextCursor` to the end, and resolves to the first page's result with every page's items in `field`. */
+/**
+ * Follows `nextCursor` to the end, and resolves to the first page's result with every page's items in `field`.
+ * Under the options that `page` is given, all its requests share one `totalTimeoutMs`.
+ */
 export async function allPages(
   method: string,
   field: string,
-  page: (params: Fields) => Promise<Fields>,
+  page: (params: Fields, options: CallOptions) => Promise<Fields>,
+  options?: CallOptions,
 ): Promise<Fields> {
+  const shared = inSeries(options)
   const items: unknown[] = []
   const seen = new Set<string>()
-  const { nextCursor, ...first } = await page({})
+  const { nextCursor, ...first } = await page({}, shared)
   for (let result: Fields = { ...first, nextCursor }; ; ) {
     for (const item of listIn(result, field, method)) items.push(item)
     const cursor = result.nextCursor
     if (typeof cursor !== 'string') return { ...first, [field]: items }
     if (seen.has(cursor)) throw invalidResponse(`${method} gave the same cursor twice, so its pages would never end.`)
     if (seen.add(cursor).size === MAX_PAGES) throw invalidResponse(`${method} has more than ${MAX_PAGES} pages.`)
-    result = await page({ cursor })
+    result = await page({ cursor }, shared)
   }
 }
 

@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest'
+import { listSkills } from 'pipit-mcp/skills'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { ERAS, failure, MODERN, mockServer, sleep, text } from './mock-server.ts'
 
 const tool = (name, more) => ({ name, inputSchema: { type: 'object' }, ...more })
@@ -20,6 +21,51 @@ describe.for(ERAS)('pages on %s', (version) => {
     })
     await expect(mock.client().listResources()).rejects.toThrow('same cursor twice')
     expect(mock.all('resources/list')).toHaveLength(3)
+  })
+})
+
+describe.for(ERAS)('totalTimeoutMs on %s', (version) => {
+  const HOUR = 3_600_000
+  const limits = { timeoutMs: Infinity, totalTimeoutMs: 2.5 * HOUR }
+
+  /** Each of five pages takes an hour by the client's clock. */
+  function slowPages(handlers) {
+    vi.useFakeTimers({ toFake: ['performance'] })
+    onTestFinished(() => void vi.useRealTimers())
+    const page = ({ params: { cursor = '' } }) => {
+      vi.advanceTimersByTime(HOUR)
+      return { tools: [], skills: [], nextCursor: cursor.length < 4 ? `${cursor}+` : undefined }
+    }
+    return mockServer(version, { 'tools/list': page, 'skills/list': page, ...handlers })
+  }
+
+  test.for([
+    ['of the call', (mock) => mock.client().listTools(limits)],
+    ['of the client', (mock) => mock.client(limits).listTools()],
+    ['of listSkills', (mock) => listSkills(mock.client(), limits)],
+  ])('%s bounds a whole list', async ([, list]) => {
+    const error = await failure(list(await slowPages()))
+    expect(error).toMatchObject({ code: 'timeout', message: expect.stringContaining('totalTimeoutMs') })
+  })
+
+  test('does not start anew when a stale cursor makes the list start over', async () => {
+    let pages = 0
+    const mock = await slowPages({
+      before: ({ method, refuse }) => method === 'tools/list' && ++pages === 3 && refuse(-32602),
+    })
+    const listing = mock.client().listTools({ ...limits, totalTimeoutMs: 5.5 * HOUR })
+    expect((await failure(listing)).code).toBe('timeout')
+  })
+
+  test('starts anew for each list, and stands still during a sign-in', async () => {
+    const headers = async () => {
+      await sleep(0)
+      vi.advanceTimersByTime(HOUR)
+      return {}
+    }
+    const client = (await slowPages()).client({ auth: { headers } })
+    const options = { ...limits, totalTimeoutMs: 5.5 * HOUR }
+    for (const _ of [1, 2]) expect((await client.listTools(options)).tools).toEqual([])
   })
 })
 

@@ -25,8 +25,9 @@ export interface SkillContents {
 
 /** The entries of a server's skills. It reads none of their files. */
 export async function listSkills<Server>(client: Client<Server>, options?: CallOptions): Promise<Skill[]> {
-  const page = (params: Fields): Promise<Fields> => (client as Client).request('skills/list', params, options)
-  return ((await allPages('skills/list', 'skills', page)).skills as unknown[]).map(checkedEntry)
+  const page = (params: Fields, using: CallOptions): Promise<Fields> =>
+    (client as Client).request('skills/list', params, using)
+  return ((await allPages('skills/list', 'skills', page, options)).skills as unknown[]).map(checkedEntry)
 }
 
 /** The entry of one skill, listed or not, by the URI of its SKILL.md. */
