@@ -68,7 +68,7 @@ describe.for(ERAS)('time-outs on %s', (version) => {
     expect(vi.getTimerCount()).toBe(0)
   })
 
-  test('progress for ever meets the total one, even with nobody watching it', async () => {
+  test.for(['tools/call', 'search/query'])('endless progress of %s meets the total one, unwatched', async (method) => {
     let progress = 0
     const client = await connected(
       inProcess(version, ({ params: { _meta } }, send) => {
@@ -80,7 +80,7 @@ describe.for(ERAS)('time-outs on %s', (version) => {
       }),
     )
     let error = null
-    client.callTool('a').catch((thrown) => (error = thrown))
+    client.request(method).catch((thrown) => (error = thrown))
     await vi.advanceTimersByTimeAsync(599_000)
     expect(error).toBeNull()
     await vi.advanceTimersByTimeAsync(2000)
