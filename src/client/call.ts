@@ -257,9 +257,14 @@ export class Calls {
   }
 }
 
-function checkTimeouts({ timeoutMs = 1, totalTimeoutMs = 1 }: CallOptions): void {
-  if (timeoutMs > 0 && totalTimeoutMs > 0) return
-  throw new RangeError('timeoutMs and totalTimeoutMs must be above 0. Use Infinity for no limit.')
+export function checkTimeouts({ timeoutMs, totalTimeoutMs }: CallOptions): void {
+  if (timeoutMs !== undefined) checkTimeout('timeoutMs', timeoutMs)
+  if (totalTimeoutMs !== undefined) checkTimeout('totalTimeoutMs', totalTimeoutMs)
+}
+
+function checkTimeout(name: string, ms: unknown): void {
+  if (typeof ms !== 'number') throw new TypeError(`${name} must be a number of milliseconds, not ${typeof ms}.`)
+  if (!(ms > 0)) throw new RangeError(`${name} must be above 0. Use Infinity for no limit.`)
 }
 
 /** How long to wait before trying again after so many failures in a row. Jitter spreads the clients of one server. */

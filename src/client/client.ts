@@ -21,7 +21,7 @@ import type {
 } from '../protocol/types.ts'
 import type { Compiled } from '../schema/schema.ts'
 import { answerAll } from './answers.ts'
-import { inSeries, NO_TIMEOUTS } from './call.ts'
+import { checkTimeouts, inSeries, NO_TIMEOUTS } from './call.ts'
 import { Channel } from './channel.ts'
 import { ClientError, clientClosed, hasCode, invalidResponse } from './client-errors.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
@@ -222,6 +222,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   async #requestAround(method: string, params: Fields, options: CallOptions): Promise<Fields> {
     const channel = this.#channel
+    // An extension may use the time-outs without calling `next`.
+    checkTimeouts(options)
     const { revision } = await this.#connect(options)
     const context: ExtensionContext = {
       client: this as Client,

@@ -88,3 +88,14 @@ test('https:// for a server with no TLS is named as the likely mistake', async (
   const { url } = await mockServer(MODERN)
   await expect(clientOf(url.replace('http:', 'https:')).initialize()).rejects.toThrow('use http://')
 })
+
+test.for(['timeoutMs', 'totalTimeoutMs'])('%s as text is refused wherever it is given', async (name) => {
+  const server = await mockServer(MODERN)
+  const options = { [name]: '5000' }
+  const message = `${name} must be a number of milliseconds, not string.`
+  expect(() => server.client(options)).toThrow(message)
+  await expect(server.client().callTool('any', {}, options)).rejects.toThrow(message)
+  const extended = server.client({ extensions: [{ around: async () => ({}) }] })
+  await extended.initialize()
+  await expect(extended.callTool('any', {}, options)).rejects.toThrow(message)
+})
