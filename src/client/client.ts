@@ -185,6 +185,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
   ): Promise<Result & MethodOf<Server, Method>['output']>
   request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
     if (!isObject(params)) return Promise.reject(new TypeError(`The params of ${method} must be an object.`))
+    const needs = options?.needs
+    if (needs && !this.#channel.options.extensions?.some(({ id }) => id === needs.id)) {
+      return Promise.reject(new TypeError(`${method} needs ${needs.name}. Add it to the client's extensions option.`))
+    }
     return this.#request(method, { ...params }, options)
   }
 

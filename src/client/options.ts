@@ -36,6 +36,8 @@ export interface CallOptions extends SharedOptions {
   onProgress?: (progress: Progress) => void
   /** Further fields for the request's `_meta`. */
   meta?: Fields
+  /** Has `request` refuse unless the client has the extension `id`. The refusal calls it by `name`. */
+  needs?: { id: string; name: string }
 }
 
 export interface ClientOptions extends SharedOptions {

@@ -1,5 +1,5 @@
 // The client against servers that behave otherwise than ours.
-import { taskClient } from 'pipit-mcp/tasks'
+import { openTask, taskClient } from 'pipit-mcp/tasks'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { LEGACY, MODERN, mockServer, text } from '../client/mock-server.ts'
 
@@ -60,4 +60,13 @@ test('a legacy server is not told of the extension', async () => {
   const mock = await mockServer(LEGACY)
   await mock.client({ extensions }).initialize()
   expect(mock.all('initialize')[0].params.capabilities).toEqual({})
+})
+
+test('a handle on a client without the extension names it, and sends nothing', async () => {
+  const mock = await mockServer(MODERN)
+  const handle = openTask(mock.client(), task.taskId)
+  for (const use of [handle.get, handle.result, handle.cancel, () => handle.answer({})]) {
+    await expect(use()).rejects.toThrow("needs taskClient(). Add it to the client's extensions option.")
+  }
+  expect(mock.all()).toEqual([])
 })

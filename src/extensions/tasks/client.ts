@@ -70,8 +70,9 @@ export function taskClient(): ClientExtension {
 
 /** The handle of a task whose id is known. The client needs `taskClient()`. */
 export function openTask<Server>(client: Client<Server>, id: string): TaskHandle {
+  const needs = { id: TASKS, name: 'taskClient()' }
   const send = <T>(method: string, options: CallOptions | undefined, params?: Fields): Promise<T> =>
-    (client as Client).request(method, { taskId: id, ...params }, options) as Promise<T>
+    (client as Client).request(method, { taskId: id, ...params }, { ...options, needs }) as Promise<T>
   return {
     id,
     get: (options) => send('tasks/get', { ...options, task: undefined }),
