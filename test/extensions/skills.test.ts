@@ -143,6 +143,21 @@ test('what is served matches its digest after the file changes', async () => {
   expect((await readSkill(client, await getSkill(client, URI))).text).toBe(REFUNDS)
 })
 
+test('a file fits the default message size as far as it is promised to, however it is escaped', async () => {
+  const MIB = 2 ** 20
+  const files = {
+    escaped: Buffer.alloc(2 * MIB, 1),
+    binary: Buffer.alloc(11 * MIB),
+    large: Buffer.alloc(2.75 * MIB, 1),
+  }
+  const paths = Object.entries(files).map(([name, body]) => [`refunds/${name}`, body])
+  const client = await clientOf(registryOf(folderOf({ 'refunds/SKILL.md': REFUNDS, ...Object.fromEntries(paths) })))
+  const [skill] = await listSkills(client)
+  for (const name of ['escaped', 'binary'])
+    expect((await readSkill(client, skill, name)).bytes.equals(files[name])).toBe(true)
+  await expect(readSkill(client, skill, 'large')).rejects.toThrow('messageBytes')
+})
+
 test('scopes and visibility cover the entries as well as the files', async () => {
   const root = folderOf({ 'refunds/SKILL.md': REFUNDS })
   const registry = await registryOf(root, { visible: (principal) => principal, scopes: ['skills'] })
