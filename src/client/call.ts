@@ -17,7 +17,11 @@ const SERIES = Symbol('series')
 /** A call's options, with those that only the client itself sets. */
 export interface OwnOptions extends CallOptions {
   [SERIES]?: { latest?: Call }
+  /** The user did not ask for it, so it must not make anybody sign in. */
+  background?: boolean
 }
+
+export const BACKGROUND: OwnOptions = { background: true }
 
 /** Options under which calls, one after another, share one total time-out. */
 export function inSeries(options: CallOptions | undefined): OwnOptions {
@@ -30,7 +34,7 @@ let count = 0
 export class Call {
   readonly id = ++count
   readonly method: string
-  readonly options: CallOptions
+  readonly options: OwnOptions
   /** Kept apart from the options, which their owner may change for a later call. */
   readonly cancelledBy: AbortSignal | undefined
   /** Ends the wait for the step in progress. Steps never overlap, so one slot serves where a signal would cost. */

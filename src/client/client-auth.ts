@@ -9,6 +9,8 @@ export interface AuthRequest {
   url: URL
   method: string
   signal?: AbortSignal
+  /** The client makes it of its own accord. A token may be renewed for it, but nobody should be asked to sign in. */
+  background?: boolean
   /** The client's `fetch` option, or the global one. Use it to reach an authorization server. */
   fetch: typeof fetch
 }

@@ -5,10 +5,10 @@ import { NAME_PARAMS } from '../protocol/mirrored-headers.ts'
 import { NEWEST_LEGACY } from '../protocol/revisions.ts'
 import { type Fields, type LogMessage, META, type Progress, RELATED_REQUEST } from '../protocol/types.ts'
 import { answer } from './answers.ts'
-import type { Call } from './call.ts'
+import type { Call, OwnOptions } from './call.ts'
 import { ClientError, hasCode } from './client-errors.ts'
 import type { Link } from './link.ts'
-import { report, tell } from './options.ts'
+import { type CallOptions, report, tell } from './options.ts'
 import type { Outgoing } from './transports/transport.ts'
 
 export class Incoming {
@@ -77,13 +77,16 @@ export class Incoming {
     const link = this.#link
     const { options } = link.context
     const { id, method } = request
-    const respond = (outcome: Fields): Promise<void> => link.post({ jsonrpc: '2.0', id, ...outcome })
+    const respond = (outcome: Fields, using?: CallOptions): Promise<void> =>
+      link.postAlone({ jsonrpc: '2.0', id, ...outcome }, using)
     const refuse = (code: number, message: string): void => void respond({ error: { code, message } }).catch(() => {})
     if (method === 'ping') return respond({ result: {} }).catch(() => {})
 
     const calls = this.#suspects(request, origin)
     const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(request)
     const owner = calls.length === 1 && (isCertain || NAME_PARAMS.has(calls[0]?.method ?? '')) ? calls[0] : undefined
+    // An answer that a call may be waiting for is worth a sign-in.
+    const answering: OwnOptions = { background: calls.length === 0 }
     const handlers = { ...options, onAsk: this.#shared(calls, 'onAsk') }
     const controller = new AbortController()
     const { signal } = controller
@@ -107,7 +110,7 @@ export class Incoming {
     const question = { method, params: paramsWithout(request, RELATED_REQUEST) }
     try {
       const result = await answer(question, handlers, link.revision ?? NEWEST_LEGACY, signal).finally(release)
-      if (!signal.aborted) await respond({ result }).catch((error) => link.isLive && failed(error))
+      if (!signal.aborted) await respond({ result }, answering).catch((error) => link.isLive && failed(error))
     } catch (error) {
       if (signal.aborted) return
       if (hasCode(error, 'cannot-answer')) {

@@ -2,7 +2,7 @@
 import type { JsonRpcNotification } from '../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type SubscriptionFilter } from '../protocol/types.ts'
 import { covers } from './cache.ts'
-import type { Call } from './call.ts'
+import { BACKGROUND, type Call } from './call.ts'
 import { STREAM_OPEN_MS } from './channel.ts'
 import { isTransient, ServerError } from './client-errors.ts'
 import type { Link, Watcher } from './link.ts'
@@ -73,7 +73,7 @@ async function subscribe(link: Link, call: Call, uri: string): Promise<boolean> 
 /** If this fails, the server only sends updates that nobody reads. */
 function unsubscribe(link: Link, uri: string): void {
   link.context.calls
-    .run('resources/unsubscribe', undefined, (call) => link.request(call, call.method, { uri }))
+    .run('resources/unsubscribe', BACKGROUND, (call) => link.request(call, call.method, { uri }))
     .catch(() => {})
 }
 

@@ -12,11 +12,11 @@ import {
 } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields, Implementation, ServerCapabilities } from '../protocol/types.ts'
-import type { Call, Calls } from './call.ts'
+import { BACKGROUND, type Call, type Calls } from './call.ts'
 import { ClientError, invalidResponse, ServerError, tooLarge } from './client-errors.ts'
 import { isRpcError } from './http/bodies.ts'
 import { Incoming } from './incoming.ts'
-import { type ClientOptions, report, tell } from './options.ts'
+import { type CallOptions, type ClientOptions, report, tell } from './options.ts'
 import { requestText } from './request-text.ts'
 import type { Inbox, Outgoing, Transport } from './transports/transport.ts'
 
@@ -82,6 +82,10 @@ export class Link implements Inbox {
     this.messageBytes = context.options.messageBytes ?? DEFAULT_MESSAGE_BYTES
   }
 
+  get isWatched(): boolean {
+    return this.watchers.size > 0
+  }
+
   /** `meta` holds the members of the request's `_meta`, as JSON. */
   request(call: Call, method: string, params: Fields = {}, meta = '', extras: RequestExtras = {}): Promise<Fields> {
     return new Promise((resolve, reject) => {
@@ -116,10 +120,14 @@ export class Link implements Inbox {
     })
   }
 
-  /** Sends a notification or a response, as a step of `call` or else as a call of its own. */
-  async post(message: JsonRpcMessage, call?: Call): Promise<void> {
+  /** Sends a notification or a response, as a call of its own. */
+  postAlone(message: JsonRpcMessage, options: CallOptions = BACKGROUND): Promise<void> {
+    return this.context.calls.run('Sending a message', options, (call) => this.post(message, call))
+  }
+
+  /** Sends a notification or a response, as a step of `call`. */
+  async post(message: JsonRpcMessage, call: Call): Promise<void> {
     if (this.#failure) throw this.#failure
-    if (!call) return this.context.calls.run('Sending a message', undefined, (own) => this.post(message, own))
     const text = JSON.stringify(message)
     this.#traced(text)
     await call.wait(Promise.resolve(this.transport.post(text, call)))
@@ -152,7 +160,7 @@ export class Link implements Inbox {
   }
 
   async checkSession(): Promise<void> {
-    await this.context.calls.run('ping', undefined, (call) => this.request(call, 'ping')).catch(() => {})
+    await this.context.calls.run('ping', BACKGROUND, (call) => this.request(call, 'ping')).catch(() => {})
   }
 
   retire(): void {
@@ -232,7 +240,7 @@ export class Link implements Inbox {
     const hangsUp = this.revision?.modern && this.transport.perRequest
     if (hangsUp || method === 'initialize' || method === 'server/discover') return
     // The caller already has its outcome, and a server that misses this only works in vain.
-    this.post({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } }).catch(() => {})
+    this.postAlone({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } }).catch(() => {})
   }
 
   #traced(text: string): void {

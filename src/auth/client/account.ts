@@ -82,7 +82,8 @@ export class Account {
     return this.#saved
   }
 
-  async #recover({ status, sent, attempt, fetch, signal }: AuthFailure, challenge: Challenge): Promise<boolean> {
+  async #recover(failure: AuthFailure, challenge: Challenge): Promise<boolean> {
+    const { status, sent, attempt, fetch, signal, background } = failure
     const { options } = this.#settings
     const saved = this.#saved
     const needed = parseScopes(challenge.scope)
@@ -109,7 +110,7 @@ export class Account {
       if (tried === 'grant' && askedBefore) return false
       if (!tried && (await this.#refresh(network, { ...previous, tokenEndpoint }))) return true
     }
-    if (attempt > MAX_AUTHORIZATIONS) return false
+    if (attempt > MAX_AUTHORIZATIONS || (background && !options.grant)) return false
 
     const named = needed.length > 0 ? needed : discovered.scopesSupported
     const scopes = [...new Set([...(previous?.requestedScopes ?? []), ...parseScopes(options.scopes), ...named])]

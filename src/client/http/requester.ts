@@ -123,6 +123,7 @@ export class Requester {
       endpoint: this.url,
       url,
       method,
+      background: call.options.background,
       fetch: (input, init) => fetcher(input, init),
       get signal() {
         return call.signal

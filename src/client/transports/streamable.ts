@@ -28,6 +28,8 @@ export class Streamable implements Transport {
   #isLost = false
   #standing: Call | undefined
   #listening: Promise<boolean> | undefined
+  /** The credentials with which the standing stream failed. It is opened again once a call succeeds with others. */
+  #refused: string | undefined
 
   constructor(http: Requester, inbox: Inbox, calls: Calls) {
     this.#http = http
@@ -47,13 +49,16 @@ export class Streamable implements Transport {
 
   listen(): Promise<boolean> {
     this.#listening ??= new Promise((opened, failed) => {
-      const call = this.#calls.start('The notification stream', NO_TIMEOUTS)
+      const call = this.#calls.start('The notification stream', { ...NO_TIMEOUTS })
       this.#standing = call
+      this.#refused = undefined
       this.#keepListening(call, opened)
         .catch((error) => {
           failed(error)
           this.#listening = undefined
-          if (!call.failed) this.#inbox.silenced(error)
+          if (call.failed) return
+          this.#refused = credentialsOf(call)
+          this.#inbox.silenced(error)
         })
         .finally(() => call.end())
     })
@@ -63,6 +68,7 @@ export class Streamable implements Transport {
   async close(): Promise<void> {
     const over = new ClientError('closed', 'The session is over.')
     this.#standing?.fail(over)
+    this.#refused = undefined
     if (this.#session === undefined || this.#isLost) return
     const call = this.#calls.start('Ending the session', NO_TIMEOUTS)
     // A session that cannot be ended expires by itself.
@@ -97,6 +103,7 @@ export class Streamable implements Transport {
       if (body !== undefined) inbox.receive(body, outgoing, response.status)
       throw error
     }
+    if (this.#refused !== undefined && this.#refused !== credentialsOf(call)) this.listen().catch(() => {})
     if (method === 'initialize') this.#session = response.header('mcp-session-id')
     if (isEventStream(response)) return this.#follow(response, outgoing)
     const text = await readText(response, inbox.messageBytes, this.#http)
@@ -132,6 +139,7 @@ export class Streamable implements Transport {
   async #keepListening(call: Call, opened: (isOpen: boolean) => void): Promise<void> {
     const position: Position = {}
     for (let failures = 0, isFirst = true, wasOpen = false; ; isFirst = false) {
+      call.options.background = !this.#inbox.isWatched
       try {
         const response = await call.wait(this.#get(call, position))
         const openedAt = performance.now()
@@ -146,6 +154,8 @@ export class Streamable implements Transport {
         if (status === 404) await this.#inbox.checkSession()
         call.throwIfFailed()
         if (!wasOpen && NO_STREAM.includes(status)) return opened(false)
+        // A listener who came meanwhile is worth a sign-in.
+        if (call.options.background && this.#inbox.isWatched) continue
         // 409: the server has not yet seen the last stream end.
         if (!isTransient(error) && status !== 409) {
           if (position.lastEventId === undefined || status === 401 || status === 403) throw error
@@ -193,6 +203,11 @@ export class Streamable implements Transport {
     this.#inbox.retire()
     return error
   }
+}
+
+/** What a call's latest request carried, as text to compare. A DPoP proof is new each time, and so is left out. */
+function credentialsOf({ credentials }: Call): string {
+  return JSON.stringify({ ...credentials, dpop: undefined })
 }
 
 /** `Call.sleep` would take the place of the wait for the response, which goes on meanwhile. */

@@ -20,6 +20,8 @@ export interface Inbox {
   /** The revision in use or on trial; none until a legacy handshake has named it. */
   readonly revision: Revision | undefined
   readonly messageBytes: number
+  /** Whether the user is listening for notifications. */
+  readonly isWatched: boolean
   /** `origin` is the request on whose own stream the text came. */
   receive(text: string, origin?: Outgoing, status?: number): void
   /** A message went past `messageBytes` and was dropped. */
