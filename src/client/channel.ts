@@ -11,6 +11,7 @@ import { DEFAULT_LOG_LEVEL, envelopeFor, wantsLogs } from './capabilities.ts'
 import { clientClosed, hasCode, invalidResponse, ServerError, statusOf } from './client-errors.ts'
 import { Requester } from './http/requester.ts'
 import type { Link, LinkContext, RequestExtras } from './link.ts'
+import { mayConverse } from './methods.ts'
 import { negotiate } from './negotiate.ts'
 import { type CallOptions, type ClientOptions, report } from './options.ts'
 import { membersOf } from './request-text.ts'
@@ -18,21 +19,6 @@ import { ToolIndex } from './tool-index.ts'
 
 /** Rounds of questions in one call, past which a server is taken to be going in circles. */
 const MAX_ROUNDS = 100
-/** The protocol's own methods that have no progress to report. Any other may run long. */
-const WITHOUT_PROGRESS: ReadonlySet<string> = new Set([
-  'completion/complete',
-  'initialize',
-  'logging/setLevel',
-  'ping',
-  'prompts/list',
-  'resources/list',
-  'resources/subscribe',
-  'resources/templates/list',
-  'resources/unsubscribe',
-  'server/discover',
-  'subscriptions/listen',
-  'tools/list',
-])
 /** How long to wait for a notification stream; some servers send its headers only with the first event. */
 export const STREAM_OPEN_MS = 1000
 
@@ -131,7 +117,7 @@ export class Channel implements LinkContext {
   ): Promise<Fields> {
     const revision = link.revision as Revision
     // Progress is asked for even with nobody to see it, because it keeps the idle time-out away.
-    const progress = call.options.onProgress !== undefined || !WITHOUT_PROGRESS.has(method)
+    const progress = call.options.onProgress !== undefined || mayConverse(method)
     const meta = this.#metaFor(revision, call.options, params._meta, progress)
     const rest = params._meta === undefined ? params : { ...params, _meta: undefined }
     const mirrored = revision.modern && link.transport.perRequest ? this.#mirrored(method, params) : undefined

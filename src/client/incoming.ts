@@ -1,13 +1,13 @@
 // The requests and notifications that a server sends of its own accord.
 import { ErrorCode } from '../protocol/errors.ts'
 import { isObject, isRequest, type JsonRpcNotification, type JsonRpcRequest } from '../protocol/messages.ts'
-import { NAME_PARAMS } from '../protocol/mirrored-headers.ts'
 import { NEWEST_LEGACY } from '../protocol/revisions.ts'
 import { type Fields, type LogMessage, META, type Progress, RELATED_REQUEST } from '../protocol/types.ts'
 import { answer } from './answers.ts'
 import type { Call, OwnOptions } from './call.ts'
 import { ClientError, hasCode } from './client-errors.ts'
 import type { Link } from './link.ts'
+import { mayConverse } from './methods.ts'
 import { type CallOptions, report, tell } from './options.ts'
 import type { Outgoing } from './transports/transport.ts'
 
@@ -62,7 +62,7 @@ export class Incoming {
     const known = origin ?? pending.get(related)
     if (known || related !== undefined) return known ? [known.call] : []
     const all = pending.values().filter(({ subscriber }) => !subscriber)
-    const handled = all.filter(({ method }) => NAME_PARAMS.has(method))
+    const handled = all.filter(({ method }) => mayConverse(method))
     return (handled.length > 0 ? handled : all).map(({ call }) => call)
   }
 
@@ -84,7 +84,8 @@ export class Incoming {
 
     const calls = this.#suspects(request, origin)
     const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(request)
-    const owner = calls.length === 1 && (isCertain || NAME_PARAMS.has(calls[0]?.method ?? '')) ? calls[0] : undefined
+    const owner =
+      calls.length === 1 && (isCertain || calls.every(({ method }) => mayConverse(method))) ? calls[0] : undefined
     // An answer that a call may be waiting for is worth a sign-in.
     const answering: OwnOptions = { background: calls.length === 0 }
     const handlers = { ...options, onAsk: this.#shared(calls, 'onAsk') }

@@ -59,6 +59,7 @@ for await (const line of createInterface(process.stdin)) {
   if (isChoked || id === undefined) continue
   if (method === undefined) send({ id: questions.get(id), result: text(result?.action) })
   else if (method === 'server/discover' && onDiscover[habit]) onDiscover[habit](id)
+  else if (method === 'example/ask') tools.ask(params, id)
   else if (method === 'initialize' && habit !== 'modern-only') {
     const serverInfo = { name: habit, version: '1' }
     send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } })

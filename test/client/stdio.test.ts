@@ -131,6 +131,8 @@ describe('a stdio server', () => {
     expect(await ask('accept')).toBe('accept')
     expect(await Promise.all([ask('accept', true), ask('decline', true)])).toEqual(['accept', 'decline'])
     expect(await Promise.all([ask('accept'), ask('decline')])).toEqual(['cancel', 'cancel'])
+    const [, custom] = await Promise.all([ask('accept'), client.request('example/ask', { message: 'Delete?' })])
+    expect(custom.content[0].text).toBe('cancel')
   })
 })
 
