@@ -4,7 +4,7 @@ import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersio
 import { findRevision } from '../protocol/revisions.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
-import { headersOf, splitTarget, type Target } from './target.ts'
+import { headersOf, splitTarget, type Target, withUsualPath } from './target.ts'
 import { manyLines, oneLine } from './terminal/printable.ts'
 import { clearProgress, isInteractive, note } from './terminal/status.ts'
 
@@ -42,10 +42,8 @@ export async function run(task: Task, words: string[], afterDashes: string[], op
   }
   try {
     const connected = await connect(target).catch((error) => {
-      // People leave the usual path out.
-      if (target instanceof URL && target.pathname === '/' && [404, 405].includes(error.status)) {
-        return connect(new URL(`/mcp${target.search}`, target))
-      }
+      const usual = withUsualPath(target)
+      if (usual && [404, 405].includes(error.status)) return connect(usual)
       throw error
     })
     await work({ client: connected, signal })

@@ -1,6 +1,7 @@
+import type { TokenStore } from '../auth/index.ts'
 import type { ClientAuth } from '../index.ts'
 import { Exit, Failure } from './failure.ts'
-import { urlOf } from './target.ts'
+import { urlOf, withUsualPath } from './target.ts'
 import { isInteractive } from './terminal/status.ts'
 
 const ADVICE = 'Sign in by running the command in a terminal, or send a token with --header "Authorization: Bearer …".'
@@ -12,7 +13,8 @@ export async function signIn(clientId: string | undefined): Promise<ClientAuth> 
     throw new Failure(Exit.unauthorized, `The server needs a sign-in. ${ADVICE}`)
   }
   const openBrowser = isInteractive || process.env.BROWSER ? undefined : refuse
-  const auth = oauth({ clientId, clientName: 'Pipit command', store: fileTokenStore(), openBrowser })
+  const store = onePerServer(fileTokenStore(), clientId)
+  const auth = oauth({ clientId, clientName: 'Pipit command', store, openBrowser })
   const explain = (error: unknown): never => {
     if (!(error instanceof OAuthError)) throw error
     throw new Failure(Exit.unauthorized, `Cannot sign in: ${error.message} See --header and --client-id.`)
@@ -23,10 +25,22 @@ export async function signIn(clientId: string | undefined): Promise<ClientAuth> 
   }
 }
 
+/** A key is the server's URL and then the client id. Logout knows only the URL, so a sign-in is kept under that alone. */
+function onePerServer(store: TokenStore, clientId: string | undefined): TokenStore {
+  const serverOf = (key: string): string => key.split(' ', 1)[0] as string
+  return {
+    async get(key) {
+      const kept = await store.get(serverOf(key))
+      return !clientId || kept?.client.clientId === clientId ? kept : undefined
+    },
+    set: (key, authorization) => store.set(serverOf(key), authorization),
+    lock: (key, work, signal) => store.lock?.(serverOf(key), work, signal) ?? work(),
+  }
+}
+
 export async function logout(given: string): Promise<void> {
   const { fileTokenStore, oauth } = await import('../auth/index.ts')
   const url = urlOf(given)
   const auth = oauth({ store: fileTokenStore() })
-  await auth.forget(url)
-  if (url.pathname === '/') await auth.forget(new URL('/mcp', url))
+  for (const server of [url, withUsualPath(url)]) if (server) await auth.forget(server)
 }

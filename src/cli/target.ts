@@ -35,6 +35,11 @@ export function urlOf(given: string): URL {
   return !hasScheme && LOOPBACK_HOST.test(url.hostname) ? new URL(`http://${text}`) : url
 }
 
+/** People leave the usual path out. For a URL with no path, this is the other place where its server may be. */
+export function withUsualPath(target: Target): URL | undefined {
+  return target instanceof URL && target.pathname === '/' ? new URL(`/mcp${target.search}`, target) : undefined
+}
+
 /** Reads each "Name: value" or "Name=value". An error never repeats one, since it may hold a secret. */
 export function headersOf(lines: string[] = []): Record<string, string> {
   const headers = new Map<string, string>()
