@@ -66,6 +66,16 @@ describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux'
     await terminal.type(key, `answer: ${action}`)
   })
 
+  test.for([
+    ['an argument', ['prompt', 'shop.js', 'trip'], '› Portugal'],
+    ['a question', ['call', 'shop.js', 'order'], 'What will it be?'],
+  ])('Ctrl-D at %s cancels', async ([, args, text]) => {
+    const terminal = pipit(...args)
+    await terminal.shows(text)
+    await terminal.type(KEY.ctrlD)
+    expect((await terminal.ended).code).toBe(130)
+  })
+
   test('progress is shown, and Ctrl-C cancels the call', async () => {
     const terminal = pipit('call', 'shop.js', 'hang')
     await terminal.shows('25% a\\u001b]0;title')

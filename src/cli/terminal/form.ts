@@ -1,6 +1,6 @@
 // Asks the person for values, one field at a time.
 import { Validator } from '@cfworker/json-schema'
-import { isCancel } from '@clack/prompts'
+import { isCancel, updateSettings } from '@clack/prompts'
 import { choices } from '../../index.ts'
 import type { Field } from '../../schema/fields.ts'
 import { type JsonSchema, listedValues, schemasAt } from '../../schema/json-schema.ts'
@@ -12,6 +12,9 @@ import { Combobox, type ComboboxOptions } from './combobox.ts'
 import { alone } from './status.ts'
 
 const DEBOUNCE_MS = 30
+
+// Ctrl-D closes the line editor, and a prompt that is not told so would wait for keys that never come.
+updateSettings({ aliases: { '\x04': 'cancel' } })
 
 /** A prompt takes Ctrl-C as a key, so it is passed on as the signal that it would have been. */
 export function answered<T>(outcome: T | symbol, signal: AbortSignal): T {
