@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers'
 import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
 import { parseJson } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
-import { admits, facetsOf, type JsonSchema, type Path, schemasAt } from '../schema/json-schema.ts'
+import { admits, facetsOf, type JsonSchema, listedValues, type Path, schemasAt } from '../schema/json-schema.ts'
 import { usage } from './failure.ts'
 
 const DEEPEST = 128
@@ -88,6 +88,7 @@ export function typedValue(texts: string[], name: string, schema: JsonSchema): u
     if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(word) && fits(Number(word))) {
       return /^[+-]?\d+$/.test(word) ? parse(String(BigInt(word)), `The value of ${quote(name)}`) : finite(word, name)
     }
+    if (schemasAt(schema, [...path, 0]).some((node) => listedValues(node, schema).includes(text))) return [text]
     if (fits(word[0] === '[' ? [] : {}) && /^[{[]/.test(word)) return parse(word, `The value of ${quote(name)}`)
     if (path.length === 1 && fits([])) return [convert(text, [name, 0])]
     throw usage(`${quote(name)} takes ${expectation(nodes, schema)}, not ${quote(text)}.`)

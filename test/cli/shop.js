@@ -36,6 +36,10 @@ export default new Registry('shop', '1')
     const schema = z.object({ count: z.int().max(9), size: z.enum(['small', 'large']).default('small') })
     return JSON.stringify(await ex.ask('details', { message: 'What will it be?', schema }))
   })
+  .tool('season', {}, async (_, ex) => {
+    const schema = z.object({ spices: z.array(z.enum(['salt, coarse', 'salt', 'mace', '[none]'])) })
+    return JSON.stringify(await ex.ask('spices', { message: 'With what?', schema }))
+  })
   .tool('erase', {}, async (_, ex) => `answer: ${(await ex.ask('sure', { message: `Erase ${RUDE}?` })).action}`)
   .tool('hang', {}, async (_, ex) => {
     const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)'], { stdio: 'ignore' })

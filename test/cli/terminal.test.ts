@@ -58,6 +58,19 @@ describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux'
   })
 
   test.for([
+    ['', ['salt, coarse']],
+    ['mace,salt, coarse , salt', ['mace', 'salt, coarse', 'salt']],
+    ['[none]', ['[none]']],
+    ['["salt", "mace"]', ['salt', 'mace']],
+  ])('a multiple choice reads %j as %j', async ([text, spices]) => {
+    const terminal = pipit('call', 'shop.js', 'season')
+    await terminal.shows('With what?')
+    await terminal.type(KEY.enter, '› salt, coarse')
+    if (text) await terminal.type(text, `${text}█`)
+    await terminal.type(KEY.enter, JSON.stringify({ spices }))
+  })
+
+  test.for([
     [KEY.enter, 'decline'],
     ['y', 'accept'],
   ])('consent takes more than Enter (%#)', async ([key, action]) => {

@@ -63,8 +63,7 @@ export async function askField(
   const [node] = schemasAt(schema, [name]) as (JsonSchema | undefined)[]
   const listed = options ?? listedValues(node?.items, schema).map(String)
   const isMultiple = !options && listed.length > 0
-  const toValue = (text: string): unknown =>
-    typedValue(isMultiple && !text.startsWith('[') ? text.trim().split(/\s*,\s*/) : [text], name, schema)
+  const toValue = (text: string): unknown => typedValue(isMultiple ? optionsIn(text, listed) : [text], name, schema)
   const hints = [
     description,
     isMultiple && '(separate several with commas)',
@@ -83,6 +82,16 @@ export async function askField(
   })
   if (text !== '') return toValue(text)
   return required ? node?.default : undefined
+}
+
+/** Splits `text` at the commas that are no part of an option or of a JSON list. The longest option that fits is taken. */
+function optionsIn(text: string, listed: string[]): string[] {
+  const rest = text.trim()
+  const comesFirst = (option: string): boolean => rest.startsWith(option) && /^\s*(,|$)/.test(rest.slice(option.length))
+  const [option] = listed.filter((one) => comesFirst(one.trim())).sort((a, b) => b.length - a.length)
+  const first = option ?? (rest.startsWith('[') ? rest : rest.replace(/\s*,.*/s, ''))
+  const after = rest.slice(first.trim().length).replace(/^\s*,/, '')
+  return [first, ...(after ? optionsIn(after, listed) : [])]
 }
 
 function problemWith(value: unknown, node: JsonSchema = {}): string | undefined {
