@@ -83,6 +83,24 @@ describe('against our server', () => {
     for (const name of ['a.png', 'b.png']) expect([...(await readFile(join(here.folder, name)))]).toEqual([0, 27, 255])
   })
 
+  test.for(['call album', 'prompt show'])('%s fails rather than leave bytes out of a file', async (words) => {
+    const line = `pipit ${words.replace(' ', ` ${url} `)}`
+    expect((await shell(line)).stdout).toContain('[image/png, 3 bytes]\n')
+    for (const ending of ['--raw', '> lost.png']) {
+      expect(await shell(`${line} ${ending}`)).toEqual({
+        code: 1,
+        stdout: '',
+        stderr: expect.stringContaining('--json'),
+      })
+    }
+  })
+
+  test("a tool's text ends with a newline in a file, but not with --raw, and a resource's is exact", async () => {
+    const add = `pipit call ${url} add a=1 b=2`
+    const { stdout } = await shell(`${add} > a; ${add} --raw > b; pipit read ${url} shop://items/7 > c; cat a b c`)
+    expect(stdout).toBe('3\n3{"id":"7"}')
+  })
+
   test("a stdio server gets the shell's environment", async () => {
     expect((await shell('SHOP_KEY=open pipit call shop.js environment')).stdout).toBe('open\n')
   })

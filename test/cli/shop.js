@@ -6,6 +6,7 @@ import { z } from 'zod'
 
 const RUDE = 'a\x1b]0;title\x07\x9b31m\u202e\rb'
 const CITIES = { Portugal: ['Lisbon', 'Porto'], Poland: ['Warsaw', 'Poznań'] }
+const PICTURE = image(new Uint8Array([0, 27, 255]), 'image/png')
 const same = (value) => value
 
 export default new Registry('shop', '1')
@@ -29,7 +30,8 @@ export default new Registry('shop', '1')
   .tool('fail', {}, () => {
     throw new ToolError('Out of stock.')
   })
-  .tool('picture', {}, () => image(new Uint8Array([0, 27, 255]), 'image/png'))
+  .tool('picture', {}, () => PICTURE)
+  .tool('album', {}, () => [PICTURE, PICTURE])
   .tool('flood', {}, () => 'line\n'.repeat(500_000))
   .tool('environment', {}, () => process.env.SHOP_KEY)
   .tool('order', {}, async (_, ex) => {
@@ -69,6 +71,7 @@ export default new Registry('shop', '1')
     ({ country, city }) => `Visit ${city} in ${country}.`,
   )
   .prompt('chat', {}, () => [user('Hello'), assistant('Hi')])
+  .prompt('show', {}, () => [user('Show me'), assistant(PICTURE)])
   .resource('shop://rude', {}, () => RUDE)
   .resource(
     'shop://items/{id}',

@@ -1,7 +1,7 @@
 import { readArguments } from '../arguments.ts'
 import { choose, fill, listPrompts, promptItem, requireName } from '../items.ts'
 import type { Task } from '../session.ts'
-import { describe, printContent, printJson } from '../terminal/output.ts'
+import { printContent, printJson } from '../terminal/output.ts'
 import { watching } from '../terminal/status.ts'
 
 export const task: Task = async ([name, ...words], options) => {
@@ -14,10 +14,8 @@ export const task: Task = async ([name, ...words], options) => {
     const result = await session.client.getPrompt(prompt.key, args as Record<string, string>, watching(session.signal))
     if (options.json) return printJson(result)
 
-    const isDialogue = result.messages.some(({ role }) => role !== 'user')
-    const blocks = result.messages.map(({ role, content }) =>
-      isDialogue ? { type: 'text' as const, text: `${role}: ${describe(content)}` } : content,
-    )
-    await printContent(blocks, options)
+    const roles = result.messages.map(({ role }) => role)
+    const blocks = result.messages.map(({ content }) => content)
+    await printContent(blocks, options, roles.some((role) => role !== 'user') ? roles : undefined)
   }
 }

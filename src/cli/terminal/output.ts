@@ -21,13 +21,21 @@ export function printJson(value: unknown): Promise<void> {
   return print(`${manyLines(JSON.stringify(value, undefined, 2))}\n`)
 }
 
-/** A file gets content exactly. A pipe may end at a terminal, so it does only with `--raw`. */
-export function printContent(blocks: ContentBlock[], { raw }: Options): Promise<void> {
+/**
+ * A file gets content exactly. A pipe may end at a terminal, so it does only with `--raw`.
+ * With `roles`, each block follows the name of its speaker.
+ */
+export function printContent(blocks: ContentBlock[], { raw }: Options, roles?: string[]): Promise<void> {
   const isExact = raw || fstatSync(process.stdout.fd).isFile()
-  const [only] = blocks.length === 1 && isExact ? blocks : []
+  const [only] = blocks.length === 1 && isExact && !roles ? blocks : []
   const body = only && (only.type !== 'text' || raw) ? bodyOf(only) : undefined
   if (body !== undefined) return print(body)
-  const text = blocks.map((block) => describe(block).replace(/(?<!\n)$/, '\n')).join('')
+  if (isExact && blocks.some((block) => bodyOf(block) instanceof Uint8Array)) {
+    throw new Failure(Exit.failed, 'The result has bytes among other content, which one file cannot hold. Use --json.')
+  }
+  const text = blocks
+    .map((block, index) => `${roles ? `${roles[index]}: ` : ''}${describe(block)}`.replace(/(?<!\n)$/, '\n'))
+    .join('')
   return print(isExact ? text : manyLines(text))
 }
 
