@@ -161,6 +161,8 @@ describe('a failure is one line and an exit code', () => {
 
   test.for([
     ['Out of stock.', 1, ['call', url, 'fail']],
+    ['Closed for lunch.', 1, ['read', url, 'shop://closed']],
+    ['for lunch', 1, ['read', url, 'shop://closed', '--protocol', '2025-11-25']],
     ['in a terminal to answer', 1, ['call', url, 'order']],
     ['revision 2024-11-05 cannot carry', 1, ['call', url, 'order', '--protocol', '2024-11-05']],
     ['not valid JSON', 2, ['call', url, 'add', '{a:\n1}']],
@@ -186,6 +188,7 @@ describe('a failure is one line and an exit code', () => {
     ['no tool "ad". It has add', 4, ['call', url, 'ad']],
     ['no prompt "tour"', 4, ['prompt', url, 'tour']],
     ['shop://nothing', 4, ['read', url, 'shop://nothing']],
+    ['shop://none', 4, ['read', url, 'shop://none', '--protocol', '2025-11-25']],
     ['no argument "town". It has country, city', 4, ['complete', url, 'trip', 'town']],
   ])('%s', ([cause, code, args]) => expectFailure(args, code, cause))
 
@@ -236,6 +239,10 @@ test.for([
   [['complete', 'completable-prompt', 'name', 'department=Engineering'], /^Alice\nBob\nCharlie\n$/],
 ])('against server-everything: %j', async ([args, expected]) => {
   expect(await printed(...args, ...EVERYTHING)).toMatch(expected)
+})
+
+test("server-everything's unknown resource exits 4, though its error has no data", async () => {
+  expect((await pipit('read', 'demo://nothing', ...EVERYTHING)).code).toBe(4)
 })
 
 describe('against a server with bad manners', () => {

@@ -72,6 +72,9 @@ export default new Registry('shop', '1')
   )
   .prompt('chat', {}, () => [user('Hello'), assistant('Hi')])
   .prompt('show', {}, () => [user('Show me'), assistant(PICTURE)])
+  .resource('shop://closed', {}, () => {
+    throw new ToolError('Closed for lunch.')
+  })
   .resource('shop://rude', {}, () => RUDE)
   .resource(
     'shop://items/{id}',

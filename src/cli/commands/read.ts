@@ -1,4 +1,4 @@
-import { ErrorCode } from '../../protocol/errors.ts'
+import { ErrorCode, type ServerError } from '../../index.ts'
 import { parseTemplate, type TemplateValue } from '../../schema/uri-template.ts'
 import { readArguments } from '../arguments.ts'
 import { Exit, Failure, usage } from '../failure.ts'
@@ -29,8 +29,7 @@ export const task: Task = async ([name, ...words], options) => {
   return async (session) => {
     const uri = isUri ? name : await chooseUri(session)
     const result = await session.client.readResource(uri, watching(session.signal)).catch((error) => {
-      // The modern revision has no code of its own for an unknown resource.
-      if (![ErrorCode.ResourceNotFound, ErrorCode.InvalidParams].includes(error.code)) throw error
+      if (!isUnknownResource(error)) throw error
       throw new Failure(Exit.notFound, `Cannot read ${uri}: ${error.message}`)
     })
     if (options.json) return printJson(result)
@@ -39,4 +38,13 @@ export const task: Task = async ([name, ...words], options) => {
       options,
     )
   }
+}
+
+/**
+ * The modern revision has no code of its own for this, and marks it with `data.uri`. Version 1 of the official
+ * TypeScript SDK sends the same code with no data, so only its words tell.
+ */
+function isUnknownResource({ code, data, message }: ServerError): boolean {
+  if (code !== ErrorCode.InvalidParams) return code === ErrorCode.ResourceNotFound
+  return Object(data).uri !== undefined || /\bResource \S+ not found$/.test(message)
 }
