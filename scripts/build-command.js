@@ -9,6 +9,7 @@ const PUBLIC = new Map([
   [resolve('src/index.ts'), 'pipit-mcp'],
   [resolve('src/node/index.ts'), 'pipit-mcp/node'],
   [resolve('src/auth/index.ts'), 'pipit-mcp/auth'],
+  [resolve('src/extensions/tasks/index.ts'), 'pipit-mcp/tasks'],
 ])
 
 const publicImports = {

@@ -1,5 +1,6 @@
 // What the commands that talk to a server share: connecting, being interrupted, closing, and naming a failure.
 import { VERSION } from '../client/version.ts'
+import { taskClient } from '../extensions/tasks/index.ts'
 import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersion, ServerError } from '../index.ts'
 import { findRevision } from '../protocol/revisions.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
@@ -64,6 +65,7 @@ async function settingsFor(target: Target, options: Options): Promise<ClientOpti
     protocolVersion: options.protocol,
     timeoutMs: options.timeout && options.timeout * 1000,
     headers,
+    extensions: [taskClient()],
     auth: isUrl && !headers.authorization ? await signIn(options.clientId) : undefined,
     onAsk: isInteractive
       ? async (question, { signal }) => (await import('./terminal/questions.ts')).answer(question, signal)
@@ -105,6 +107,12 @@ function explained(error: unknown, revision: ProtocolVersion | undefined): unkno
   if (page) return new Failure(Exit.failed, `${message} (open ${page}, then try again)`)
   if (requiredCapabilities?.elicitation && findRevision(revision)?.elicitation === 'none') {
     return new Failure(Exit.failed, `The server has a question, which revision ${revision} cannot carry.`)
+  }
+  if (requiredCapabilities?.extensions && !findRevision(revision)?.modern) {
+    return new Failure(
+      Exit.failed,
+      `The server needs an extension, such as tasks, which revision ${revision} cannot carry.`,
+    )
   }
   if (requiredCapabilities?.elicitation && !isInteractive) {
     return new Failure(Exit.failed, 'The server has a question. Run the command in a terminal to answer it.')

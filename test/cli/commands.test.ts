@@ -51,6 +51,10 @@ describe('against our server', () => {
     },
   )
 
+  test('call follows a task to its result', async () => {
+    for (const target of [url, 'shop.js']) expect(await printed('call', target, 'bake')).toBe('baked\n')
+  })
+
   test('complete sends the other arguments, with or without text', async () => {
     expect(await printed('complete', url, 'trip', 'city', 'Po', 'country=Poland')).toBe('Poznań\n')
     expect(await printed('complete', url, 'trip', 'city', 'country=Portugal')).toBe('Lisbon\nPorto\n')
@@ -165,6 +169,7 @@ describe('a failure is one line and an exit code', () => {
     ['for lunch', 1, ['read', url, 'shop://closed', '--protocol', '2025-11-25']],
     ['in a terminal to answer', 1, ['call', url, 'order']],
     ['revision 2024-11-05 cannot carry', 1, ['call', url, 'order', '--protocol', '2024-11-05']],
+    ['such as tasks', 1, ['call', url, 'bake', '--protocol', '2025-11-25']],
     ['not valid JSON', 2, ['call', url, 'add', '{a:\n1}']],
     ['128 levels', 2, ['call', url, 'echo', `options:=${'['.repeat(20_000)}${']'.repeat(20_000)}`]],
     ['must be a JSON object', 2, ['call', url, 'add', '[1]']],

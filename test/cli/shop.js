@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { assistant, image, Registry, ToolError, user } from 'pipit-mcp'
+import { tasks } from 'pipit-mcp/tasks'
 import { z } from 'zod'
 
 const RUDE = 'a\x1b]0;title\x07\x9b31m\u202e\rb'
@@ -10,6 +11,7 @@ const PICTURE = image(new Uint8Array([0, 27, 255]), 'image/png')
 const same = (value) => value
 
 export default new Registry('shop', '1')
+  .extension(tasks())
   .tool('add', { description: 'Adds.', input: z.object({ a: z.number(), b: z.number() }) }, ({ a, b }) => a + b)
   .tool(
     'echo',
@@ -32,6 +34,7 @@ export default new Registry('shop', '1')
   })
   .tool('picture', {}, () => PICTURE)
   .tool('album', {}, () => [PICTURE, PICTURE])
+  .tool('bake', { task: 'required' }, () => 'baked')
   .tool('flood', {}, () => 'line\n'.repeat(500_000))
   .tool('environment', {}, () => process.env.SHOP_KEY)
   .tool('order', {}, async (_, ex) => {
