@@ -29,20 +29,24 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : []
 }
 
-/** Calls `visit` with each direct subschema of `node`. `field` is the subschema's name, under `properties`. */
-function eachChild(node: JsonSchema, visit: (child: JsonSchema, field?: string) => void): void {
+/** Calls `visit` with each direct subschema of `node`, the path of the field that it describes, and where it is held. */
+export function eachChild(
+  node: JsonSchema,
+  path: Path,
+  visit: (child: JsonSchema, path: Path, holder: JsonSchema, key: string) => void,
+): void {
   for (const keyword in node) {
     const value = node[keyword]
     if (typeof value !== 'object' || value === null) continue
     const isNamed = HOLDS_NAMED.has(keyword)
     if (!isNamed && !HOLDS_SCHEMAS.has(keyword)) continue
     if (!isNamed && isObject(value)) {
-      visit(value)
+      visit(value, path, node, keyword)
       continue
     }
     for (const name of Object.keys(value)) {
       const child = (value as JsonSchema)[name]
-      if (isObject(child)) visit(child, keyword === 'properties' ? name : undefined)
+      if (isObject(child)) visit(child, keyword === 'properties' ? [...path, name] : path, value as JsonSchema, name)
     }
   }
 }
@@ -50,7 +54,7 @@ function eachChild(node: JsonSchema, visit: (child: JsonSchema, field?: string) 
 /** Visits `node` and then every schema below it, each with the path of the field that it describes. */
 export function eachSchema(node: JsonSchema, visit: (node: JsonSchema, path: Path) => void, path: Path = []): void {
   visit(node, path)
-  eachChild(node, (child, field) => eachSchema(child, visit, field === undefined ? path : [...path, field]))
+  eachChild(node, path, (child, below) => eachSchema(child, visit, below))
 }
 
 /** The keys of a JSON Pointer in a URI fragment, such as `#/a/b`. */
@@ -143,6 +147,13 @@ export function listedValues(node: unknown, root: JsonSchema): (string | number 
     return [facet.type].flat().includes('boolean') ? [true, false] : []
   })
   return [...new Set(values)].filter((value) => typeof value !== 'object')
+}
+
+/** JSON text that is the same for equal values, whatever the order of their keys. */
+export function canonical(item: unknown): string {
+  return JSON.stringify(item, (_, part) =>
+    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  )
 }
 
 /** A path as it is written in code: `items[2].name`. */

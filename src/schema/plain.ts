@@ -1,6 +1,7 @@
 import type { SchemaDraft } from '@cfworker/json-schema'
 import { isObject } from '../protocol/messages.ts'
-import { eachSchema, entriesOf, type JsonSchema, mistake, type Path, resolveRef } from './json-schema.ts'
+import { eachSchema, entriesOf, type JsonSchema, mistake, type Path } from './json-schema.ts'
+import { isResolved, linkResources } from './resources.ts'
 
 const DIALECTS = new Map<string, SchemaDraft>([
   ['draft/2020-12', '2020-12'],
@@ -11,7 +12,6 @@ const DIALECTS = new Map<string, SchemaDraft>([
 ])
 const TYPES: unknown[] = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']
 const LISTS = ['required', 'enum', 'allOf', 'anyOf', 'oneOf', 'prefixItems']
-const ANONYMOUS = 'schema://anonymous/'
 
 /** The draft that a schema declares, 2020-12 if it declares none, or `undefined` for a dialect we do not know. */
 export function draftOf({ $schema }: JsonSchema): SchemaDraft | undefined {
@@ -31,7 +31,7 @@ export function checkedCopy(schema: JsonSchema, where: string): JsonSchema {
     const fix = 'Use 2020-12, 2019-09, draft-07, draft-06 or draft-04, or leave `$schema` out.'
     throw mistake(where, [], `declares the unsupported dialect ${JSON.stringify(json.$schema)}. ${fix}`)
   }
-  const resources = resourcesOf(json)
+  const resources = linkResources(json, where)
   eachSchema(json, (node, path) => {
     checkKeywords(node, path, where)
     if (node.$ref === undefined || isResolved(String(node.$ref), resources)) return
@@ -69,26 +69,4 @@ function checkKeywords(node: JsonSchema, path: Path, where: string): void {
       throw mistake(where, path, `has a bad pattern (${(cause as Error).message}). ${fix}`)
     }
   }
-}
-
-/** The root and each subschema that has an `$id`, by absolute URI. */
-function resourcesOf(root: JsonSchema): Map<string, JsonSchema> {
-  const resources = new Map([[ANONYMOUS, root]])
-  const base = absolute(String(root.$id ?? ''), ANONYMOUS)
-  eachSchema(root, (node) => {
-    if (typeof node.$id === 'string' && !node.$id.startsWith('#')) resources.set(absolute(node.$id, base), node)
-  })
-  return resources
-}
-
-function isResolved(ref: string, resources: Map<string, JsonSchema>): boolean {
-  const [address = '', fragment = ''] = ref.split('#')
-  return [...resources.keys()].some((base) => {
-    const resource = resources.get(address ? absolute(address, base) : base)
-    return resource !== undefined && resolveRef(`#${fragment}`, resource) !== undefined
-  })
-}
-
-function absolute(address: string, base: string): string {
-  return URL.canParse(address, base) ? new URL(address, base).href.replace(/#$/, '') : address
 }

@@ -14,7 +14,7 @@ export function screened(check: Check, json: JsonSchema): Check {
   let screen: Check | undefined
   return (value) => {
     if (left(value, MANY_VALUES) >= 0) return check(value)
-    screen ??= plainValidator(withoutFormats(json))
+    screen ??= plainValidator(forScreening(json))
     return andThen(screen(value), (verdict) => (verdict.issues ? verdict : check(value)))
   }
 }
@@ -28,9 +28,11 @@ function left(value: unknown, budget: number): number {
   return rest
 }
 
-/** Validators disagree on formats, so those are left to the library. */
-function withoutFormats(json: JsonSchema): JsonSchema {
+/** Validators disagree on formats, so those are left to the library. An inlined schema repeats its id, which none needs. */
+function forScreening(json: JsonSchema): JsonSchema {
   const copy = structuredClone(json)
-  eachSchema(copy, (node) => void delete node.format)
+  eachSchema(copy, (node) => {
+    for (const keyword of ['format', '$id', 'id']) delete node[keyword]
+  })
   return copy
 }

@@ -1,5 +1,14 @@
 import { isObject } from '../protocol/messages.ts'
-import { eachSchema, entriesOf, type JsonSchema, listOf, type Path, partSchemas, resolveRef } from './json-schema.ts'
+import {
+  canonical,
+  eachSchema,
+  entriesOf,
+  type JsonSchema,
+  listOf,
+  type Path,
+  partSchemas,
+  resolveRef,
+} from './json-schema.ts'
 
 /** The validator compares every pair of items for `uniqueItems`. It is left to do so for this many pairs in one value. */
 const MOST_PAIRS = 1_000_000
@@ -80,10 +89,4 @@ function childSchemas(node: JsonSchema, key: string | number): JsonSchema[] {
   const own = partSchemas(node, key)
   const unevaluated = typeof key === 'number' ? node.unevaluatedItems : node.unevaluatedProperties
   return [...(own.length ? own : [unevaluated]), typeof key === 'number' && node.contains].filter(isObject)
-}
-
-function canonical(item: unknown): string {
-  return JSON.stringify(item, (_, part) =>
-    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
-  )
 }

@@ -1,0 +1,58 @@
+// What reaches a handler, for schemas that take some care.
+import { Client, Registry } from 'pipit-mcp'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { z } from 'zod'
+
+const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
+const same = (value) => value
+
+function clientOf(registry) {
+  const client = new Client(registry)
+  onTestFinished(() => client.close())
+  return client
+}
+
+/** What a tool with this input is given, or the text of the refusal. */
+async function received(input, args) {
+  const { content, isError } = await clientOf(new Registry('r', '1').tool('t', { input }, same)).callTool('t', args)
+  return isError ? content[0].text : JSON.parse(content[0].text)
+}
+
+describe('a part with an $id', () => {
+  const address = object({ city: { type: 'string' } }, { $id: 'Address' })
+
+  test.for([
+    ['as it is', { from: address, to: address }],
+    ['with its keys in another order', { from: address, to: { $id: 'Address', ...address } }],
+    ['and referred to', { from: address, via: { items: address }, to: { $ref: 'Address' } }],
+    [
+      'as draft-04 spells it',
+      { from: { ...address, $id: undefined, id: 'A' }, to: { ...address, $id: undefined, id: 'A' } },
+    ],
+  ])('may be repeated %s', async ([, properties]) => {
+    const trip = { from: { city: 'a' }, to: { city: 'b' } }
+    expect(await received(object(properties), trip)).toEqual(trip)
+    expect(await received(object(properties), { to: { city: 1 } })).toContain('to.city: expected "string"')
+  })
+
+  test('may share a relative one with a part under another base', async () => {
+    const under = ($id, type) => object({ n: { $id: 'n', type } }, { $id })
+    const args = { a: { n: 1 }, b: { n: 'x' } }
+    expect(await received(object({ a: under('a/', 'number'), b: under('b/', 'string') }), args)).toEqual(args)
+  })
+
+  test("may be repeated in a library's schema, for an input of any size", async () => {
+    const list = z.array(z.number()).meta({ $id: 'List' })
+    const { from } = await received(z.object({ from: list, to: list }), { from: Array(200_001).fill(0), to: [] })
+    expect(from).toHaveLength(200_001)
+  })
+
+  test.for([
+    [object({ from: address, to: { ...address, required: ['city'] } }), 'as does a different schema'],
+    [object({ to: address }, { $id: 'urn:example:trip' }), 'which does not resolve'],
+  ])('is refused when it is declared, if it could not be validated (%#)', ([input, fault]) => {
+    expect(() => new Registry('r', '1').tool('ship', { input }, same)).toThrow(
+      `The field "to" in the input of tool "ship" has the \`$id\` "Address", ${fault}`,
+    )
+  })
+})
