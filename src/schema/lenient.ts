@@ -1,6 +1,8 @@
 import { parseJson } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
-import { admits, entriesOf, type JsonSchema, listedValues, schemasAt } from './json-schema.ts'
+import { admits, entriesOf, type JsonSchema, listedValues, type Path, pathText, schemasAt } from './json-schema.ts'
+import { type ObjectSchema, objectBranches } from './object-root.ts'
+import { type Issue, pathOf } from './problem.ts'
 
 /** Text inside a message escapes the check on the message's own nesting, so it gets one here. */
 const DEEPEST = 128
@@ -8,23 +10,69 @@ const DEEPEST = 128
 /**
  * Prompt arguments are always text, and some hosts send a tool's numbers and arrays as text too. Gives a copy of `value`
  * with such fields parsed, or `undefined` if there are none. With `only`, only the fields that it names are touched.
+ * Text that `json` has room for stays, unless its path is among those `refused`.
  */
-export function parseTextFields(value: unknown, json: JsonSchema, only?: Set<unknown>): JsonSchema | undefined {
-  if (!isObject(value)) return undefined
+function parseTextFields(
+  value: JsonSchema,
+  json: JsonSchema,
+  only?: Set<unknown>,
+  refused?: Set<string>,
+): JsonSchema | undefined {
   let copy: JsonSchema | undefined
-  for (const [name, text] of Object.entries(value)) {
-    if (typeof text !== 'string' || only?.has(name) === false) continue
-    const nodes = schemasAt(json, [name])
-    const fits = (candidate: unknown): boolean => nodes.some((node) => admits(node, candidate, json))
-    if (nodes.length === 0 || fits(text)) continue
-    const parsed = parse(text)
+  for (const [name, given] of Object.entries(value)) {
+    if (only?.has(name) === false || typeof given !== 'string') continue
+    const parsed = fitted(given, [name], json, refused)
     // One field that is past saving fails the whole value, so a flood of them is not parsed one by one.
     if (parsed === undefined && !Object.hasOwn(Object(json.properties), name)) break
-    if (parsed === undefined || typeof parsed === 'string' || !fits(parsed)) continue
+    if (parsed === undefined || parsed === given) continue
     copy ??= { ...value }
     copy[name] = parsed
   }
   return copy
+}
+
+/** What `json` has room for at `path`: `given`, or what it means as JSON text. `undefined` if neither. */
+function fitted(given: unknown, path: Path, json: JsonSchema, refused?: Set<string>): unknown {
+  const nodes = schemasAt(json, path)
+  const fits = (candidate: unknown): boolean => nodes.some((node) => admits(node, candidate, json))
+  const kept = nodes.length === 0 || fits(given) ? given : undefined
+  if (typeof given !== 'string' || (kept !== undefined && !refused?.has(pathText(path)))) return kept
+  const parsed = parse(given)
+  return parsed !== undefined && typeof parsed !== 'string' && fits(parsed) ? parsed : kept
+}
+
+/**
+ * Gives a function that parses the text in a value that has failed, for a second try. Where `declared` is a union, text
+ * is read by the branches that the value can be meant for, since a field may be a number in one and text in another.
+ */
+export function failedTextParser(
+  declared: JsonSchema,
+  json: JsonSchema,
+  isPlain: boolean,
+): (issues: readonly Issue[], value: unknown) => JsonSchema | undefined {
+  let branches: ObjectSchema[] | undefined
+  return (issues, value) => {
+    if (!isObject(value)) return undefined
+    branches ??= objectBranches(declared)
+    const paths = issues.map(pathOf)
+    const failed = new Set(paths.map(([name]) => name))
+    // A library may coerce a field that passed. A union at the root fails as a whole, and names no field.
+    const only = isPlain || failed.has(undefined) ? undefined : failed
+    // The plain validator also reports what the wrong branches found.
+    const refused = isPlain && branches.length > 0 ? undefined : new Set(paths.map(pathText))
+    const meant = branches.filter((branch) => mayBeFor(branch, value))
+    for (const shape of meant.length > 0 ? meant : [json]) {
+      const parsed = parseTextFields(value, shape, only, refused)
+      if (parsed) return parsed
+    }
+    return undefined
+  }
+}
+
+function mayBeFor(branch: ObjectSchema, value: JsonSchema): boolean {
+  return Object.keys(branch.properties).every((name) =>
+    Object.hasOwn(value, name) ? fitted(value[name], [name], branch) !== undefined : !branch.required?.includes(name),
+  )
 }
 
 /**
@@ -37,10 +85,10 @@ export function textParser(json: JsonSchema, exempt: Set<unknown> | undefined): 
   const names = entriesOf(json.properties)
     .filter(([name, node]) => !exempt?.has(name) && !exempt?.has(undefined) && !takesText(node))
     .map(([name]) => name)
+  const parseAll = (value: unknown): unknown =>
+    (isObject(value) && parseTextFields(value, json, new Set(names))) || value
   return (value) => {
-    for (const name of names) {
-      if (typeof (value as JsonSchema)[name] === 'string') return parseTextFields(value, json, new Set(names)) ?? value
-    }
+    for (const name of names) if (typeof (value as JsonSchema)[name] === 'string') return parseAll(value)
     return value
   }
 }

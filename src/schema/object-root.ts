@@ -1,5 +1,5 @@
 import { isObject } from '../protocol/messages.ts'
-import { entriesOf, type JsonSchema, listOf, resolveRef } from './json-schema.ts'
+import { entriesOf, facetsOf, type JsonSchema, listOf, resolveRef } from './json-schema.ts'
 
 /** One object schema with named fields. */
 export type ObjectSchema = JsonSchema & { properties: Record<string, unknown>; required?: string[] }
@@ -24,6 +24,16 @@ export function objectRoot(node: unknown, root: JsonSchema, above: unknown[] = [
 
   const self = { ...own, type: 'object', properties: isObject(own.properties) ? own.properties : {} }
   return parts.length ? both([self, ...parts.filter((part) => part !== undefined)]) : self
+}
+
+/** For each branch of the unions at the root, the whole object as that branch narrows it. */
+export function objectBranches(root: JsonSchema): ObjectSchema[] {
+  const branchesOf = (node: unknown): unknown[] =>
+    facetsOf(node, root).flatMap(({ anyOf, oneOf }) => [...listOf(anyOf), ...listOf(oneOf)])
+  const whole = objectRoot(root, root)
+  return branchesOf(root)
+    .filter((branch) => branchesOf(branch).length === 0)
+    .flatMap((branch) => objectRoot({ allOf: [whole, branch] }, root) ?? [])
 }
 
 function both(parts: ObjectSchema[]): ObjectSchema {

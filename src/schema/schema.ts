@@ -5,11 +5,11 @@ import type { Side } from './converters.ts'
 import { formOf } from './form.ts'
 import { generate } from './generated.ts'
 import { type JsonSchema, mistake } from './json-schema.ts'
-import { parseTextFields, textParser } from './lenient.ts'
+import { failedTextParser, textParser } from './lenient.ts'
 import { type ObjectSchema, objectRoot } from './object-root.ts'
 import { checkedCopy } from './plain.ts'
 import { plainValidator } from './plain-validator.ts'
-import { type Issue, pathOf, problemOf, type Verdict } from './problem.ts'
+import { type Issue, problemOf, type Verdict } from './problem.ts'
 import { screened } from './screen.ts'
 
 export type { JsonSchema }
@@ -65,12 +65,11 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   const object = objectOf(declared, isPlain, where)
   const json = isPlain ? asAuthored(declared) : object
   let parseText: ((value: unknown) => unknown) | undefined
+  const parseFailed = failedTextParser(declared, json, isPlain)
   const strictly = validator(check, json)
 
   const validate = validator(check, json, (issues, value) => {
-    const failed = new Set(issues.map((issue) => pathOf(issue)[0]))
-    // A library may coerce a field that passed. A union at the root fails as a whole, and names no field.
-    const parsed = parseTextFields(value, json, isPlain || failed.has(undefined) ? undefined : failed)
+    const parsed = parseFailed(issues, value)
     return parsed && strictly(parsed)
   })
   return {

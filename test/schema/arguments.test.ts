@@ -1,5 +1,8 @@
 // What reaches a handler, for schemas that take some care.
+import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import { type } from 'arktype'
 import { Client, Registry } from 'pipit-mcp'
+import * as v from 'valibot'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 
@@ -54,5 +57,61 @@ describe('a part with an $id', () => {
     expect(() => new Registry('r', '1').tool('ship', { input }, same)).toThrow(
       `The field "to" in the input of tool "ship" has the \`$id\` "Address", ${fault}`,
     )
+  })
+})
+
+describe('text in a union', () => {
+  const note = z.union([z.string(), z.number()])
+  const branches = [
+    z.object({ by: z.literal('name'), value: z.string().min(2), rank: z.number(), note }),
+    z.object({ by: z.literal('id'), value: z.number(), rank: z.string(), note }),
+  ]
+  const vNote = v.union([v.string(), v.number()])
+
+  describe.for([
+    ['zod', z.union(branches)],
+    ['zod, discriminated', z.discriminatedUnion('by', branches)],
+    ['plain', z.toJSONSchema(z.discriminatedUnion('by', branches))],
+    [
+      'arktype',
+      type({ by: '"name"', value: 'string >= 2', rank: 'number', note: 'string | number' }).or({
+        by: '"id"',
+        value: 'number',
+        rank: 'string',
+        note: 'string | number',
+      }),
+    ],
+    [
+      'valibot',
+      toStandardJsonSchema(
+        v.variant('by', [
+          v.object({ by: v.literal('name'), value: v.pipe(v.string(), v.minLength(2)), rank: v.number(), note: vNote }),
+          v.object({ by: v.literal('id'), value: v.number(), rank: v.string(), note: vNote }),
+        ]),
+      ),
+    ],
+  ])('of %s', ([name, schema]) => {
+    const input = name === 'plain' ? JSON.parse(JSON.stringify(schema)) : schema
+
+    test('is parsed where its own branch needs that, and nowhere else', async () => {
+      const client = clientOf(new Registry('r', '1').prompt('find', { input }, (args) => JSON.stringify(args)))
+      const find = async (by) => {
+        const { messages } = await client.getPrompt('find', { by, value: '55', rank: '6', note: '7' })
+        return JSON.parse(messages[0].content.text)
+      }
+      expect(await find('id')).toEqual({ by: 'id', value: 55, rank: '6', note: '7' })
+      expect(await find('name')).toEqual({ by: 'name', value: '55', rank: 6, note: '7' })
+    })
+
+    test('is refused as text by a branch that wants text', async () => {
+      expect(await received(input, { by: 'name', value: '5', rank: 6, note: '' })).toMatch(/value: [^;]*2/)
+    })
+  })
+
+  test('within one field is parsed only if it fails as text', async () => {
+    const schema = z.object({ who: z.union([z.email(), z.number()]), note })
+    for (const input of [schema, JSON.parse(JSON.stringify(z.toJSONSchema(schema)))]) {
+      expect(await received(input, { who: '5', note: '7' })).toEqual({ who: 5, note: '7' })
+    }
   })
 })
