@@ -1,11 +1,23 @@
 import { parseJson } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
-import { admits, entriesOf, type JsonSchema, listedValues, type Path, pathText, schemasAt } from './json-schema.ts'
+import {
+  admits,
+  entriesOf,
+  facetsOf,
+  type JsonSchema,
+  listedValues,
+  type Path,
+  partSchemas,
+  pathText,
+  schemasAt,
+} from './json-schema.ts'
 import { type ObjectSchema, objectBranches } from './object-root.ts'
 import { type Issue, pathOf } from './problem.ts'
 
 /** Text inside a message escapes the check on the message's own nesting, so it gets one here. */
 const DEEPEST = 128
+/** Each member of a list is looked up and parsed by itself, so a flood of them is left to fail. */
+const MOST_MEMBERS = 1000
 
 /**
  * Prompt arguments are always text, and some hosts send a tool's numbers and arrays as text too. Gives a copy of `value`
@@ -20,15 +32,28 @@ function parseTextFields(
 ): JsonSchema | undefined {
   let copy: JsonSchema | undefined
   for (const [name, given] of Object.entries(value)) {
-    if (only?.has(name) === false || typeof given !== 'string') continue
-    const parsed = fitted(given, [name], json, refused)
+    if (only?.has(name) === false) continue
+    const isDeclared = Object.hasOwn(Object(json.properties), name)
+    let parsed = given
+    if (typeof given === 'string') parsed = fitted(given, [name], json, refused)
+    else if (isDeclared && Array.isArray(given)) parsed = parseMembers(given, name, json, refused)
     // One field that is past saving fails the whole value, so a flood of them is not parsed one by one.
-    if (parsed === undefined && !Object.hasOwn(Object(json.properties), name)) break
+    if (parsed === undefined && !isDeclared) break
     if (parsed === undefined || parsed === given) continue
     copy ??= { ...value }
     copy[name] = parsed
   }
   return copy
+}
+
+/** A template's exploded variable is a list of texts. Gives `list` itself if none of them is parsed. */
+function parseMembers(list: unknown[], name: string, json: JsonSchema, refused?: Set<string>): unknown[] {
+  if (list.length > MOST_MEMBERS) return list
+  const members = list.map((given, index) => {
+    const parsed = fitted(given, [name, index], json, refused)
+    return parsed === undefined ? given : parsed
+  })
+  return members.every((member, index) => member === list[index]) ? list : members
 }
 
 /** What `json` has room for at `path`: `given`, or what it means as JSON text. `undefined` if neither. */
@@ -82,13 +107,23 @@ function mayBeFor(branch: ObjectSchema, value: JsonSchema): boolean {
 export function textParser(json: JsonSchema, exempt: Set<unknown> | undefined): (value: unknown) => unknown {
   const takesText = (node: unknown): boolean =>
     admits(node, '', json) || listedValues(node, json).some((listed) => typeof listed === 'string')
-  const names = entriesOf(json.properties)
-    .filter(([name, node]) => !exempt?.has(name) && !exempt?.has(undefined) && !takesText(node))
+  const textless = entriesOf(json.properties).filter(
+    ([name, node]) => !exempt?.has(name) && !exempt?.has(undefined) && !takesText(node),
+  )
+  const names = textless.map(([name]) => name)
+  const lists = textless
+    .filter(([, node]) => {
+      const members = facetsOf(node, json).flatMap((facet) => partSchemas(facet, 0))
+      return admits(node, [], json) && members.length > 0 && !members.some(takesText)
+    })
     .map(([name]) => name)
   const parseAll = (value: unknown): unknown =>
     (isObject(value) && parseTextFields(value, json, new Set(names))) || value
   return (value) => {
     for (const name of names) if (typeof (value as JsonSchema)[name] === 'string') return parseAll(value)
+    // A list that came as text did so throughout, so its first member tells.
+    for (const name of lists)
+      if (typeof (value as Record<string, unknown[]>)[name]?.[0] === 'string') return parseAll(value)
     return value
   }
 }

@@ -115,3 +115,32 @@ describe('text in a union', () => {
     }
   })
 })
+
+describe('the members of a list', () => {
+  async function read(id, query) {
+    const registry = new Registry('r', '1').resource('n://x{?id*}', { input: z.object({ id }) }, same)
+    return JSON.parse((await clientOf(registry).readResource(`n://x?${query}`)).contents[0].text).id
+  }
+
+  test.for([
+    [z.array(z.number()), 'id=1&id=2', [1, 2]],
+    [z.array(z.number().nullable()).optional(), 'id=null', [null]],
+    [z.array(z.coerce.boolean()), 'id=false&id=true', [false, true]],
+    [z.array(z.number()).catch([]), 'id=1', [1]],
+    [z.tuple([z.string(), z.number()]), 'id=1&id=2', ['1', 2]],
+    [z.array(z.union([z.string().min(2), z.number()])), 'id=1&id=22', [1, '22']],
+    [z.array(z.preprocess((text) => text.length, z.number())), 'id=77', [2]],
+  ])('are parsed as single fields are (%#)', async ([schema, query, expected]) => {
+    expect(await read(schema, query)).toEqual(expected)
+  })
+
+  test('are refused one by one', async () => {
+    await expect(read(z.array(z.number()), 'id=1&id=x&id=3')).rejects.toThrow(/": id\[1\]: [^;]*$/)
+  })
+
+  test('are parsed up to 1,000', async () => {
+    const input = object({ id: { type: 'array', items: { type: 'number' } } })
+    expect(await received(input, { id: Array(1000).fill('1') })).toEqual({ id: Array(1000).fill(1) })
+    expect(await received(input, { id: Array(1001).fill('1') })).toContain('id[0]: expected "number"')
+  })
+})
