@@ -107,7 +107,7 @@ function readPairs(run: Run, text: string, found: [Variable, string | string[]][
     if (pair === '') continue
     const equals = pair.indexOf('=')
     const name = equals < 0 ? pair : pair.slice(0, equals)
-    const variable = run.variables.find((one) => one.name === name && (one.explode || !values.has(one)))
+    const variable = run.variables.find((one) => one.key === name && (one.explode || !values.has(one)))
     if (!variable) return false
     const list = values.get(variable) ?? []
     list.push(equals < 0 ? '' : pair.slice(equals + 1))

@@ -1,4 +1,5 @@
 import { crossesSegments } from './template-steps.ts'
+import { upperEscapes } from './template-syntax.ts'
 import type { UriTemplate, Variables } from './uri-template.ts'
 
 interface Route<T> {
@@ -25,10 +26,13 @@ export class TemplateRouter<T> {
   readonly #root: Node<T> = { edges: new Map(), routes: [] }
   readonly #routes = new Map<string, Route<T>>()
   #added = 0
+  /** Whether the trie may spell out an escape. Until it does, a URI need not be searched for any. */
+  #hasEscapes = false
 
   /** Adds a template, in place of any with the same text. */
   add(template: UriTemplate, value: T): void {
     this.remove(template.text)
+    this.#hasEscapes ||= template.text.includes('%')
     const route = { template, value, fixed: 0, loose: 0, order: this.#added++ }
     for (const step of template.steps) {
       if (step.text !== undefined) route.fixed += step.text.length
@@ -65,7 +69,7 @@ export class TemplateRouter<T> {
    * fewest variables that cross segments, then the earliest. Throws that template's `URIError`, if it has one.
    */
   match(uri: string, accept: (value: T) => boolean): { value: T; variables: Variables } | undefined {
-    const routes = candidates(this.#root, uri)
+    const routes = candidates(this.#root, this.#hasEscapes ? upperEscapes(uri) : uri)
     if (routes.length > 1) routes.sort((a, b) => b.fixed - a.fixed || a.loose - b.loose || a.order - b.order)
     for (const { template, value } of routes) {
       const variables = accept(value) && template.match(uri)

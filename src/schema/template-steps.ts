@@ -1,4 +1,4 @@
-import { type Expression, encode, type Part, type Variable } from './template-syntax.ts'
+import { type Expression, encode, type Part, upperEscapes, type Variable } from './template-syntax.ts'
 
 /** Fixed text. A URI may have it as the template spells it, or percent-encoded. */
 export interface Literal {
@@ -29,7 +29,8 @@ export function stepsOf(parts: readonly Part[]): Step[] {
   let inQuery = false
   for (const [index, part] of parts.entries()) {
     if (typeof part === 'string') {
-      steps.push({ text: part, encoded: encode(part, true) })
+      const text = upperEscapes(part)
+      steps.push({ text, encoded: encode(text, true) })
       inQuery ||= part.includes('?')
     } else if (part.operator.named) {
       addPairs(steps, part)

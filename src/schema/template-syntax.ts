@@ -10,6 +10,8 @@ export interface Operator {
 
 export interface Variable {
   name: string
+  /** The name as a URI's pairs are compared with it. */
+  key: string
   explode: boolean
   /** The prefix modifier: at most this many characters. */
   length: number | undefined
@@ -43,7 +45,12 @@ export function partsOf(template: string): Part[] {
   const variableOf = (text: string): Variable => {
     const fix = 'A name has letters, digits and underscores, and may end in `*` or in a length such as `:3`.'
     const [, name = '', explode, length] = VARIABLE.exec(text) ?? refuse(`has the bad variable "${text}". ${fix}`)
-    return { name, explode: explode !== undefined, length: length ? Number(length) : undefined }
+    return {
+      name,
+      key: upperEscapes(name),
+      explode: explode !== undefined,
+      length: length ? Number(length) : undefined,
+    }
   }
   return template.split(/\{([^{}]*)\}/).flatMap((text, index): Part | [] => {
     if (index % 2 === 0) {
@@ -65,4 +72,9 @@ export function partsOf(template: string): Part[] {
 export function encode(text: string, reserved: boolean): string {
   if (reserved) return encodeURI(text).replace(/%5B|%5D|%25(?=[\da-f]{2})/gi, decodeURIComponent)
   return encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`)
+}
+
+/** The case of an escape's digits means nothing (RFC 3986, section 2.1), so texts are compared in this form. */
+export function upperEscapes(text: string): string {
+  return text.includes('%') ? text.replace(/%(?:[a-f][\da-fA-F]|[\dA-F][a-f])/g, (found) => found.toUpperCase()) : text
 }

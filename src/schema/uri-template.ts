@@ -1,7 +1,7 @@
 import { expand, type TemplateValue } from './template-expand.ts'
 import { match, type Variables } from './template-match.ts'
 import { type Step, stepsOf } from './template-steps.ts'
-import { partsOf } from './template-syntax.ts'
+import { partsOf, upperEscapes } from './template-syntax.ts'
 
 export type { TemplateValue, Variables }
 
@@ -25,12 +25,13 @@ export function parseTemplate(text: string): UriTemplate {
   const parts = partsOf(text)
   const steps = stepsOf(parts)
   const names = parts.flatMap((part) => (typeof part === 'string' ? [] : part.variables.map(({ name }) => name)))
+  const hasEscapes = text.includes('%') || steps.some((step) => step.text !== undefined && step.text !== step.encoded)
   return {
     text,
     variables: [...new Set(names)],
     steps,
     expand: (values) => expand(parts, values),
-    match: (uri) => match(steps, uri),
+    match: (uri) => match(steps, hasEscapes ? upperEscapes(uri) : uri),
   }
 }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { Client, Registry } from 'pipit-mcp'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { TemplateRouter } from '../../src/schema/template-router.ts'
 import { parseTemplate } from '../../src/schema/uri-template.ts'
 import { hasSharedData, readSharedData } from '../support/shared-data.ts'
@@ -91,6 +92,17 @@ test.each([
   }
 })
 
+test.each([
+  ['c://café/{x}', 'c://caf%c3%A9/%c3%a9', { x: 'é' }],
+  ['c://caf%C3%A9/{x}', 'c://caf%c3%a9/ab', { x: 'ab' }],
+  ['c://caf%c3%a9/{x}', 'c://caf%C3%A9/%25ab', { x: '%ab' }],
+  ['c://q{?caf%c3%A9}', 'c://q?caf%C3%a9=1', { 'caf%c3%A9': '1' }],
+])('a resource at %s is read as %s', async (text, uri, variables) => {
+  const client = new Client(new Registry('r', '1').resource(text, {}, (found) => found))
+  onTestFinished(() => client.close())
+  expect(JSON.parse((await client.readResource(uri)).contents[0].text)).toEqual(variables)
+})
+
 test('a variable may have the name of something that objects inherit', () => {
   expect(Object.entries(match('{__proto__*}/{constructor}', 'a/b'))).toEqual([
     ['__proto__', ['a']],
@@ -157,9 +169,25 @@ describe('the router', () => {
   })
 
   test('misses no template that matches by itself', () => {
-    const pieces = ['a', 'b', '/', 'é', '-', '{x}', '{+y}', '{/z}', '{/w*}', '{.e}', '{;m}', '{?q}', '{#f}', '{p:1}']
+    const pieces = [
+      'a',
+      'b',
+      '/',
+      'é',
+      '%c3%A9',
+      '-',
+      '{x}',
+      '{+y}',
+      '{/z}',
+      '{/w*}',
+      '{.e}',
+      '{;m}',
+      '{?q}',
+      '{#f}',
+      '{p:1}',
+    ]
     const joined = (from) => fc.array(fc.constantFrom(...from), { maxLength: 5 }).map((parts) => parts.join(''))
-    const uris = joined(['a', 'b', '/', 'é', '%C3%A9', '-', '.a', ';m=a', '?q=/', '#'])
+    const uris = joined(['a', 'b', '/', 'é', '%C3%A9', '%c3%a9', '-', '.a', ';m=a', '?q=/', '#'])
     fc.assert(
       fc.property(fc.uniqueArray(joined(pieces)), uris, (texts, uri) => {
         const router = routerOf(texts)
