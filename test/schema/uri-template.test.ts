@@ -68,6 +68,7 @@ test.each([
   ['s://café/{x}', 's://café/1', { x: '1' }],
   ['f://{name}.{ext}', 'f://a.tar.gz', { name: 'a.tar', ext: 'gz' }],
   ['f://{name}{.ext}', 'f://a.md', { name: 'a', ext: 'md' }],
+  ['f://{name}{.ext}', 'f://a.tar.gz', { name: 'a', ext: 'tar.gz' }],
   ['f://{name}{.ext}', 'f://a', { name: 'a' }],
   ['f://{a}20{b}', 'f://x20y%20z', { a: 'x', b: 'y z' }],
   ['/u{/id*}', '/u/a/b', { id: ['a', 'b'] }],
