@@ -10,7 +10,7 @@ import { INSTALL_MS, installed, REPOSITORY, scratch } from '../support/installed
 export const EVERYTHING = ['--', join(REPOSITORY, 'node_modules/.bin/mcp-server-everything')]
 export const HAS_TERMINAL = spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout?.includes('util-linux')
 export const PATIENCE = { timeout: 20_000, interval: 20 }
-export const KEY = { enter: '\r', tab: '\t', up: '\x1b[A', down: '\x1b[B', ctrlC: '\x03', ctrlD: '\x04' }
+export const KEY = { enter: '\r', tab: '\t', up: '\x1b[A', down: '\x1b[B', ctrlC: '\x03', ctrlD: '\x04', ctrlZ: '\x1a' }
 
 /** The test file's own folder, which holds shop.js. */
 export const here = { folder: '', pipit: '' }

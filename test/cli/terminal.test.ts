@@ -89,6 +89,15 @@ describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux'
     expect((await terminal.ended).code).toBe(130)
   })
 
+  test('a prompt takes keys again after Ctrl-Z and fg', async () => {
+    const terminal = inTerminal('bash', '-mc', '"$0" prompt shop.js trip city=Łódź; echo resuming; fg', here.pipit)
+    await terminal.shows('› Portugal')
+    await terminal.type(KEY.ctrlZ, 'resuming')
+    await terminal.type('Pol', '› Poland')
+    await terminal.type(KEY.enter, 'Visit Łódź in Poland.')
+    expect((await terminal.ended).code).toBe(0)
+  })
+
   test('progress is shown, and Ctrl-C cancels the call', async () => {
     const terminal = pipit('call', 'shop.js', 'hang')
     await terminal.shows('25% a\\u001b]0;title')

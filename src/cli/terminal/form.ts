@@ -15,9 +15,13 @@ const DEBOUNCE_MS = 30
 
 // Ctrl-D closes the line editor, and a prompt that is not told so would wait for keys that never come.
 updateSettings({ aliases: { '\x04': 'cancel' } })
+// After Ctrl-Z and `fg` the line editor pauses its input, and leaves it to the program to resume.
+process.on('SIGCONT', () => setImmediate(() => process.stdin.isRaw && process.stdin.resume()))
 
 /** A prompt takes Ctrl-C as a key, so it is passed on as the signal that it would have been. */
 export function answered<T>(outcome: T | symbol, signal: AbortSignal): T {
+  // A line editor that was suspended believes its input paused, and would leave it to keep the process alive.
+  process.stdin.pause()
   if (!isCancel(outcome)) return outcome as T
   if (!signal.aborted) process.emit('SIGINT', 'SIGINT')
   throw new Failure(SIGNAL_EXITS.SIGINT)
