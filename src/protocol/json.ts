@@ -1,6 +1,6 @@
 // JSON text within limits of size and nesting.
 import { ErrorCode, invalidRequest, ProtocolError } from './errors.ts'
-import { isRequestId, type RequestId } from './messages.ts'
+import { isObject, isRequestId, type RequestId } from './messages.ts'
 
 export const DEFAULT_MESSAGE_BYTES = 16 * 1024 * 1024
 
@@ -25,6 +25,20 @@ export function tooLarge(bytes: number): ProtocolError {
 /** Whether the text takes more than so many bytes as UTF-8. Only text near the limit is encoded to find out. */
 export function exceedsBytes(text: string, bytes: number): boolean {
   return text.length * 3 > bytes && (text.length > bytes || new TextEncoder().encode(text).length > bytes)
+}
+
+/** JSON text that is the same for equal values, whatever the order of their keys. */
+export function canonical(value: unknown): string {
+  let text = ''
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${text && ','}${canonical(item)}`
+    return `[${text}]`
+  }
+  if (!isObject(value) || typeof value.toJSON === 'function') return JSON.stringify(value) ?? 'null'
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] !== undefined) text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`
+  }
+  return `{${text}}`
 }
 
 /** Counting opening brackets clears nearly every message, and much sooner than following its strings. */

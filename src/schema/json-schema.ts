@@ -149,13 +149,6 @@ export function listedValues(node: unknown, root: JsonSchema): (string | number 
   return [...new Set(values)].filter((value) => typeof value !== 'object')
 }
 
-/** JSON text that is the same for equal values, whatever the order of their keys. */
-export function canonical(item: unknown): string {
-  return JSON.stringify(item, (_, part) =>
-    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
-  )
-}
-
 /** A path as it is written in code: `items[2].name`. */
 export function pathText(path: Path): string {
   return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : index ? `.${key}` : key)).join('')

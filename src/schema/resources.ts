@@ -1,5 +1,6 @@
 // The parts of a plain JSON Schema that an `$id` names, and the references to them.
-import { canonical, eachChild, type JsonSchema, mistake, type Path, resolveRef } from './json-schema.ts'
+import { canonical } from '../protocol/json.ts'
+import { eachChild, type JsonSchema, mistake, type Path, resolveRef } from './json-schema.ts'
 
 const ANONYMOUS = 'schema://anonymous/'
 

@@ -1,14 +1,6 @@
+import { canonical } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
-import {
-  canonical,
-  eachSchema,
-  entriesOf,
-  type JsonSchema,
-  listOf,
-  type Path,
-  partSchemas,
-  resolveRef,
-} from './json-schema.ts'
+import { eachSchema, entriesOf, type JsonSchema, listOf, type Path, partSchemas, resolveRef } from './json-schema.ts'
 
 /** The validator compares every pair of items for `uniqueItems`. It is left to do so for this many pairs in one value. */
 const MOST_PAIRS = 1_000_000

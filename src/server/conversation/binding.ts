@@ -1,5 +1,5 @@
 import type { Awaitable } from '../../protocol/awaitable.ts'
-import { isObject } from '../../protocol/messages.ts'
+import { canonical } from '../../protocol/json.ts'
 import type { Fields } from '../../protocol/types.ts'
 
 let hashing: typeof import('./sha256.ts') | undefined
@@ -12,16 +12,4 @@ export function bindingOf(method: string, { name, uri, arguments: args }: Fields
     hashing = loaded
     return loaded.sha256(text)
   })
-}
-
-/** JSON with every object's keys in order. */
-export function canonical(value: unknown): string {
-  let text = ''
-  if (Array.isArray(value)) {
-    for (const item of value) text += `${text && ','}${canonical(item)}`
-    return `[${text}]`
-  }
-  if (!isObject(value)) return value === undefined ? 'null' : JSON.stringify(value)
-  for (const key of Object.keys(value).sort()) text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`
-  return `{${text}}`
 }
