@@ -53,7 +53,8 @@ export class Call {
   #idleAt: number
   #totalAt: number
   #holds = 0
-  #heldAt = 0
+  /** Not 0: turning fractional would change the class's shape, after which Node 20 can fail for good to optimize calls. */
+  #heldAt = Number.NaN
   #followers: Call[] | undefined
 
   constructor(calls: Calls, method: string, options: OwnOptions, defaults: ClientOptions) {
