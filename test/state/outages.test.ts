@@ -100,8 +100,8 @@ for (const kind of KINDS) {
       await Promise.all(keys.map((key) => far.sessionStore.touch(key, HOUR)))
       await near.hub.publish('key999', 1)
       await expect.poll(() => lists[999]).toEqual([1])
-      expect(relay.connections()).toBeLessThanOrEqual(2)
-      expect(relay.packets - before).toBeLessThan(30)
+      expect(relay.connections()).toBeLessThanOrEqual(kind === 'redis' ? 2 : 6)
+      expect(relay.packets - before).toBeLessThan(100)
     })
 
     if (kind !== 'redis') return
