@@ -13,8 +13,8 @@ export type DeclaredKind = 'tool' | 'prompt' | 'method' | 'notification'
 
 /**
  * Carries the union of a registry's chained declarations; `never` for none. The field exists only as a type.
- * Methods infer the union from `this`. Named as their class's parameter, it would cost the checker a pass over all
- * of it at each call, and a chain's time would grow with the square of its length.
+ * `tool` and `prompt` infer the union from `this`. Named as their class's parameter, it would cost the checker a pass
+ * over all of it at each call, and a chain's time would grow with the square of its length.
  */
 export interface Declares<Declarations> {
   readonly '~declared'?: { all: Declarations }

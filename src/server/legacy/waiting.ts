@@ -6,7 +6,7 @@ import { RELATED_REQUEST } from '../../protocol/types.ts'
 import type { Call } from '../call.ts'
 import type { Limits } from '../limits.ts'
 import { inBackground } from '../shared-state.ts'
-import type { LegacySession } from './session.ts'
+import { type LegacySession, unread } from './session.ts'
 
 interface Waiting {
   readonly session: string
@@ -46,7 +46,7 @@ export class WaitingQuestions {
       this.#heldChars += chars
       call.reply?.send(text)
       // The session must last as long as the question, however long the call has run already.
-      if (session.storage) inBackground(() => session.storage?.store.touch(session.key, limits.idleMs))
+      inBackground(() => unread(session).reload())
     })
   }
 
