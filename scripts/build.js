@@ -1,23 +1,18 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import { build } from 'esbuild'
 import { buildCommand } from './build-command.js'
 import { buildConsole } from './build-console.js'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
 
+const publicImports = Object.values(manifest.exports)
+  .filter(({ types }) => types)
+  .map((target) => [basename(target.default, '.js'), target.types.replace('dist/types', 'src').replace('.d.ts', '.ts')])
+
 const entries = {
-  index: 'src/index.ts',
-  node: 'src/node/index.ts',
-  auth: 'src/auth/index.ts',
-  testing: 'src/testing/index.ts',
-  sqlite: 'src/state/sqlite/index.ts',
-  redis: 'src/state/redis/index.ts',
-  postgres: 'src/state/postgres/index.ts',
-  console: 'src/console/index.ts',
-  tasks: 'src/extensions/tasks/index.ts',
-  skills: 'src/extensions/skills/index.ts',
-  otel: 'src/extensions/otel/index.ts',
+  ...Object.fromEntries(publicImports),
   'sha256-web': 'src/server/conversation/sha256.ts',
   'sha256-node': 'src/node/sha256.ts',
   'send-fetch': 'src/client/send/fetch.ts',

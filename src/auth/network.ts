@@ -1,5 +1,5 @@
 import { redactError } from '../http/redact.ts'
-import { Gathered } from '../protocol/bytes.ts'
+import { Gathered } from '../runtime/bytes.ts'
 import { shown } from './addresses.ts'
 import { OAuthError } from './oauth-error.ts'
 

@@ -3,7 +3,7 @@ import type { CompletionRef, Prompt, Resource, ResourceTemplate, Tool } from '..
 import { ErrorCode, quote } from '../protocol/errors.ts'
 import { type Field, fieldsOf } from '../schema/fields.ts'
 import type { JsonSchema } from '../schema/json-schema.ts'
-import { type Part, partsOf } from '../schema/template-syntax.ts'
+import { type Part, partsOf } from '../uri-template/syntax.ts'
 import { type Given, typedValue } from './arguments.ts'
 import { Exit, Failure, noSuch, usage } from './failure.ts'
 import type { Options, Session } from './session.ts'

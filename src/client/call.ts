@@ -1,6 +1,6 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
-import { InFlight } from '../protocol/in-flight.ts'
-import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
+import { InFlight } from '../runtime/in-flight.ts'
+import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
 import { ClientError } from './client-errors.ts'
 import type { CallOptions, ClientOptions } from './options.ts'
 

@@ -1,5 +1,5 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** An HTTP request to the server, as far as credentials depend on it. */
 export interface AuthRequest {

@@ -1,5 +1,4 @@
 import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
-import { InFlight } from '../protocol/in-flight.ts'
 import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../protocol/json.ts'
 import {
   isObject,
@@ -12,6 +11,7 @@ import {
 } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields, Implementation, ServerCapabilities } from '../protocol/types.ts'
+import { InFlight } from '../runtime/in-flight.ts'
 import { BACKGROUND, type Call, type Calls } from './call.ts'
 import { ClientError, invalidResponse, ServerError, tooLarge } from './client-errors.ts'
 import { isRpcError } from './http/bodies.ts'

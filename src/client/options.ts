@@ -1,8 +1,8 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import type { ElicitParams, ElicitResult, Root, SampleParams, SampleResult } from '../protocol/input.ts'
 import type { JsonRpcMessage } from '../protocol/messages.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
 import type { ClientCapabilities, Fields, Implementation, LogLevel, LogMessage, Progress } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { ClientAuth } from './client-auth.ts'
 import type { ClientExtension } from './extension.ts'
 

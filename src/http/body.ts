@@ -1,6 +1,6 @@
-import { Gathered } from '../protocol/bytes.ts'
 import { invalidRequest, type ProtocolError, unavailable } from '../protocol/errors.ts'
 import { exceedsBytes, tooLarge } from '../protocol/json.ts'
+import { Gathered } from '../runtime/bytes.ts'
 import type { BodySink } from './shell.ts'
 
 /** A body up to this size is always taken, so that small requests are served whatever others are uploading. */

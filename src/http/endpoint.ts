@@ -1,9 +1,10 @@
 // The HTTP rules, in the order in which they apply: host and origin, path, credentials, body, era.
-import { type Awaitable, andThen } from '../protocol/awaitable.ts'
+
 import { invalidRequest, quote } from '../protocol/errors.ts'
 import { parseJson, sniffId, tooLarge } from '../protocol/json.ts'
 import { idOf, isResponse } from '../protocol/messages.ts'
 import { findRevision } from '../protocol/revisions.ts'
+import { type Awaitable, andThen } from '../runtime/awaitable.ts'
 import { CORE, type Servable } from '../server/core.ts'
 import { isInitialize, toIncoming } from '../server/legacy/receive.ts'
 import { claimsModern } from '../server/peer.ts'

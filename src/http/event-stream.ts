@@ -1,6 +1,6 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import { KEEP_ALIVE } from '../protocol/sse.ts'
-import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
+import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
 import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
 
 /** Past this, a writer that awaits is held back. */

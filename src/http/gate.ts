@@ -1,5 +1,5 @@
-import { type Awaitable, adopt, andThen, attempt } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
+import { type Awaitable, adopt, andThen, attempt } from '../runtime/awaitable.ts'
 import { ANONYMOUS, type AuthPolicy, RESOURCE_METADATA, type Verdict } from './auth-policy.ts'
 import { LOOPBACK_HOST, publicPath } from './origins.ts'
 import { redactError } from './redact.ts'

@@ -1,4 +1,4 @@
-import type { Awaitable } from './awaitable.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { RequestId } from './messages.ts'
 
 /** One end of a two-way line that carries JSON-RPC messages as text. */

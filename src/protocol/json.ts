@@ -18,6 +18,16 @@ export function parseJson(text: string, depth: number): unknown {
   }
 }
 
+/** Reads JSON text that needs no limit on its depth, such as a stored record. */
+export function readJson(text: string): unknown {
+  return JSON.parse(text)
+}
+
+/** A value as JSON text, or `undefined` for a value that has no JSON form. */
+export function writeJson(value: unknown): string {
+  return JSON.stringify(value)
+}
+
 export function tooLarge(bytes: number): ProtocolError {
   return invalidRequest(`The message is larger than limits.messageBytes (${bytes}).`, 413)
 }

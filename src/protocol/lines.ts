@@ -1,4 +1,4 @@
-import { Gathered } from './bytes.ts'
+import { Gathered } from '../runtime/bytes.ts'
 import { ID_WINDOW, sniffId } from './json.ts'
 import type { RequestId } from './messages.ts'
 

@@ -1,5 +1,5 @@
 // The modern revision repeats parts of a request in HTTP headers, so that proxies can route without reading the body.
-import { fromBase64, toBase64 } from './bytes.ts'
+import { fromBase64, toBase64 } from '../runtime/bytes.ts'
 import { isObject } from './messages.ts'
 import type { Fields } from './types.ts'
 

@@ -1,6 +1,6 @@
 import type { OutputUnit, Validator } from '@cfworker/json-schema'
-import type { Awaitable } from '../protocol/awaitable.ts'
 import { isObject } from '../protocol/messages.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import { type JsonSchema, pointerKeys, valueAt } from './json-schema.ts'
 import { draftOf } from './plain.ts'
 import { type Issue, MOST_ISSUES, type Verdict } from './problem.ts'

@@ -1,6 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
-import { type Awaitable, andThen } from '../protocol/awaitable.ts'
 import { isObject } from '../protocol/messages.ts'
+import { type Awaitable, andThen } from '../runtime/awaitable.ts'
 import type { Side } from './converters.ts'
 import { formOf } from './form.ts'
 import { generate } from './generated.ts'

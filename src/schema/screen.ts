@@ -1,6 +1,6 @@
 // A schema library builds an issue of about 700 bytes for every bad value, so one message of two-byte mistakes could
 // fill the heap. The plain validator stops at the first.
-import { type Awaitable, andThen } from '../protocol/awaitable.ts'
+import { type Awaitable, andThen } from '../runtime/awaitable.ts'
 import { eachSchema, type JsonSchema } from './json-schema.ts'
 import { plainValidator } from './plain-validator.ts'
 import type { Verdict } from './problem.ts'

@@ -1,4 +1,3 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import {
   encodeError,
   encodeNotification,
@@ -8,6 +7,7 @@ import {
 } from '../protocol/messages.ts'
 import type { Principal } from '../protocol/principal.ts'
 import type { Fields } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { Item } from './catalog/item.ts'
 import type { Conversation } from './conversation/conversation.ts'
 import type { Core } from './core.ts'

@@ -1,5 +1,5 @@
 // What handlers return. A plain value is only ever data: anything richer is marked by one of these helpers.
-import { toBase64 } from '../protocol/bytes.ts'
+
 import type {
   Annotated,
   CallToolResult,
@@ -12,6 +12,7 @@ import type {
   ResourceContents,
   Role,
 } from '../protocol/types.ts'
+import { toBase64 } from '../runtime/bytes.ts'
 
 // Not `instanceof`: a helper may come from another copy of the package than the registry does.
 const MARK: unique symbol = Symbol.for('pipit-mcp.marked')

@@ -1,7 +1,7 @@
-import { adopt, attempt } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
 import { findRevision, PROTOCOL_VERSIONS, REVISIONS, type Revision } from '../protocol/revisions.ts'
 import type { Implementation } from '../protocol/types.ts'
+import { adopt, attempt } from '../runtime/awaitable.ts'
 import type { Hub } from '../state/hub.ts'
 import { MemoryHub } from '../state/memory-hub.ts'
 import { MemorySessionStore } from '../state/memory-session-store.ts'

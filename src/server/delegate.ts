@@ -1,7 +1,7 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import type { InputRequest } from '../protocol/input.ts'
 import type { JsonRpcError } from '../protocol/messages.ts'
 import type { Fields } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** Stands in for the client while a handler goes on after its request was answered. See `ex.detach`. */
 export interface Delegate {

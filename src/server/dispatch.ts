@@ -1,8 +1,9 @@
 // The way of every request: method, request state, context, middleware, handler, outcome.
-import { type Awaitable, adopt, andThen } from '../protocol/awaitable.ts'
+
 import { ErrorCode, ProtocolError, quote } from '../protocol/errors.ts'
 import type { JsonRpcRequest } from '../protocol/messages.ts'
 import type { Fields } from '../protocol/types.ts'
+import { type Awaitable, adopt, andThen } from '../runtime/awaitable.ts'
 import { Call } from './call.ts'
 import { isMarked } from './content.ts'
 import { resume } from './conversation/conversation.ts'

@@ -1,4 +1,3 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import { isObject, isRequestId, type RequestId } from '../protocol/messages.ts'
 import type { Principal } from '../protocol/principal.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
@@ -10,6 +9,7 @@ import {
   type LogLevel,
   RELATED_REQUEST,
 } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Call } from './call.ts'
 import { conversationOf } from './conversation/conversation.ts'

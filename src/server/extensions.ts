@@ -1,9 +1,10 @@
 // The extensions that one registry has taken, compiled into its tables.
-import { adopt, andThen } from '../protocol/awaitable.ts'
+
 import { invalidParams } from '../protocol/errors.ts'
 import { isObject } from '../protocol/messages.ts'
 import { NEWEST_LEGACY, type Revision } from '../protocol/revisions.ts'
 import { type ClientCapabilities, FILTERED_NOTIFICATIONS, type Fields } from '../protocol/types.ts'
+import { adopt, andThen } from '../runtime/awaitable.ts'
 import { type Compiled, compileInput, compileOutput } from '../schema/schema.ts'
 import type { Call } from './call.ts'
 import { requireScopes } from './catalog/catalog.ts'

@@ -1,5 +1,5 @@
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
-import { LONGEST_TIMER_MS } from '../protocol/timers.ts'
+import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
 
 /** Past one of these, that request alone gets an error naming it. `Infinity` lifts a limit. */
 export interface Limits {

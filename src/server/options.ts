@@ -1,7 +1,7 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
 import type { Principal } from '../protocol/principal.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
 import type { Fields, Implementation, Result } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { Hub } from '../state/hub.ts'
 import type { SessionStore } from '../state/session-store.ts'
 import type { Exchange } from './exchange.ts'

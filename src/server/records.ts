@@ -1,5 +1,5 @@
-import { type Awaitable, andThen } from '../protocol/awaitable.ts'
 import { invalidRequest, unavailable } from '../protocol/errors.ts'
+import { type Awaitable, andThen } from '../runtime/awaitable.ts'
 import type { SessionStore, Stored } from '../state/session-store.ts'
 
 const ID = /^[0-9a-f-]{36}$/

@@ -2,7 +2,7 @@ import type { Connectable, Connection, Receiver } from '../protocol/connection.t
 import type { Declared, Declares } from '../protocol/declared.ts'
 import type { Fields } from '../protocol/types.ts'
 import type { Schema } from '../schema/schema.ts'
-import type { VariablesOf } from '../schema/uri-template.ts'
+import type { VariablesOf } from '../uri-template/template.ts'
 import type {
   ArgumentsOf,
   CompletionHandler,

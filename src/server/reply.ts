@@ -1,8 +1,9 @@
 // What dispatch needs from a transport.
-import type { Awaitable } from '../protocol/awaitable.ts'
+
 import { type ProtocolError, unavailable } from '../protocol/errors.ts'
-import { InFlight } from '../protocol/in-flight.ts'
 import type { RequestId } from '../protocol/messages.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
+import { InFlight } from '../runtime/in-flight.ts'
 
 /** A call or a stream that outlasts the turn in which it began. */
 export interface Work {

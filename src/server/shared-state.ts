@@ -1,6 +1,7 @@
 // The server's view of its backends: any failure is reported once and becomes a 503, which ends no session.
-import { type Awaitable, adopt, andThen, attempt } from '../protocol/awaitable.ts'
+
 import { unavailable } from '../protocol/errors.ts'
+import { type Awaitable, adopt, andThen, attempt } from '../runtime/awaitable.ts'
 import type { Hub, HubListener } from '../state/hub.ts'
 import type { SessionStore } from '../state/session-store.ts'
 

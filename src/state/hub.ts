@@ -1,4 +1,4 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** One entry of a topic's log. Its data is shared with other readers: never change it in place. */
 export interface HubEvent<T = unknown> {

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** A record as read. Its value is shared with other readers: never change it in place. */
 export interface Stored<T = unknown> {

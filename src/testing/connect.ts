@@ -1,11 +1,11 @@
 import { Client } from '../client/client.ts'
 import type { ClientOptions } from '../client/options.ts'
-import type { Awaitable } from '../protocol/awaitable.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { quote } from '../protocol/errors.ts'
 import type { ElicitParams, ElicitResult, Root, SampleResult } from '../protocol/input.ts'
 import type { Principal } from '../protocol/principal.ts'
 import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../protocol/revisions.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** What the server is told when it asks. Anything else that it asks for fails the call. */
 export interface Answers {

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../protocol/awaitable.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** One rule of an interface. Hand it to any test runner: `test(name, run)`. */
 export interface ContractCase {

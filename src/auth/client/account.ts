@@ -1,5 +1,5 @@
 import type { AuthFailure, AuthRequest } from '../../client/client-auth.ts'
-import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import { sameIssuer } from '../issuer-metadata.ts'
 import type { Network } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'

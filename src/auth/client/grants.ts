@@ -1,4 +1,4 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
 import { OAuthError } from '../oauth-error.ts'
 import { networkFrom } from './discovery.ts'

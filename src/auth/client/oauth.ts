@@ -1,5 +1,5 @@
 import type { AuthRequest, ClientAuth } from '../../client/client-auth.ts'
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { Account, type Settings } from './account.ts'
 import { parseChallenge } from './challenge.ts'
 import { dpopProof } from './dpop.ts'

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { TokenStore } from './token-store.ts'
 
 /** A key for `private_key_jwt`: PKCS #8 text with its algorithm, such as `ES256`, or a key already imported. */

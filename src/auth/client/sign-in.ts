@@ -7,7 +7,7 @@ import {
   validateAuthResponse,
 } from 'oauth4webapi'
 import { quote } from '../../protocol/errors.ts'
-import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
+import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { listenForCallback } from '../local/callback-listener.ts'
 import { type Network, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'

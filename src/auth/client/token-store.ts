@@ -1,5 +1,5 @@
 import type { JWK } from 'jose'
-import type { Awaitable } from '../../protocol/awaitable.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 
 /** Who the client is at one authorization server. A secret that came from the options is never part of it. */
 export interface Registration {

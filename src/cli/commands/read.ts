@@ -1,5 +1,5 @@
 import { ErrorCode, type ServerError } from '../../index.ts'
-import { parseTemplate, type TemplateValue } from '../../schema/uri-template.ts'
+import { parseTemplate, type TemplateValue } from '../../uri-template/template.ts'
 import { readArguments } from '../arguments.ts'
 import { Exit, Failure, usage } from '../failure.ts'
 import { choose, fill, listResources, listTemplates, requireName, resourceItem, templateItem } from '../items.ts'

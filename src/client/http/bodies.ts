@@ -1,8 +1,9 @@
 // Reading a response: as one text, or as the reason for a refusal.
-import { Gathered } from '../../protocol/bytes.ts'
+
 import { quote } from '../../protocol/errors.ts'
 import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
+import { Gathered } from '../../runtime/bytes.ts'
 import type { Call } from '../call.ts'
 import { ClientError, ServerError, tooLarge } from '../client-errors.ts'
 import type { HttpResponse } from '../send/sender.ts'

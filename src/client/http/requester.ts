@@ -1,5 +1,5 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
 import type { Revision } from '../../protocol/revisions.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { Call } from '../call.ts'
 import type { AuthRequest, ClientAuth } from '../client-auth.ts'
 import { ClientError } from '../client-errors.ts'

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
+import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../call.ts'
 import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../client-errors.ts'
 import { isEventStream, isOk, readRefusal, readText } from '../http/bodies.ts'

@@ -1,6 +1,6 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
 import type { RequestId } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { Call } from '../call.ts'
 
 /** A request that awaits its response. */

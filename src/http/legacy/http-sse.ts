@@ -1,6 +1,7 @@
 // The 2024-11-05 transport: a GET opens the session and carries all that the server sends; POSTs only deliver.
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+
 import { endpointEvent, messageEvent } from '../../protocol/sse.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { type Incoming, receive } from '../../server/legacy/receive.ts'
 import { endSession, loadSession, newSession } from '../../server/legacy/session.ts'
 import { SessionStream } from '../../server/legacy/session-stream.ts'

@@ -1,9 +1,10 @@
 // A legacy call's stream can be resumed at any worker, so each of its events is also written to a topic of its own.
-import type { Awaitable } from '../../protocol/awaitable.ts'
+
 import type { ProtocolError } from '../../protocol/errors.ts'
 import type { RequestId } from '../../protocol/messages.ts'
 import { findRevision } from '../../protocol/revisions.ts'
 import { messageEvent, primingEvent } from '../../protocol/sse.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { LegacySession } from '../../server/legacy/session.ts'
 import type { Reply, Work } from '../../server/reply.ts'
 import { inBackground } from '../../server/shared-state.ts'

@@ -1,8 +1,9 @@
 // Streamable HTTP with sessions, and the way to HTTP+SSE, which shares its URL.
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+
 import { invalidRequest } from '../../protocol/errors.ts'
 import type { JsonRpcNotification } from '../../protocol/messages.ts'
 import { findRevision, type Revision } from '../../protocol/revisions.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { type Incoming, isInitialize, receive } from '../../server/legacy/receive.ts'
 import { endSession, type LegacySession, loadSession, newSession } from '../../server/legacy/session.ts'
 import { unsupportedVersion } from '../../server/peer.ts'

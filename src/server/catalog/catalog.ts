@@ -2,7 +2,7 @@ import { ErrorCode, invalidParams, ProtocolError } from '../../protocol/errors.t
 import type { Principal } from '../../protocol/principal.ts'
 import type { Revision } from '../../protocol/revisions.ts'
 import type { Fields } from '../../protocol/types.ts'
-import { TemplateRouter } from '../../schema/template-router.ts'
+import { TemplateRouter } from '../../uri-template/router.ts'
 import type { Report } from '../shared-state.ts'
 import type { Access, CompletionHandler } from './declarations.ts'
 import type { Item, Kind, PromptItem, ResourceItem, ToolItem } from './item.ts'

@@ -6,7 +6,7 @@ import type { Revision } from '../../protocol/revisions.ts'
 import type { Described, Fields } from '../../protocol/types.ts'
 import { fieldsOf } from '../../schema/fields.ts'
 import { type Compiled, compileInput, compileOutput } from '../../schema/schema.ts'
-import { parseTemplate, type UriTemplate } from '../../schema/uri-template.ts'
+import { parseTemplate, type UriTemplate } from '../../uri-template/template.ts'
 import type { CacheOptions } from '../options.ts'
 import type {
   Access,

@@ -1,6 +1,6 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
 import { canonical } from '../../protocol/json.ts'
 import type { Fields } from '../../protocol/types.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 
 let hashing: typeof import('./sha256.ts') | undefined
 

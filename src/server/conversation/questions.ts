@@ -1,5 +1,5 @@
 // The three things that a handler can ask: what each needs of the client, and what counts as an answer.
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+
 import type {
   FormParams,
   InputRequest,
@@ -10,6 +10,7 @@ import type {
 } from '../../protocol/input.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { compileForm, type OutputOf, type Schema, type Validation } from '../../schema/schema.ts'
 import type { Peer } from '../peer.ts'
 import { SERIALIZED } from '../serialized.ts'

@@ -1,5 +1,5 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
-import { toBase64 } from '../../protocol/bytes.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
+import { toBase64 } from '../../runtime/bytes.ts'
 
 /** A text's SHA-256, in Base64. The package condition `#sha256` picks this, or Node's. */
 export function sha256(text: string): Awaitable<string> {

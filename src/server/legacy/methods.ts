@@ -1,7 +1,8 @@
 // The methods that the modern revision has dropped.
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+
 import { ErrorCode, ProtocolError } from '../../protocol/errors.ts'
 import type { Implementation, InitializeResult } from '../../protocol/types.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Call } from '../call.ts'
 import { capabilitiesOf } from '../methods/discovery.ts'
 import { type Method, stringParam } from '../methods/method.ts'

@@ -1,5 +1,5 @@
 // What a legacy client may send within its session: requests, answers, cancellations, and batches of those.
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
+
 import { ErrorCode, invalidRequest, ProtocolError } from '../../protocol/errors.ts'
 import {
   encodeError,
@@ -12,6 +12,7 @@ import {
   type RequestId,
   toMessage,
 } from '../../protocol/messages.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Core } from '../core.ts'
 import { dispatch } from '../dispatch.ts'
 import { toProtocolError } from '../outcome.ts'

@@ -1,6 +1,6 @@
-import type { Awaitable } from '../../protocol/awaitable.ts'
-import { InFlight } from '../../protocol/in-flight.ts'
 import type { JsonRpcResponse, RequestId } from '../../protocol/messages.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
+import { InFlight } from '../../runtime/in-flight.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { Running, Work } from '../reply.ts'
 import { followOnDemand } from '../shared-state.ts'

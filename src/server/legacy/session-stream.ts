@@ -1,6 +1,6 @@
-import { type Awaitable, andThen } from '../../protocol/awaitable.ts'
 import { encodeNotification } from '../../protocol/messages.ts'
 import type { Principal } from '../../protocol/principal.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { HubEvent } from '../../state/hub.ts'
 import type { Core } from '../core.ts'
 import {

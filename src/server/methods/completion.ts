@@ -1,4 +1,3 @@
-import { type Awaitable, adopt, andThen } from '../../protocol/awaitable.ts'
 import { invalidParams, quote } from '../../protocol/errors.ts'
 import {
   type CompleteParams,
@@ -7,6 +6,7 @@ import {
   type Fields,
   MAX_COMPLETION_VALUES,
 } from '../../protocol/types.ts'
+import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { Call } from '../call.ts'
 import { requireScopes } from '../catalog/catalog.ts'
 import type { Suggestions } from '../catalog/declarations.ts'

@@ -1,6 +1,6 @@
-import { type Awaitable, adopt, andThen } from '../../protocol/awaitable.ts'
 import { invalidParams } from '../../protocol/errors.ts'
 import type { Fields } from '../../protocol/types.ts'
+import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { Validation } from '../../schema/schema.ts'
 import type { Call } from '../call.ts'
 import type { PromptItem } from '../catalog/item.ts'

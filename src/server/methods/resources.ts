@@ -1,6 +1,6 @@
-import { type Awaitable, adopt, andThen } from '../../protocol/awaitable.ts'
 import { invalidParams } from '../../protocol/errors.ts'
 import type { Fields } from '../../protocol/types.ts'
+import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { Call } from '../call.ts'
 import { type FoundResource, requireScopes } from '../catalog/catalog.ts'
 import { partsOf, toContents, wholeResult } from '../content.ts'

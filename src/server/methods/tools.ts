@@ -1,6 +1,6 @@
-import { type Awaitable, adopt, andThen } from '../../protocol/awaitable.ts'
 import { invalidParams } from '../../protocol/errors.ts'
 import type { CallToolResult, Fields } from '../../protocol/types.ts'
+import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { Compiled } from '../../schema/schema.ts'
 import type { Call } from '../call.ts'
 import type { ToolItem } from '../catalog/item.ts'

@@ -1,7 +1,7 @@
-import { type Awaitable, attempt } from '../../protocol/awaitable.ts'
 import { type ProtocolError, unavailable } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
+import { type Awaitable, attempt } from '../../runtime/awaitable.ts'
 import { CAPABILITY, hasScopes } from '../catalog/catalog.ts'
 import type { Item } from '../catalog/item.ts'
 import type { Core } from '../core.ts'

@@ -1,6 +1,6 @@
 import { unavailable } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
-import { LONGEST_TIMER_MS } from '../../protocol/timers.ts'
+import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import type { Core } from '../core.ts'
 import type { Work } from '../reply.ts'
 

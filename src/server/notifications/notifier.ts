@@ -1,5 +1,5 @@
-import { type Awaitable, andThen, attempt } from '../../protocol/awaitable.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
+import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import type { Core } from '../core.ts'
 import { validOutput } from '../methods/tools.ts'
 import { inBackground } from '../shared-state.ts'

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { Client, Registry } from 'pipit-mcp'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { TemplateRouter } from '../../src/schema/template-router.ts'
-import { parseTemplate } from '../../src/schema/uri-template.ts'
+import { TemplateRouter } from '../../src/uri-template/router.ts'
+import { parseTemplate } from '../../src/uri-template/template.ts'
 import { hasSharedData, readSharedData } from '../support/shared-data.ts'
 
 const match = (text, uri) => parseTemplate(text).match(uri)

@@ -1,7 +1,7 @@
-import { expand, type TemplateValue } from './template-expand.ts'
-import { match, type Variables } from './template-match.ts'
-import { type Step, stepsOf } from './template-steps.ts'
-import { partsOf, upperEscapes } from './template-syntax.ts'
+import { expand, type TemplateValue } from './expand.ts'
+import { match, type Variables } from './match.ts'
+import { type Step, stepsOf } from './steps.ts'
+import { partsOf, upperEscapes } from './syntax.ts'
 
 export type { TemplateValue, Variables }
 

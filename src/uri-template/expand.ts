@@ -1,4 +1,4 @@
-import { encode, type Operator, type Part, type Variable } from './template-syntax.ts'
+import { encode, type Operator, type Part, type Variable } from './syntax.ts'
 
 type Scalar = string | number | boolean
 

@@ -1,5 +1,5 @@
-import type { Run, Step } from './template-steps.ts'
-import type { Variable } from './template-syntax.ts'
+import type { Run, Step } from './steps.ts'
+import type { Variable } from './syntax.ts'
 
 export type Variables = Record<string, string | string[]>
 

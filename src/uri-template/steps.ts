@@ -1,4 +1,4 @@
-import { type Expression, encode, type Part, upperEscapes, type Variable } from './template-syntax.ts'
+import { type Expression, encode, type Part, upperEscapes, type Variable } from './syntax.ts'
 
 /** Fixed text. A URI may have it as the template spells it, or percent-encoded. */
 export interface Literal {

@@ -1,6 +1,6 @@
-import { crossesSegments } from './template-steps.ts'
-import { upperEscapes } from './template-syntax.ts'
-import type { UriTemplate, Variables } from './uri-template.ts'
+import { crossesSegments } from './steps.ts'
+import { upperEscapes } from './syntax.ts'
+import type { UriTemplate, Variables } from './template.ts'
 
 interface Route<T> {
   template: UriTemplate

@@ -1,0 +1,34 @@
+// A misspelt option would otherwise be ignored, and some options are what keeps a tool closed.
+
+/** The names of all of a type's options. The compiler rejects a table that lacks one, or has one too many. */
+export type OptionNames<Options> = Readonly<Record<keyof Options, true>>
+
+/** Throws a `TypeError` for an option that is not in `known`, naming the nearest one that is. */
+export function checkOptions(where: string, options: unknown, known: Readonly<Record<string, unknown>>): void {
+  if (options === undefined) return
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw new TypeError(`${where}: the options must be an object.`)
+  }
+  for (const name in options) {
+    if (Object.hasOwn(known, name)) continue
+    const names = Object.keys(known)
+    const [nearest] = names.toSorted((one, other) => editsBetween(name, one) - editsBetween(name, other))
+    const advice = nearest ? `Did you mean "${nearest}"? The options are ${names.join(', ')}.` : 'It takes none.'
+    throw new TypeError(`${where}: there is no option "${name}". ${advice}`)
+  }
+}
+
+/** The Levenshtein distance, without regard to case. */
+function editsBetween(one: string, other: string): number {
+  const letters = [...other.toLowerCase()]
+  let row = [0, ...letters.map((_, place) => place + 1)]
+  for (const letter of one.toLowerCase()) {
+    const next = [(row[0] as number) + 1]
+    for (const [place, against] of letters.entries()) {
+      const replaced = (row[place] as number) + (letter === against ? 0 : 1)
+      next.push(Math.min(replaced, (row[place + 1] as number) + 1, (next[place] as number) + 1))
+    }
+    row = next
+  }
+  return row.at(-1) as number
+}
