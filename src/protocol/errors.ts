@@ -1,3 +1,5 @@
+import { writeJson } from './exact-json.ts'
+
 /** The JSON-RPC error codes in use. The positive ones are Pipit's own, named after their HTTP status. */
 export const ErrorCode = {
   ParseError: -32700,
@@ -51,6 +53,6 @@ export function unavailable(message: string): ProtocolError {
 /** The other side's text, made fit for an error message: quoted, escaped and short. */
 export function quote(value: unknown): string {
   // String() throws for an object with a field named toString, which JSON can have.
-  const text = typeof value === 'object' ? JSON.stringify(value) : String(value)
-  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text)
+  const text = typeof value === 'object' ? writeJson(value) : String(value)
+  return writeJson(text.length > 200 ? `${text.slice(0, 200)}…` : text)
 }

@@ -1,31 +1,23 @@
 // JSON text within limits of size and nesting.
 import { ErrorCode, invalidRequest, ProtocolError } from './errors.ts'
+import { readJson, writeJson } from './exact-json.ts'
 import { isObject, isRequestId, type RequestId } from './messages.ts'
+
+export { readJson, writeIndentedJson, writeJson } from './exact-json.ts'
 
 export const DEFAULT_MESSAGE_BYTES = 16 * 1024 * 1024
 
-/** Parses a message, or throws a `ProtocolError`. Too deep a one is refused before anything is built from it. */
+/** Parses a message as `readJson` does, or throws a `ProtocolError`. Too deep a one is refused before it is built. */
 export function parseJson(text: string, depth: number): unknown {
   if (mayNestDeeper(text, depth) && nestsDeeper(text, depth)) {
     throw invalidRequest(`The message nests deeper than limits.depth (${depth}).`)
   }
   try {
-    return JSON.parse(text)
+    return readJson(text)
   } catch (error) {
-    throw new ProtocolError(ErrorCode.ParseError, `The message is not JSON: ${(error as Error).message}`, {
-      status: 400,
-    })
+    const fault = error instanceof SyntaxError ? 'is not JSON' : 'cannot be read'
+    throw new ProtocolError(ErrorCode.ParseError, `The message ${fault}: ${(error as Error).message}`, { status: 400 })
   }
-}
-
-/** Reads JSON text that needs no limit on its depth, such as a stored record. */
-export function readJson(text: string): unknown {
-  return JSON.parse(text)
-}
-
-/** A value as JSON text, or `undefined` for a value that has no JSON form. */
-export function writeJson(value: unknown): string {
-  return JSON.stringify(value)
 }
 
 export function tooLarge(bytes: number): ProtocolError {
@@ -44,9 +36,9 @@ export function canonical(value: unknown): string {
     for (const item of value) text += `${text && ','}${canonical(item)}`
     return `[${text}]`
   }
-  if (!isObject(value) || typeof value.toJSON === 'function') return JSON.stringify(value) ?? 'null'
+  if (!isObject(value) || typeof value.toJSON === 'function') return writeJson(value) ?? 'null'
   for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`
+    if (value[key] !== undefined) text += `${text && ','}${writeJson(key)}:${canonical(value[key])}`
   }
   return `{${text}}`
 }
@@ -87,7 +79,7 @@ export const ID_WINDOW = 512
 export function sniffId(text: string): RequestId | undefined {
   const found = LEADING_ID.exec(text.slice(0, ID_WINDOW)) ?? TRAILING_ID.exec(text.slice(-ID_WINDOW))
   try {
-    const id: unknown = found && JSON.parse(found[1] as string)
+    const id: unknown = found && readJson(found[1] as string)
     return isRequestId(id) ? id : undefined
   } catch {
     return undefined

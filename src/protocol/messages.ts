@@ -1,7 +1,9 @@
 import { ErrorCode, invalidRequest, ProtocolError } from './errors.ts'
+import { writeJson } from './exact-json.ts'
 import type { Fields } from './types.ts'
 
-export type RequestId = string | number
+/** An integer id beyond 2^53 is a `bigint`, so that it is echoed exactly. */
+export type RequestId = string | number | bigint
 
 export interface JsonRpcNotification {
   jsonrpc: '2.0'
@@ -33,7 +35,7 @@ export function isObject(value: unknown): value is Fields {
 }
 
 export function isRequestId(value: unknown): value is RequestId {
-  return typeof value === 'string' || Number.isSafeInteger(value)
+  return typeof value === 'string' || Number.isSafeInteger(value) || typeof value === 'bigint'
 }
 
 export function isResponse(message: JsonRpcMessage): message is JsonRpcResponse {
@@ -68,19 +70,19 @@ export function toMessage(value: unknown): JsonRpcMessage {
 }
 
 export function encodeNotification(method: string, params?: object): string {
-  return JSON.stringify({ jsonrpc: '2.0', method, params })
+  return writeJson({ jsonrpc: '2.0', method, params })
 }
 
 export function encodeRequest(id: RequestId, method: string, params?: object): string {
-  return JSON.stringify({ jsonrpc: '2.0', id, method, params })
+  return writeJson({ jsonrpc: '2.0', id, method, params })
 }
 
 /** Wraps a result that is already JSON text. */
 export function encodeResult(id: RequestId, json: string): string {
-  return `{"jsonrpc":"2.0","id":${typeof id === 'number' ? id : JSON.stringify(id)},"result":${json}}`
+  return `{"jsonrpc":"2.0","id":${typeof id === 'string' ? writeJson(id) : id},"result":${json}}`
 }
 
 /** With no id to echo the field is left out, as revisions since 2025-11-25 prescribe. */
 export function encodeError(id: RequestId | undefined, { code, message, data }: JsonRpcError): string {
-  return JSON.stringify({ jsonrpc: '2.0', id, error: { code, message, data } })
+  return writeJson({ jsonrpc: '2.0', id, error: { code, message, data } })
 }

@@ -1,0 +1,54 @@
+// One spelling for all the URIs that name the same resource (RFC 3986, section 6.2.2).
+
+/** A lower-case scheme and host and a path of plain characters. Only the web's schemes rewrite such a host. */
+const PLAIN =
+  /^(?!(?:https?|wss?|ftp):|file:\/\/[^/]|file:\/\/$)[a-z][a-z\d+.-]*:\/\/[a-z\d._-]*(?:\/[\w.~!$&()*+,;=:@/-]*)?$/
+const SCHEME_AND_HOST = /^([a-z][a-z\d+.-]*:)(?:(\/\/(?:[^/?#]*@)?)([^/?#]*))?/i
+const ESCAPE_OR_FORBIDDEN = /%[\dA-Fa-f]{2}|[^\w.~:/?#[\]@!$&()*+,;=%-]+/g
+const UNRESERVED = /[\w.~-]/
+const encoder = new TextEncoder()
+
+/**
+ * The normal form of a URI, for comparing: two spellings that RFC 3986 or a WHATWG URL parser treats as the same have
+ * the same normal form. It never throws.
+ *
+ * @example
+ * normalizeUri('DOCS://guides/./café') // 'docs://guides/caf%C3%A9'
+ */
+export function normalizeUri(uri: string): string {
+  if (PLAIN.test(uri) && !uri.includes('/.')) return uri
+  // A parser refuses some characters in a host, such as a space, which it takes once they are escaped.
+  const parsed = parse(uri) ?? parse(normalizeEscapes(uri)) ?? uri
+  return normalizeEscapes(lowerSchemeAndHost(normalizeEscapes(parsed)))
+}
+
+/**
+ * Gives each character one spelling. An unreserved one is written as itself, and one that a URI may not hold is
+ * escaped, in upper case. So is the apostrophe, which URL parsers escape in some places only.
+ */
+export function normalizeEscapes(text: string): string {
+  return text.replace(ESCAPE_OR_FORBIDDEN, (found) => {
+    if (found[0] !== '%') return Array.from(encoder.encode(found), escapeByte).join('')
+    const char = String.fromCharCode(Number.parseInt(found.slice(1), 16))
+    return UNRESERVED.test(char) ? char : found.toUpperCase()
+  })
+}
+
+function escapeByte(byte: number): string {
+  return `%${byte.toString(16).toUpperCase().padStart(2, '0')}`
+}
+
+function lowerSchemeAndHost(uri: string): string {
+  return uri.replace(
+    SCHEME_AND_HOST,
+    (_, scheme, user = '', host = '') => scheme.toLowerCase() + user + host.toLowerCase(),
+  )
+}
+
+function parse(uri: string): string | undefined {
+  try {
+    return new URL(uri).href
+  } catch {
+    return undefined
+  }
+}
