@@ -1,3 +1,4 @@
+import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
 
 /** A record as read. Its value is shared with other readers: never change it in place. */
@@ -7,13 +8,36 @@ export interface Stored<T = unknown> {
   readonly version: number
 }
 
+/** What a store with caps needs to know of a new record, to share its room fairly. A store without caps ignores it. */
+export interface RecordOptions {
+  /** The caller whose share the record counts against. Without one it is the server's own, and is not refused. */
+  readonly owner?: string | undefined
+  /**
+   * What may become of the record when the store is full.
+   * - `unused`, the default: little is lost if it is evicted. It becomes `live` when it is touched or replaced.
+   * - `live`: somebody is at work with it. Only one of the biggest holders can lose it.
+   * - `durable`: it is never evicted.
+   */
+  readonly standing?: 'unused' | 'live' | 'durable' | undefined
+}
+
+/** A store's refusal of a write that does not fit its caps. Nothing was written, and the caller is sent the message. */
+export class StoreFullError extends ProtocolError {
+  override readonly name: string = 'StoreFullError'
+
+  constructor(message: string) {
+    super(ErrorCode.RateLimited, message, { status: 429 })
+  }
+}
+
 /**
  * Versioned JSON records with expiry, shared by every worker. Each method is atomic and may answer synchronously.
  * An expired record is the same as an absent one. A store that cannot be reached rejects promptly.
+ * One that has no room for a write throws `StoreFullError`.
  */
 export interface SessionStore {
   /** Writes a record unless the key is taken; says whether it did. */
-  create(key: string, value: unknown, ttlMs: number): Awaitable<boolean>
+  create(key: string, value: unknown, ttlMs: number, options?: RecordOptions): Awaitable<boolean>
   /** Reads a record without counting as use of it. */
   get(key: string): Awaitable<Stored | undefined>
   /** Reads a record and keeps it for `ttlMs` from now, in one round trip. The version stays. */
