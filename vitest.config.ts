@@ -19,7 +19,7 @@ export default defineConfig({
     alias: [
       ...source,
       { find: '#sha256', replacement: inRepository('src/node/sha256.ts') },
-      { find: '#send', replacement: inRepository('src/client/send/node.ts') },
+      { find: '#send', replacement: inRepository('src/client/transports/http/node-sender.ts') },
     ],
   },
   test: {

@@ -4,8 +4,8 @@ import type { ElicitParams, ElicitResult, SampleParams, SampleResult } from '../
 import { isObject } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields } from '../protocol/types.ts'
-import type { Call } from './call.ts'
-import { ClientError, invalidResponse } from './client-errors.ts'
+import { ClientError, invalidResponse } from './errors.ts'
+import type { Call } from './operations/operation.ts'
 import type { ClientOptions } from './options.ts'
 
 export type Handlers = Pick<ClientOptions, 'onAsk' | 'onSample' | 'roots'>

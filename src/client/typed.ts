@@ -2,8 +2,8 @@
 import type { DeclaredKind, Declares } from '../protocol/declared.ts'
 import type { FILTERED_NOTIFICATIONS, Fields } from '../protocol/types.ts'
 import type { InputOf, OutputOf } from '../schema/schema.ts'
-import type { ServerNotification } from './listen.ts'
 import type { CallOptions } from './options.ts'
+import type { ServerNotification } from './subscriptions/subscription.ts'
 
 type Declarations<Server> = Server extends Declares<infer All> ? All : never
 

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Readable, Writable } from 'node:stream'
-import { ClientError } from '../client/client-errors.ts'
+import { ClientError } from '../client/errors.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'

@@ -1,8 +1,8 @@
-import type { Call } from '../call.ts'
-import { ClientError, invalidResponse } from '../client-errors.ts'
-import { isEventStream, isOk, readRefusal } from '../http/bodies.ts'
-import { readEvents } from '../http/events.ts'
-import type { Requester } from '../http/requester.ts'
+import { ClientError, invalidResponse } from '../errors.ts'
+import type { Call } from '../operations/operation.ts'
+import { isEventStream, isOk, readRefusal } from './http/bodies.ts'
+import type { Requester } from './http/endpoint.ts'
+import { readEvents } from './http/events.ts'
 import type { Inbox, Transport } from './transport.ts'
 
 /** The transport of 2024-11-05: one GET stream carries all that the server says, and names where to post. */

@@ -1,7 +1,7 @@
 import type { Connectable } from '../../protocol/connection.ts'
 import { exceedsBytes, sniffId } from '../../protocol/json.ts'
-import type { Call } from '../call.ts'
-import { ClientError } from '../client-errors.ts'
+import { ClientError } from '../errors.ts'
+import type { Call } from '../operations/operation.ts'
 import type { Inbox, Transport } from './transport.ts'
 
 /** Reaches a server over one two-way line: a child process, or a registry in this one. */

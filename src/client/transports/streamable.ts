@@ -1,10 +1,10 @@
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
-import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../call.ts'
-import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../client-errors.ts'
-import { isEventStream, isOk, readRefusal, readText } from '../http/bodies.ts'
-import { type Position, readEvents } from '../http/events.ts'
-import type { Requester } from '../http/requester.ts'
-import type { HttpResponse } from '../send/sender.ts'
+import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../errors.ts'
+import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../operations/operation.ts'
+import { isEventStream, isOk, readRefusal, readText } from './http/bodies.ts'
+import type { Requester } from './http/endpoint.ts'
+import { type Position, readEvents } from './http/events.ts'
+import type { HttpResponse } from './http/sender.ts'
 import type { Inbox, Outgoing, Transport } from './transport.ts'
 
 /** Requests that run none of a server's handlers, or only those that may run at any time. */

@@ -1,7 +1,7 @@
 import type { RequestId } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import type { Call } from '../call.ts'
+import type { Call } from '../operations/operation.ts'
 
 /** A request that awaits its response. */
 export interface Outgoing {

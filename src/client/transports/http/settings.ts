@@ -1,5 +1,5 @@
 // The URL, headers and token that a client is given. No error here shows a value, since any may be a secret.
-import type { ClientOptions } from '../options.ts'
+import type { ClientOptions } from '../../options.ts'
 
 export function checkedUrl(target: string | URL): URL {
   const url = URL.canParse(target) ? new URL(target) : undefined

@@ -1,8 +1,8 @@
-import { isObject } from '../protocol/messages.ts'
-import type { Fields } from '../protocol/types.ts'
-import { inSeries } from './call.ts'
-import { invalidResponse } from './client-errors.ts'
-import type { CallOptions } from './options.ts'
+import { isObject } from '../../protocol/messages.ts'
+import type { Fields } from '../../protocol/types.ts'
+import { invalidResponse } from '../errors.ts'
+import { inSeries } from '../operations/operation.ts'
+import type { CallOptions } from '../options.ts'
 
 const MAX_PAGES = 10_000
 

@@ -1,13 +1,13 @@
-import { ErrorCode } from '../protocol/errors.ts'
-import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
-import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../protocol/types.ts'
-import { backoffMs, type Call, NO_TIMEOUTS } from './call.ts'
-import type { Channel } from './channel.ts'
-import { ClientError, hasCode, isTransient } from './client-errors.ts'
-import { paramsWithout } from './incoming.ts'
-import { type Sink, watchLegacy } from './legacy-watch.ts'
-import type { Link } from './link.ts'
-import { HEALTHY_STREAM_MS } from './transports/streamable.ts'
+import { ErrorCode } from '../../protocol/errors.ts'
+import { isObject, type JsonRpcNotification } from '../../protocol/messages.ts'
+import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../../protocol/types.ts'
+import type { Link } from '../connection/connection.ts'
+import { paramsWithout } from '../connection/server-requests.ts'
+import { ClientError, hasCode, isTransient } from '../errors.ts'
+import { backoffMs, type Call, NO_TIMEOUTS } from '../operations/operation.ts'
+import type { Channel } from '../requests/dispatcher.ts'
+import { HEALTHY_STREAM_MS } from '../transports/streamable.ts'
+import { type Sink, watchLegacy } from './legacy.ts'
 
 const MAX_UNREAD = 10_000
 const CHANGES: readonly string[] = Object.values(FILTERED_NOTIFICATIONS)

@@ -1,8 +1,8 @@
-import type { Awaitable } from '../runtime/awaitable.ts'
-import { InFlight } from '../runtime/in-flight.ts'
-import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
-import { ClientError } from './client-errors.ts'
-import type { CallOptions, ClientOptions } from './options.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
+import { InFlight } from '../../runtime/in-flight.ts'
+import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
+import { ClientError } from '../errors.ts'
+import type { CallOptions, ClientOptions } from '../options.ts'
 
 export const DEFAULT_TIMEOUT_MS = 60_000
 const DEFAULT_TOTAL_TIMEOUT_MS = 600_000

@@ -1,15 +1,15 @@
 // The requests and notifications that a server sends of its own accord.
-import { ErrorCode } from '../protocol/errors.ts'
-import { isObject, isRequest, type JsonRpcNotification, type JsonRpcRequest } from '../protocol/messages.ts'
-import { NEWEST_LEGACY } from '../protocol/revisions.ts'
-import { type Fields, type LogMessage, META, type Progress, RELATED_REQUEST } from '../protocol/types.ts'
-import { answer } from './answers.ts'
-import type { Call, OwnOptions } from './call.ts'
-import { ClientError, hasCode } from './client-errors.ts'
-import type { Link } from './link.ts'
-import { mayConverse } from './methods.ts'
-import { type CallOptions, report, tell } from './options.ts'
-import type { Outgoing } from './transports/transport.ts'
+import { ErrorCode } from '../../protocol/errors.ts'
+import { isObject, isRequest, type JsonRpcNotification, type JsonRpcRequest } from '../../protocol/messages.ts'
+import { NEWEST_LEGACY } from '../../protocol/revisions.ts'
+import { type Fields, type LogMessage, META, type Progress, RELATED_REQUEST } from '../../protocol/types.ts'
+import { answer } from '../answers.ts'
+import { ClientError, hasCode } from '../errors.ts'
+import { mayConverse } from '../methods.ts'
+import type { Call, OwnOptions } from '../operations/operation.ts'
+import { type CallOptions, report, tell } from '../options.ts'
+import type { Outgoing } from '../transports/transport.ts'
+import type { Link } from './connection.ts'
 
 export class Incoming {
   readonly #link: Link

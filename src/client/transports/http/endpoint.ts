@@ -1,10 +1,10 @@
-import type { Revision } from '../../protocol/revisions.ts'
-import type { Awaitable } from '../../runtime/awaitable.ts'
-import type { Call } from '../call.ts'
-import type { AuthRequest, ClientAuth } from '../client-auth.ts'
-import { ClientError } from '../client-errors.ts'
-import type { ClientOptions } from '../options.ts'
-import type { HttpRequest, HttpResponse, Sender } from '../send/sender.ts'
+import type { Revision } from '../../../protocol/revisions.ts'
+import type { Awaitable } from '../../../runtime/awaitable.ts'
+import type { AuthRequest, ClientAuth } from '../../client-auth.ts'
+import { ClientError } from '../../errors.ts'
+import type { Call } from '../../operations/operation.ts'
+import type { ClientOptions } from '../../options.ts'
+import type { HttpRequest, HttpResponse, Sender } from './sender.ts'
 import { bearerHeader, checkedHeaders, checkedUrl } from './settings.ts'
 
 const MAX_REDIRECTS = 5
@@ -111,7 +111,7 @@ export class Requester {
   }
 
   async #loadSender(): Promise<Sender> {
-    const { createSender } = await (this.#fetch ? import('../send/fetch.ts') : import('#send'))
+    const { createSender } = await (this.#fetch ? import('./fetch-sender.ts') : import('#send'))
     this.#sender ??= createSender(this.#fetch)
     return this.#sender
   }

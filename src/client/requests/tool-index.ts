@@ -1,9 +1,14 @@
-import { quote } from '../protocol/errors.ts'
-import { isObject } from '../protocol/messages.ts'
-import { encodeHeaderValue, type MirroredParam, mirroredParams, mirroredValue } from '../protocol/mirrored-headers.ts'
-import type { CallToolResult, Fields, Tool } from '../protocol/types.ts'
-import type { Compiled } from '../schema/schema.ts'
-import { ClientError, invalidResponse } from './client-errors.ts'
+import { quote } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/messages.ts'
+import {
+  encodeHeaderValue,
+  type MirroredParam,
+  mirroredParams,
+  mirroredValue,
+} from '../../protocol/mirrored-headers.ts'
+import type { CallToolResult, Fields, Tool } from '../../protocol/types.ts'
+import type { Compiled } from '../../schema/schema.ts'
+import { ClientError, invalidResponse } from '../errors.ts'
 
 interface Known {
   mirrored: MirroredParam[]
@@ -53,7 +58,7 @@ export class ToolIndex {
 }
 
 async function compile(schema: Fields, name: string): Promise<Compiled> {
-  const { compileOutput } = await import('../schema/schema.ts')
+  const { compileOutput } = await import('../../schema/schema.ts')
   try {
     return compileOutput(schema, `tool ${quote(name)}`)
   } catch (cause) {

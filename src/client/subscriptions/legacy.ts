@@ -1,11 +1,11 @@
 // A legacy server sends its notifications unasked, on one stream. This gives them the shape of a subscription.
-import type { JsonRpcNotification } from '../protocol/messages.ts'
-import { FILTERED_NOTIFICATIONS, type SubscriptionFilter } from '../protocol/types.ts'
-import { covers } from './cache.ts'
-import { BACKGROUND, type Call } from './call.ts'
-import { STREAM_OPEN_MS } from './channel.ts'
-import { isTransient, ServerError } from './client-errors.ts'
-import type { Link, Watcher } from './link.ts'
+import type { JsonRpcNotification } from '../../protocol/messages.ts'
+import { FILTERED_NOTIFICATIONS, type SubscriptionFilter } from '../../protocol/types.ts'
+import type { Link, Watcher } from '../connection/connection.ts'
+import { isTransient, ServerError } from '../errors.ts'
+import { BACKGROUND, type Call } from '../operations/operation.ts'
+import { covers } from '../requests/cache.ts'
+import { STREAM_OPEN_MS } from '../requests/dispatcher.ts'
 
 export interface Sink {
   notified(notification: JsonRpcNotification): void

@@ -1,5 +1,5 @@
 // A modern request's `_meta` is most of its text and seldom changes, so it is serialized once and spliced in.
-import type { Fields } from '../protocol/types.ts'
+import type { Fields } from '../../protocol/types.ts'
 
 /** The JSON of an object without its braces, to which more members can be joined. */
 export function membersOf(fields: Fields): string {

@@ -1,8 +1,8 @@
 // What the client says of itself, in the terms of one revision.
-import type { Revision } from '../protocol/revisions.ts'
-import { type ClientCapabilities, type Fields, type Implementation, META } from '../protocol/types.ts'
-import type { ClientOptions } from './options.ts'
-import { VERSION } from './version.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import { type ClientCapabilities, type Fields, type Implementation, META } from '../../protocol/types.ts'
+import type { ClientOptions } from '../options.ts'
+import { VERSION } from '../version.ts'
 
 const DEFAULT_INFO: Implementation = { name: 'pipit-mcp', version: VERSION }
 

@@ -1,6 +1,6 @@
-import { exceedsBytes, ID_WINDOW, sniffId } from '../../protocol/json.ts'
-import type { RequestId } from '../../protocol/messages.ts'
-import type { HttpResponse } from '../send/sender.ts'
+import { exceedsBytes, ID_WINDOW, sniffId } from '../../../protocol/json.ts'
+import type { RequestId } from '../../../protocol/messages.ts'
+import type { HttpResponse } from './sender.ts'
 
 /** Room for an event's other fields, beside its data. */
 const FIELDS_CHARS = 1024

@@ -1,13 +1,13 @@
 // Reading a response: as one text, or as the reason for a refusal.
 
-import { quote } from '../../protocol/errors.ts'
-import { isObject, type JsonRpcError } from '../../protocol/messages.ts'
-import type { Fields } from '../../protocol/types.ts'
-import { Gathered } from '../../runtime/bytes.ts'
-import type { Call } from '../call.ts'
-import { ClientError, ServerError, tooLarge } from '../client-errors.ts'
-import type { HttpResponse } from '../send/sender.ts'
-import type { Requester } from './requester.ts'
+import { quote } from '../../../protocol/errors.ts'
+import { isObject, type JsonRpcError } from '../../../protocol/messages.ts'
+import type { Fields } from '../../../protocol/types.ts'
+import { Gathered } from '../../../runtime/bytes.ts'
+import { ClientError, ServerError, tooLarge } from '../../errors.ts'
+import type { Call } from '../../operations/operation.ts'
+import type { Requester } from './endpoint.ts'
+import type { HttpResponse } from './sender.ts'
 
 const REFUSAL_BYTES = 1024 * 1024
 

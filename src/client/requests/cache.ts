@@ -1,5 +1,5 @@
-import type { JsonRpcNotification } from '../protocol/messages.ts'
-import { FILTERED_NOTIFICATIONS, type Fields } from '../protocol/types.ts'
+import type { JsonRpcNotification } from '../../protocol/messages.ts'
+import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
 
 /** The characters of JSON that are kept, and what each entry is charged beyond its own. */
 const CAPACITY = 16 * 1024 * 1024

@@ -1,5 +1,5 @@
-import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
-import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../protocol/json.ts'
+import { ErrorCode, type ProtocolError, quote } from '../../protocol/errors.ts'
+import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../../protocol/json.ts'
 import {
   isObject,
   isResponse,
@@ -8,17 +8,17 @@ import {
   type JsonRpcResponse,
   type RequestId,
   toMessage,
-} from '../protocol/messages.ts'
-import type { Revision } from '../protocol/revisions.ts'
-import type { Fields, Implementation, ServerCapabilities } from '../protocol/types.ts'
-import { InFlight } from '../runtime/in-flight.ts'
-import { BACKGROUND, type Call, type Calls } from './call.ts'
-import { ClientError, invalidResponse, ServerError, tooLarge } from './client-errors.ts'
-import { isRpcError } from './http/bodies.ts'
-import { Incoming } from './incoming.ts'
-import { type CallOptions, type ClientOptions, report, tell } from './options.ts'
+} from '../../protocol/messages.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import type { Fields, Implementation, ServerCapabilities } from '../../protocol/types.ts'
+import { InFlight } from '../../runtime/in-flight.ts'
+import { ClientError, invalidResponse, ServerError, tooLarge } from '../errors.ts'
+import { BACKGROUND, type Call, type Calls } from '../operations/operation.ts'
+import { type CallOptions, type ClientOptions, report, tell } from '../options.ts'
+import { isRpcError } from '../transports/http/bodies.ts'
+import type { Inbox, Outgoing, Transport } from '../transports/transport.ts'
 import { requestText } from './request-text.ts'
-import type { Inbox, Outgoing, Transport } from './transports/transport.ts'
+import { Incoming } from './server-requests.ts'
 
 /** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
 const MAX_DEPTH = 1000

@@ -1,5 +1,5 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http'
-import { VERSION } from '../version.ts'
+import { VERSION } from '../../version.ts'
 import type { Droppable, HttpRequest, HttpResponse, Sender } from './sender.ts'
 
 /** Below the five seconds after which many servers close an idle connection. */
