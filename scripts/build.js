@@ -15,6 +15,8 @@ const entries = {
   ...Object.fromEntries(publicImports),
   'sha256-web': 'src/server/conversation/sha256.ts',
   'sha256-node': 'src/node/sha256.ts',
+  'connect-fetch': 'src/network/connect-fetch.ts',
+  'connect-node': 'src/network/connect-node.ts',
   'send-fetch': 'src/client/transports/http/fetch-sender.ts',
   'send-node': 'src/client/transports/http/node-sender.ts',
 }

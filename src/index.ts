@@ -3,6 +3,7 @@ export { type Choice, type ChoicesOptions, choices, type Match } from './complet
 export type { AuthPolicy } from './http/auth-policy.ts'
 export { type FetchExtras, type FetchHandler, fetchHandler } from './http/fetch.ts'
 export type { HttpOptions } from './http/options.ts'
+export { type PublicFetch, type PublicFetchOptions, publicFetch, UnsafeUrlError } from './network/public-fetch.ts'
 export type { Connectable, Connection, Receiver } from './protocol/connection.ts'
 export type { Declared, DeclaredKind, Declares } from './protocol/declared.ts'
 export { ErrorCode, ProtocolError } from './protocol/errors.ts'

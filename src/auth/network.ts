@@ -1,6 +1,6 @@
-import { redactError } from '../http/redact.ts'
+import { shown } from '../network/addresses.ts'
 import { Gathered } from '../runtime/bytes.ts'
-import { shown } from './addresses.ts'
+import { redactError } from '../runtime/redact.ts'
 import { OAuthError } from './oauth-error.ts'
 
 const MAX_BYTES = 1 << 20

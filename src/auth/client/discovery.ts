@@ -1,7 +1,7 @@
 import type { AuthorizationServer } from 'oauth4webapi'
 import { RESOURCE_METADATA } from '../../http/auth-policy.ts'
+import { isSecure, type Reach, reachOf, shown } from '../../network/addresses.ts'
 import { quote } from '../../protocol/errors.ts'
-import { isSecure, type Reach, reachOf, shown } from '../addresses.ts'
 import { findIssuerMetadata, sameIssuer } from '../issuer-metadata.ts'
 import { findDocument, type Network, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'

@@ -1,5 +1,5 @@
 import type { AuthorizationServer } from 'oauth4webapi'
-import { reachOf } from '../addresses.ts'
+import { reachOf } from '../../network/addresses.ts'
 import { type JsonReply, type Network, requestJson, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
 import { covers, parseScopes } from '../scopes.ts'

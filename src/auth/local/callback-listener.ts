@@ -1,6 +1,6 @@
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { reachOf } from '../addresses.ts'
+import { reachOf } from '../../network/addresses.ts'
 import { nodeModule } from './node-modules.ts'
 import { openSystemBrowser } from './system-browser.ts'
 

@@ -1,8 +1,8 @@
 import type { JWTVerifyGetKey, RemoteJWKSet } from 'jose'
 import * as errors from 'jose/errors'
 import { createRemoteJWKSet, customFetch } from 'jose/jwks/remote'
+import { isSecure } from '../../network/addresses.ts'
 import { quote } from '../../protocol/errors.ts'
-import { isSecure } from '../addresses.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
 import type { Network } from '../network.ts'
 

@@ -1,9 +1,9 @@
 import { ANONYMOUS, type AuthPolicy, type Verdict } from '../../http/auth-policy.ts'
-import { redactError } from '../../http/redact.ts'
 import type { HttpHead } from '../../http/shell.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable.ts'
 import { fromBase64 } from '../../runtime/bytes.ts'
+import { redactError } from '../../runtime/redact.ts'
 import { parseScopes, type ScopeHierarchy, withImplied } from '../scopes.ts'
 
 /** What `verify` makes of credentials: whose they are, or `undefined` if they are no good. */

@@ -21,6 +21,16 @@ export function reachOf(url: URL): Reach {
   return /^[^.]*$|\.(local|localdomain|internal|lan|home\.arpa)$/.test(host) ? 'private' : 'public'
 }
 
+/** Judges an IP address as a resolver gives it. */
+export function reachOfAddress(address: string): Reach {
+  // On an IPv6-only network, an IPv4 host is reached through an address that ends in its own (RFC 6052).
+  const translated = /^\[64:ff9b::(\w+):(\w+)\]$/
+  const url = `http://${address.includes(':') ? `[${address}]` : address}`
+  if (!URL.canParse(url)) return 'reserved'
+  const [, high, low = ''] = translated.exec(new URL(url).hostname) ?? []
+  return reachOf(new URL(high ? `http://0x${high}${low.padStart(4, '0')}` : url))
+}
+
 /** HTTPS, or HTTP that never leaves the machine. */
 export function isSecure(url: URL): boolean {
   return url.protocol === 'https:' || (url.protocol === 'http:' && reachOf(url) === 'loopback')
