@@ -262,7 +262,7 @@ describe('a tool that requires a task', () => {
     expect(handler).not.toHaveBeenCalled()
   })
 
-  test.each(['require', { require: true }, { required: 'yes' }, { ttlMs: 0.5 }, null, 1])(
+  test.each(['require', { required: 'yes' }, { ttlMs: 0.5 }, null, 1])(
     'the option %j throws, before or after the extension is added',
     (task) => {
       const declare = (registry) => registry.tool('t', { task }, () => '')
@@ -438,6 +438,30 @@ describe('at another worker', () => {
     expect(log).toEqual(['started', 'finished'])
   })
 
+  test.for([
+    ['is down', () => true],
+    ['can only be read', (name, key) => name !== 'get' && !(name === 'touch' && key.startsWith('task:'))],
+  ])('a store that %s for many leases fails no task, and loses no result', async ([, fails]) => {
+    let isDown = false
+    const sessionStore = breakable(new MemorySessionStore(), (...call) => isDown && fails(...call))
+    const { task, release, open, first, client } = await started(
+      'wait',
+      { leaseMs: 450, ttlMs: 1000 },
+      { sessionStore },
+    )
+    const asker = await open(first, { onAsk: () => YES })
+    const unfinished = openTask(client, (await asker.callTool('book', {}, HANDLE)).task.id)
+    await asks(unfinished, ['city', 'seat'])
+    const result = task.result()
+    isDown = true
+    release()
+    await sleep(1800)
+    isDown = false
+    expect((await task.get()).status).not.toBe('failed')
+    expect(textOf(await result)).toBe('Done.')
+    await asks(unfinished, ['city', 'seat'])
+  })
+
   test('a result that the store will not take fails the task', async () => {
     const sessionStore = breakable(new MemorySessionStore(), (...call) => JSON.stringify(call).includes('Done.'))
     const { task, release } = await started('wait', { leaseMs: 600 }, { sessionStore })
@@ -471,9 +495,21 @@ test('one caller cannot fill a worker with tasks', async () => {
   await eventually(start)
 })
 
+test('a few callers cannot fill a worker between them', async () => {
+  const { open, first } = fleet({ perCaller: 10, perWorker: 16 })
+  const started = []
+  for (const subject of ['ada', 'bob', 'cy', 'di']) {
+    const client = await open(first, { principal: { subject, scopes: [] } })
+    const outcomes = await Promise.allSettled(Array.from({ length: 10 }, () => client.callTool('wait', {}, HANDLE)))
+    expect(outcomes.at(-1).reason).toMatchObject({ code: 429, message: expect.stringContaining('perWorker') })
+    started.push(outcomes.filter(({ value }) => value).length)
+  }
+  expect(started).toEqual([8, 4, 2, 1])
+})
+
 describe('at shutdown', () => {
-  async function served(drainMs) {
-    const workers = fleet()
+  async function served(drainMs, ...options) {
+    const workers = fleet(...options)
     const server = await serve(workers.first, { port: 0, drainMs })
     await using client = new Client(server.url, { extensions: [taskClient()] })
     const { task } = await client.callTool('stubborn', {}, HANDLE)
@@ -485,6 +521,19 @@ describe('at shutdown', () => {
     const closed = server.close()
     await sleep(50)
     release()
+    await closed
+    expect(await task.get()).toMatchObject({ status: 'completed' })
+  })
+
+  test('a result gets time for the store to come back', async () => {
+    let isDown = false
+    const sessionStore = breakable(new MemorySessionStore(), () => isDown)
+    const { server, task, release, errors } = await served(20_000, { leaseMs: 600 }, { sessionStore })
+    isDown = true
+    release()
+    const closed = server.close()
+    await eventually(() => expect(errors.length).toBeGreaterThan(2))
+    isDown = false
     await closed
     expect(await task.get()).toMatchObject({ status: 'completed' })
   })
@@ -501,6 +550,9 @@ describe('at shutdown', () => {
 
 test('mistakes in setting up are named', async () => {
   expect(() => tasks({ ttl: 1 })).toThrow('no option "ttl"')
+  expect(() => new Registry('a', '1').extension(tasks()).tool('t', { task: { require: true } }, () => '')).toThrow(
+    'Did you mean "required"?',
+  )
   expect(() => tasks({ leaseMs: 0 })).toThrow('leaseMs must be')
   const extension = tasks()
   const onError = vi.fn()

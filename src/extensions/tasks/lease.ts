@@ -3,12 +3,20 @@ import type { SessionStore } from '../../index.ts'
 /** A lease is renewed this often in its life, so that one or two renewals may be late. */
 export const BEATS_PER_LEASE = 3
 
-/** A worker's sign of life: a record that expires unless it is renewed. Only the store's clock is consulted. */
+/**
+ * A worker's sign of life: a record that expires unless it is renewed. Workers' clocks are never compared.
+ *
+ * Leases also expire while the store is down, when nobody can renew them. So a worker judges the others only once it
+ * has renewed its own lease on time for a whole lease: the others have then had the same chance.
+ */
 export class Lease {
   readonly worker: string = crypto.randomUUID()
   readonly #store: SessionStore
   readonly #ms: number
+  /** When the last renewal that succeeded was sent. */
   #renewedAt = Number.NEGATIVE_INFINITY
+  /** Since when every renewal has succeeded on time. */
+  #steadySince = Number.NEGATIVE_INFINITY
   #renewing: Promise<void> | undefined
 
   constructor(store: SessionStore, ms: number) {
@@ -28,14 +36,30 @@ export class Lease {
     return this.#renewing
   }
 
-  async isHeldBy(worker: string): Promise<boolean> {
-    return (await this.#store.get(keyOf(worker))) !== undefined
+  /** What has become of another worker. It is `'missing'` while an outage of the store could explain its silence. */
+  async check(worker: string): Promise<'alive' | 'missing' | 'dead'> {
+    const askedAt = performance.now()
+    if (await this.#store.get(keyOf(worker))) return 'alive'
+    return !this.#isLate() && askedAt - this.#steadySince >= this.#ms ? 'dead' : 'missing'
+  }
+
+  /** Half a lease is more than one heartbeat, and less than the shortest outage that can end a live worker's lease. */
+  #isLate(): boolean {
+    return performance.now() - this.#renewedAt > this.#ms / 2
   }
 
   async #write(): Promise<void> {
     const startedAt = performance.now()
     const key = keyOf(this.worker)
-    if (!(await this.#store.touch(key, this.#ms))) await this.#store.create(key, true, this.#ms)
+    try {
+      if (!(await this.#store.touch(key, this.#ms))) await this.#store.create(key, true, this.#ms)
+    } catch (error) {
+      // Another worker's renewal may hang for as long as this one did, before that worker can try again.
+      const failedAt = performance.now()
+      this.#steadySince = Math.max(this.#steadySince, failedAt + (failedAt - startedAt))
+      throw error
+    }
+    if (this.#isLate()) this.#steadySince = Math.max(this.#steadySince, performance.now())
     this.#renewedAt = startedAt
   }
 }

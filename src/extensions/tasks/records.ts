@@ -115,9 +115,9 @@ export class Records {
     }
   }
 
-  /** A running task outlasts its worker's lease, so that there is still something to report as failed. */
+  /** A running task outlasts an outage of the store, and its worker's lease, so that there is still a record to end. */
   #lifeOf({ state, ttlMs }: TaskRecord): number {
-    return hasEnded(state) ? ttlMs : ttlMs + this.#settings.leaseMs
+    return hasEnded(state) ? ttlMs : Math.max(ttlMs, this.#host.limits.idleMs) + this.#settings.leaseMs
   }
 }
 

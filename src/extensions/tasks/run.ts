@@ -4,7 +4,7 @@ import { hasEnded, type TaskState } from './task.ts'
 
 /** A handler may report progress in a tight loop; the store gets the latest this often. */
 const PROGRESS_MS = 100
-/** How often a store that can be read may refuse a write before the task is given up. */
+/** How often a store that takes other writes may refuse this task's before the task is given up. */
 const REFUSALS = 3
 
 interface Question {
@@ -21,7 +21,9 @@ interface Question {
 export class Run implements Delegate {
   readonly #address: Address
   readonly #records: Records
-  readonly #onEnd: () => void
+  /** Resolves once the stored task has ended. */
+  readonly ended: Promise<void>
+  #onEnd!: () => void
   readonly #controller = new AbortController()
   readonly #questions = new Map<string, Question>()
   #stored: Stored<TaskRecord>
@@ -33,11 +35,13 @@ export class Run implements Delegate {
   #syncing: Promise<void> = Promise.resolve()
   #next: { shouldRead: boolean } | undefined
 
-  constructor(address: Address, record: TaskRecord, records: Records, onEnd: () => void) {
+  constructor(address: Address, record: TaskRecord, records: Records) {
     this.#address = address
     this.#stored = { value: record, version: 1 }
     this.#records = records
-    this.#onEnd = onEnd
+    this.ended = new Promise((resolve) => {
+      this.#onEnd = resolve
+    })
   }
 
   get signal(): AbortSignal {
@@ -59,11 +63,13 @@ export class Run implements Delegate {
     if (!this.#progressTimer) this.#writeProgress()
   }
 
+  /** Resolves once the outcome is stored, so that a server which is closing gives an outage time to pass. */
   settle({ result, error }: Parameters<Delegate['settle']>[0]): Promise<void> {
     this.#outcome ??= error
       ? { status: 'failed', error }
       : { status: 'completed', result: result as unknown as CallToolResult }
-    return this.#sync(false)
+    void this.#sync(false)
+    return this.ended
   }
 
   /** Ends the task as failed, whatever its handler goes on to do. */
@@ -119,16 +125,21 @@ export class Run implements Delegate {
     try {
       stored = known && (await this.#records.update(this.#address, known, (record) => this.#changes(record, progress)))
     } catch (error) {
-      if (shouldRead && ++this.#refusals >= REFUSALS) {
-        this.#outcome = failed("The server's session store refused the task's result or question.")
-        this.#abort()
-      }
+      if (shouldRead && known) await this.#countRefusal(known)
       throw error
     }
     this.#refusals = 0
     if (this.#progress === progress) this.#progress = undefined
     if (stored && !hasEnded(stored.value.state)) this.#stored = stored
     else this.#end()
+  }
+
+  /** Writes the record back as it is. A store that fails at that too is down, and the task waits for it. */
+  async #countRefusal(known: Stored<TaskRecord>): Promise<void> {
+    await this.#records.update(this.#address, known, () => ({}))
+    if (++this.#refusals < REFUSALS) return
+    this.#outcome = failed("The server's session store refused the task's result or question.")
+    this.#abort()
   }
 
   #changes({ state, answers }: TaskRecord, progress: Progress | undefined): Partial<TaskRecord> | undefined {

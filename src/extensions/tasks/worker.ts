@@ -1,6 +1,7 @@
 import { ErrorCode, type Exchange, type ExtensionHost, type Fields, ProtocolError, type Stored } from '../../index.ts'
 import { BEATS_PER_LEASE, Lease } from './lease.ts'
 import type { Settings } from './options.ts'
+import { Places } from './places.ts'
 import { type Address, type Change, failed, Records, type TaskRecord } from './records.ts'
 import { Run } from './run.ts'
 import { hasEnded, type Task } from './task.ts'
@@ -15,10 +16,12 @@ export class Worker {
   readonly #settings: Settings
   readonly #records: Records
   readonly #lease: Lease
+  readonly #places: Places
   readonly #runs = new Map<string, Run>()
-  readonly #runsPerCaller = new Map<string, number>()
-  /** Other workers' tasks that have had listeners here, who may never poll and must still hear of a death. */
+  /** Other workers' tasks that each heartbeat checks on: those with listeners, who may never poll, and those in doubt. */
   readonly #watched = new Map<string, Address>()
+  /** When a request last concerned a task that is running on another worker. */
+  #askedAt = Number.NEGATIVE_INFINITY
   #subscribed: Promise<unknown> | undefined
   #heartbeat: ReturnType<typeof setInterval> | undefined
 
@@ -27,6 +30,7 @@ export class Worker {
     this.#settings = settings
     this.#records = new Records(host, settings)
     this.#lease = new Lease(host.sessionStore, settings.leaseMs)
+    this.#places = new Places(settings)
   }
 
   /** Stores a new task, and answers the request with it. Gives its id. */
@@ -34,14 +38,15 @@ export class Worker {
     const address = { taskId: crypto.randomUUID(), caller: ex.caller }
     const { taskId } = address
     // The place is the handler's: one that ignores its cancellation goes on counting.
-    ex.defer(this.#takePlace(ex.rateKey))
+    ex.defer(this.#places.take(ex.rateKey))
     await Promise.all([this.#subscribe(), this.#lease.hold()])
     const now = Date.now()
     const times = { createdAt: now, updatedAt: now, since: now }
     const record: TaskRecord = { state: { status: 'working' }, worker: this.#lease.worker, scopes, ttlMs, ...times }
     await this.#records.create(address, record)
-    const run = new Run(address, record, this.#records, () => this.#runs.delete(taskId))
+    const run = new Run(address, record, this.#records)
     this.#runs.set(taskId, run)
+    void run.ended.then(() => this.#runs.delete(taskId))
     this.#keepBeating()
     // A full store evicts records that were never used first, and polling does not count as use.
     void run.refresh()
@@ -110,12 +115,18 @@ export class Worker {
     return stored
   }
 
-  /** Whoever first finds a task whose worker's lease has run out ends it, for good. */
+  /** Whoever first finds that a task's worker is dead ends the task, for good. */
   async #find(address: Address): Promise<Stored<TaskRecord> | undefined> {
     const stored = ISSUED_ID.test(address.taskId) ? await this.#records.get(address) : undefined
     if (!stored || hasEnded(stored.value.state)) return stored
     const { worker } = stored.value
-    if (worker === this.#lease.worker || (await this.#lease.isHeldBy(worker))) return stored
+    if (worker === this.#lease.worker) return stored
+    // Only a worker that keeps renewing its own lease can tell a death from an outage.
+    this.#askedAt = performance.now()
+    this.#keepBeating()
+    const verdict = await this.#lease.check(worker)
+    if (verdict === 'missing') this.#watched.set(address.taskId, address)
+    if (verdict !== 'dead') return stored
     const state = failed(
       'The worker that ran the task stopped responding. It may be partly done, and was not run again.',
     )
@@ -147,36 +158,24 @@ export class Worker {
     return this.#subscribed
   }
 
-  /** Gives the function that frees the place. */
-  #takePlace(rateKey: string): () => void {
-    const counts = this.#runsPerCaller
-    const { perCaller } = this.#settings
-    const count = counts.get(rateKey) ?? 0
-    if (count >= perCaller) {
-      const message = `You have ${perCaller} unfinished tasks, which is the perCaller limit. Wait for one, or cancel it.`
-      throw new ProtocolError(ErrorCode.RateLimited, message, { status: 429 })
-    }
-    counts.set(rateKey, count + 1)
-    return () => {
-      const left = (counts.get(rateKey) as number) - 1
-      if (left > 0) counts.set(rateKey, left)
-      else counts.delete(rateKey)
-    }
-  }
-
   #keepBeating(): void {
+    if (this.#heartbeat) return
     const ms = Math.min(this.#settings.leaseMs / BEATS_PER_LEASE, LONGEST_TIMER_MS)
-    this.#heartbeat ??= setInterval(() => this.#beat(), ms)
+    this.#heartbeat = setInterval(() => this.#beat(), ms)
     this.#heartbeat.unref?.()
+    this.#lease.hold().catch(() => {})
   }
 
   /** The store reports its own failures, and the next beat tries again. */
   #beat(): void {
-    if (this.#runs.size > 0) this.#lease.renew().catch(() => {})
-    else if (this.#watched.size === 0) {
+    const { leaseMs, pollIntervalMs } = this.#settings
+    const isPolled = performance.now() - this.#askedAt < leaseMs + pollIntervalMs
+    if (this.#runs.size === 0 && this.#watched.size === 0 && !isPolled) {
       clearInterval(this.#heartbeat)
       this.#heartbeat = undefined
+      return
     }
+    this.#lease.renew().catch(() => {})
     for (const run of this.#runs.values()) {
       run.expireQuestions(this.#host.limits.idleMs)
       void run.refresh()
