@@ -5,8 +5,8 @@ import { type Field, fieldsOf } from '../schema/fields.ts'
 import type { JsonSchema } from '../schema/json-schema.ts'
 import { type Part, partsOf } from '../uri-template/syntax.ts'
 import { type Given, typedValue } from './arguments.ts'
+import type { CommandContext, Options } from './command.ts'
 import { Exit, Failure, noSuch, usage } from './failure.ts'
-import type { Options, Session } from './session.ts'
 import { isInteractive } from './terminal/status.ts'
 
 export interface Item {
@@ -31,19 +31,19 @@ async function offered<T>(capability: unknown, list: () => Promise<T[]>): Promis
   })
 }
 
-export function listTools({ client, signal }: Session): Promise<Tool[]> {
+export function listTools({ client, signal }: CommandContext): Promise<Tool[]> {
   return offered(client.capabilities.tools, async () => (await client.listTools({ signal })).tools)
 }
 
-export function listPrompts({ client, signal }: Session): Promise<Prompt[]> {
+export function listPrompts({ client, signal }: CommandContext): Promise<Prompt[]> {
   return offered(client.capabilities.prompts, async () => (await client.listPrompts({ signal })).prompts)
 }
 
-export function listResources({ client, signal }: Session): Promise<Resource[]> {
+export function listResources({ client, signal }: CommandContext): Promise<Resource[]> {
   return offered(client.capabilities.resources, async () => (await client.listResources({ signal })).resources)
 }
 
-export function listTemplates({ client, signal }: Session): Promise<ResourceTemplate[]> {
+export function listTemplates({ client, signal }: CommandContext): Promise<ResourceTemplate[]> {
   return offered(
     client.capabilities.resources,
     async () => (await client.listResourceTemplates({ signal })).resourceTemplates,
@@ -92,7 +92,7 @@ export async function choose(
   kind: string,
   items: Item[],
   name: string | undefined,
-  { signal }: Session,
+  { signal }: CommandContext,
 ): Promise<Item> {
   const keys = items.map(({ key }) => key)
   if (keys.length === 0 && name === undefined) throw new Failure(Exit.notFound, `The server has no ${kind}.`)
@@ -125,13 +125,13 @@ export async function fill(
   item: Item,
   given: Given,
   { ask }: Pick<Options, 'ask'>,
-  session: Session,
+  context: CommandContext,
 ): Promise<Record<string, unknown>> {
   const values = valuesFor(item, given)
   const missing = item.fields.filter(({ name, required }) => !values.has(name) && (required || (ask && isInteractive)))
   if (missing.length > 0) {
     if (!isInteractive) throw usage(`${quote(item.key)} needs ${missing.map(({ name }) => `${name}=…`).join(' ')}`)
-    await (await import('./terminal/form.ts')).askFields(missing, values, item, session)
+    await (await import('./terminal/form.ts')).askFields(missing, values, item, context)
   }
   return Object.fromEntries(values)
 }

@@ -2,7 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { VERSION } from '../client/version.ts'
 import { PROTOCOL_VERSIONS } from '../protocol/revisions.ts'
-import type { Options, Task } from './session.ts'
+import type { ClientCommand, Options } from './command.ts'
 import { oneLine } from './terminal/printable.ts'
 
 const TARGETS = `
@@ -72,7 +72,7 @@ export async function program(argv: string[]): Promise<void> {
     })
 
   const afterDashes = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : []
-  const clientCommand = (name: string, operands: string, load: () => Promise<{ task: Task }>): Command =>
+  const clientCommand = (name: string, operands: string, load: () => Promise<{ command: ClientCommand }>): Command =>
     pipit
       .command(name)
       .usage(`TARGET ${operands} [options]`)
@@ -84,8 +84,8 @@ export async function program(argv: string[]): Promise<void> {
       .option('--client-id <id>', 'sign in as this registered OAuth client')
       .addHelpText('after', TARGETS)
       .action(async (words: string[], options: Options) => {
-        const [{ run }, { task }] = await Promise.all([import('./session.ts'), load()])
-        await run(task, words, afterDashes, options)
+        const [{ run }, { command }] = await Promise.all([import('./run.ts'), load()])
+        await run(command, words, afterDashes, options)
       })
   const itemCommand: typeof clientCommand = (...declaration) =>
     clientCommand(...declaration)

@@ -5,10 +5,10 @@ import { isObject } from '../protocol/messages.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { Fields } from '../protocol/types.ts'
 import { ClientError, invalidResponse } from './errors.ts'
-import type { Call } from './operations/operation.ts'
-import type { ClientOptions } from './options.ts'
+import type { Operation } from './operations/operation.ts'
+import type { Settings } from './options.ts'
 
-export type Handlers = Pick<ClientOptions, 'onAsk' | 'onSample' | 'roots'>
+export type Handlers = Pick<Settings, 'onAsk' | 'onSample' | 'roots'>
 
 export async function answer(
   question: unknown,
@@ -39,16 +39,16 @@ export async function answer(
 /** Answers all of `inputRequests` at once, with the call's time-outs stopped. */
 export async function answerAll(
   inputRequests: Fields,
-  call: Call,
-  options: ClientOptions,
+  operation: Operation,
+  options: Settings,
   revision: Revision,
 ): Promise<Fields> {
-  const handlers = { ...options, onAsk: call.options.onAsk ?? options.onAsk }
+  const handlers = { ...options, onAsk: operation.options.onAsk ?? options.onAsk }
   const answers = Object.entries(inputRequests).map(async ([key, question]) => [
     key,
-    await answer(question, handlers, revision, call.signal),
+    await answer(question, handlers, revision, operation.signal),
   ])
-  return Object.fromEntries(await call.held(call.wait(Promise.all(answers))))
+  return Object.fromEntries(await operation.held(operation.wait(Promise.all(answers))))
 }
 
 function noHandler(what: string, option: string): ClientError {

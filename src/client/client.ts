@@ -1,7 +1,7 @@
 import type { Connectable } from '../protocol/connection.ts'
 import { ErrorCode, quote } from '../protocol/errors.ts'
-import { isObject } from '../protocol/messages.ts'
-import type { ProtocolVersion, Revision } from '../protocol/revisions.ts'
+import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
+import type { ProtocolVersion } from '../protocol/revisions.ts'
 import type {
   CacheHints,
   CallToolResult,
@@ -19,19 +19,35 @@ import type {
   SubscriptionFilter,
   Tool,
 } from '../protocol/types.ts'
+import { FILTERED_NOTIFICATIONS } from '../protocol/types.ts'
 import type { Compiled } from '../schema/schema.ts'
-import { answerAll } from './answers.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
-import type { Link } from './connection/connection.ts'
-import { ClientError, clientClosed, hasCode, invalidResponse } from './errors.ts'
-import { type ClientExtension, type ExtensionContext, runAround } from './extension.ts'
-import { checkTimeouts, inSeries, NO_TIMEOUTS } from './operations/operation.ts'
-import { type CallOptions, type ClientOptions, report, tell } from './options.ts'
-import { Channel } from './requests/dispatcher.ts'
+import type { ClientConnection } from './connection/connection.ts'
+import { Connector } from './connection/connector.ts'
+import { ClientError, hasCode, invalidResponse, report } from './errors.ts'
+import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
+import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
+import { checkTimeouts, Operations } from './operations/operations.ts'
+import type { CallOptions, ExtensionDeclaration, Settings } from './options.ts'
+import { ResultCache } from './requests/cache.ts'
+import { createDispatch, type Dispatch } from './requests/dispatch.ts'
 import { allPages, listIn } from './requests/pages.ts'
-import { outputProblem } from './requests/tool-index.ts'
+import { createSend, type SendRequest } from './requests/send.ts'
+import { outputProblem, ToolIndex } from './requests/tool-index.ts'
 import { Subscription } from './subscriptions/subscription.ts'
 import type { AnySignature, MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
+
+export interface ClientOptions extends Settings {
+  extensions?: readonly ClientExtension[]
+}
+
+/** Adds a protocol extension, or any behaviour around requests, to a client. */
+export interface ClientExtension extends ExtensionDeclaration, Around<ExtensionContext> {}
+
+export interface ExtensionContext extends CallContext {
+  /** For requests of the extension's own, which pass through every `around` in their turn. */
+  client: Client
+}
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -46,33 +62,54 @@ export interface CompleteOptions extends CallOptions {
  * again after a lost connection. `Client<typeof registry>` checks names and arguments against that registry.
  */
 export class Client<Server = unknown> implements AsyncDisposable {
-  readonly #channel: Channel
+  readonly #settings: Settings
+  readonly #tools = new ToolIndex()
+  readonly #cache = new ResultCache()
+  readonly #operations: Operations
+  readonly #connector: Connector
+  readonly #send: SendRequest
+  readonly #dispatch: Dispatch
   readonly #arounds: ClientExtension[]
   #closing: Promise<void> | undefined
 
   constructor(url: string | URL, options?: ClientOptions)
   constructor(target: string | URL | (Server & Connectable) | Connectable, options?: ClientOptions)
   constructor(target: string | URL | Connectable, options: ClientOptions = {}) {
-    this.#channel = new Channel(target, options)
+    this.#settings = options
+    this.#operations = new Operations(options)
+    this.#connector = new Connector(target, options, this.#operations, {
+      notified: this.#notified,
+      connected: () => {
+        this.#cache.clear()
+        this.#tools.markOutdated()
+      },
+    })
+    this.#send = createSend(options, this.#tools)
+    this.#dispatch = createDispatch(options, {
+      operations: this.#operations,
+      connector: this.#connector,
+      send: this.#send,
+      cache: this.#cache,
+    })
     this.#arounds = options.extensions?.filter(({ around }) => around) ?? []
   }
 
   /** The revision in use, once connected. */
   get revision(): ProtocolVersion | undefined {
-    return this.#channel.link?.revision?.version
+    return this.#connector.connection?.revision?.version
   }
 
   get serverInfo(): Implementation | undefined {
-    return this.#channel.link?.server.info
+    return this.#connector.connection?.server.info
   }
 
   /** What the server offers; empty until connected. */
   get capabilities(): ServerCapabilities {
-    return this.#channel.link?.server.capabilities ?? {}
+    return this.#connector.connection?.server.capabilities ?? {}
   }
 
   get instructions(): string | undefined {
-    return this.#channel.link?.server.instructions
+    return this.#connector.connection?.server.instructions
   }
 
   /** Connects now, instead of on first use. */
@@ -83,9 +120,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   async listTools(options?: CallOptions): Promise<Listing<'tools', Tool>> {
     const listing = await this.#list<'tools', Tool>('tools/list', 'tools', options)
-    const { link, tools, options: settings } = this.#channel
-    const mirrors = Boolean(link?.revision?.modern && link.transport.perRequest)
-    return { ...listing, tools: tools.learn(listing.tools, mirrors, (error) => report(settings, error)) }
+    const mirrors = this.#connector.connection?.isModernHttp === true
+    return { ...listing, tools: this.#tools.learn(listing.tools, mirrors, (error) => report(this.#settings, error)) }
   }
 
   listPrompts(options?: CallOptions): Promise<Listing<'prompts', Prompt>> {
@@ -108,7 +144,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
     const params = { name, arguments: args }
     // A schema that cannot be used is found out before the tool has any effect.
-    const loading = this.#channel.tools.output(name)?.catch(() => this.#latestOutput(name, options))
+    const loading = this.#tools.output(name)?.catch(() => this.#latestOutput(name, options))
     const output = loading && (await loading)
     let raw: Fields
     try {
@@ -175,7 +211,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   /** The notifications that `filter` asks for. It reconnects, and after a gap yields each change that it covers. */
   listen(filter: SubscriptionFilter, options: Pick<CallOptions, 'signal'> = {}): Subscription<NotificationOf<Server>> {
-    return new Subscription(this.#channel, filter, options.signal)
+    const source = { operations: this.#operations, connector: this.#connector, send: this.#send }
+    return new Subscription({ ...source, notified: this.#notified }, filter, options.signal)
   }
 
   /** Sends any request. A method that the registry declares is typed. */
@@ -186,7 +223,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
     if (!isObject(params)) return Promise.reject(new TypeError(`The params of ${method} must be an object.`))
     const needs = options?.needs
-    if (needs && !this.#channel.options.extensions?.some(({ id }) => id === needs.id)) {
+    if (needs && !this.#settings.extensions?.some(({ id }) => id === needs.id)) {
       return Promise.reject(new TypeError(`${method} needs ${needs.name}. Add it to the client's extensions option.`))
     }
     return this.#request(method, { ...params }, options)
@@ -194,12 +231,18 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   /** Rejects the calls in flight, and ends the session or the server's process. */
   close(): Promise<void> {
-    this.#closing ??= this.#channel.close()
+    this.#closing ??= this.#connector.close()
     return this.#closing
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
+  }
+
+  /** Forgets whatever a change makes stale. */
+  readonly #notified = (notification: JsonRpcNotification): void => {
+    this.#cache.invalidate(notification)
+    if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.#tools.markOutdated()
   }
 
   #listToolsAgain({ signal, timeoutMs, totalTimeoutMs }: CallOptions = {}): Promise<unknown> {
@@ -208,45 +251,30 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   /** Asked before a tool's output schema fails a call, since the tool may have changed after it was listed. */
   async #latestOutput(name: string, options: CallOptions | undefined): Promise<Compiled | undefined> {
-    const { tools } = this.#channel
     await this.#listToolsAgain(options).catch(() => options?.signal?.throwIfAborted())
-    return tools.isOutdated ? undefined : tools.output(name)
+    return this.#tools.isOutdated ? undefined : this.#tools.output(name)
   }
 
-  #connect(options: CallOptions | undefined): Promise<Link> {
-    const channel = this.#channel
-    if (channel.link?.isLive) return Promise.resolve(channel.link)
-    return channel.calls.run('Connecting', options, (call) => channel.connect(call))
+  #connect(options: CallOptions | undefined): Promise<ClientConnection> {
+    if (this.#connector.live) return Promise.resolve(this.#connector.live)
+    return this.#operations.run('Connecting', options, (operation) => this.#connector.connect(operation))
   }
 
   #request(method: string, params: Fields, options: CallOptions | undefined): Promise<Fields> {
-    if (this.#arounds.length === 0) return this.#channel.request(method, params, options)
+    if (this.#arounds.length === 0) return this.#dispatch(method, params, options)
     return this.#requestAround(method, params, options ?? {})
   }
 
   async #requestAround(method: string, params: Fields, options: CallOptions): Promise<Fields> {
-    const channel = this.#channel
     // An extension may use the time-outs without calling `next`.
     checkTimeouts(options)
-    const { revision } = await this.#connect(options)
-    const context: ExtensionContext = {
+    await this.#connect(options)
+    const context = {
+      ...contextOf(method, options, this.#settings, this.#operations, this.#connector),
       client: this as Client,
-      options,
-      url: channel.url,
-      sleep: (ms, until) =>
-        channel.isClosed
-          ? Promise.reject(clientClosed())
-          : channel.calls.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (call) => call.sleep(ms, until)),
-      progress: (progress) => tell(channel.options, options.onProgress, progress),
-      answer: (inputRequests, signal) =>
-        channel.calls.run(method, options, (call) => {
-          signal?.throwIfAborted()
-          signal?.addEventListener('abort', () => call.fail(signal.reason), { signal: call.signal })
-          return answerAll(inputRequests, call, channel.options, revision as Revision)
-        }),
     }
     return runAround(this.#arounds, { method, params }, context, (request) =>
-      channel.request(request.method, request.params, options),
+      this.#dispatch(request.method, request.params, options),
     )
   }
 

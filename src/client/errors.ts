@@ -1,4 +1,4 @@
-import type { JsonRpcError } from '../protocol/messages.ts'
+import { isObject, type JsonRpcError } from '../protocol/messages.ts'
 
 /** A JSON-RPC error that the server sent. `status` is the HTTP status it came with, where that was no success. */
 export class ServerError extends Error {
@@ -50,6 +50,10 @@ export class ClientError extends Error {
   }
 }
 
+export function isRpcError(error: unknown): error is JsonRpcError {
+  return isObject(error) && typeof error.code === 'number' && typeof error.message === 'string'
+}
+
 export function hasCode(error: unknown, code: ClientErrorCode | number): error is ClientError | ServerError {
   return (error instanceof ClientError || error instanceof ServerError) && error.code === code
 }
@@ -75,4 +79,29 @@ export function tooLarge(bytes: number): ClientError {
 
 export function clientClosed(): ClientError {
   return new ClientError('closed', 'The client is closed. Make a new Client to connect again.')
+}
+
+interface FaultHandler {
+  onError?: ((error: Error) => void) | undefined
+}
+
+/** Hands a fault that belongs to no call to `onError`. */
+export function report({ onError }: FaultHandler, fault: unknown): void {
+  const error = fault instanceof Error ? fault : new Error(String(fault))
+  try {
+    if (onError) onError(error)
+    else console.error(`MCP client: ${error.message}`)
+  } catch (thrown) {
+    console.error(thrown)
+  }
+}
+
+/** Calls a user's listener, whose failure must not break the reading of a stream. */
+export function callListener<T>(options: FaultHandler, listener: ((value: T) => unknown) | undefined, value: T): void {
+  try {
+    const outcome = listener?.(value)
+    if (outcome instanceof Promise) outcome.catch((error) => report(options, error))
+  } catch (error) {
+    report(options, error)
+  }
 }

@@ -1,16 +1,20 @@
 import type { InputRequest } from '../protocol/input.ts'
+import type { Revision } from '../protocol/revisions.ts'
 import type { Fields, Progress, Result } from '../protocol/types.ts'
-import type { Client } from './client.ts'
-import type { CallOptions } from './options.ts'
+import { answerAll } from './answers.ts'
+import type { Connector } from './connection/connector.ts'
+import { callListener, clientClosed } from './errors.ts'
+import { NO_TIMEOUTS } from './operations/operation.ts'
+import type { Operations } from './operations/operations.ts'
+import type { CallOptions, Settings } from './options.ts'
 
 export interface ClientRequest {
   method: string
   params: Fields
 }
 
-export interface ExtensionContext {
-  /** For requests of the extension's own, which pass through every `around` in their turn. */
-  client: Client
+/** What an extension can do on behalf of the call that it wraps. */
+export interface CallContext {
   options: CallOptions
   /** The target, if it is a URL. */
   url: URL | undefined
@@ -22,30 +26,44 @@ export interface ExtensionContext {
   answer(inputRequests: Record<string, InputRequest>, signal?: AbortSignal): Promise<Fields>
 }
 
-/** Adds a protocol extension, or any behaviour around requests, to a client. */
-export interface ClientExtension {
-  /** Declared, with `settings`, in `capabilities.extensions`. */
-  id?: string
-  settings?: Fields
-  /** Legacy servers are not told of it. */
-  modernOnly?: boolean
-  /** The parameter that `Mcp-Name` repeats, by method. */
-  nameParams?: Record<string, string>
-  /** Further values of `resultType` that are accepted. */
-  resultTypes?: string[]
+export interface Around<Context> {
   /** Runs around each request once the client is connected. Each `next` has time-outs of its own. */
   around?(
     request: ClientRequest,
     next: (request?: ClientRequest) => Promise<Result & Fields>,
-    context: ExtensionContext,
+    context: Context,
   ): Promise<Result>
 }
 
+export function contextOf(
+  method: string,
+  options: CallOptions,
+  settings: Settings,
+  operations: Operations,
+  connector: Connector,
+): CallContext {
+  return {
+    options,
+    url: connector.endpoint?.url,
+    async sleep(ms, until) {
+      if (connector.isClosed) throw clientClosed()
+      await operations.run(method, { ...NO_TIMEOUTS, signal: options.signal }, (pause) => pause.sleep(ms, until))
+    },
+    progress: (progress) => callListener(settings, options.onProgress, progress),
+    answer: (inputRequests, signal) =>
+      operations.run(method, options, (operation) => {
+        signal?.throwIfAborted()
+        signal?.addEventListener('abort', () => operation.fail(signal.reason), { signal: operation.signal })
+        return answerAll(inputRequests, operation, settings, connector.connection?.revision as Revision)
+      }),
+  }
+}
+
 /** Sends a request through each extension's `around`, the first one outermost. */
-export async function runAround(
-  extensions: readonly ClientExtension[],
+export async function runAround<Context>(
+  extensions: readonly Around<Context>[],
   request: ClientRequest,
-  context: ExtensionContext,
+  context: Context,
   send: (request: ClientRequest) => Promise<Fields>,
 ): Promise<Fields> {
   const [first, ...rest] = extensions

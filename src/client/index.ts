@@ -1,9 +1,16 @@
-export { Client, type CompleteOptions, type Listing } from './client.ts'
+export {
+  Client,
+  type ClientExtension,
+  type ClientOptions,
+  type CompleteOptions,
+  type ExtensionContext,
+  type Listing,
+} from './client.ts'
 export type { AuthFailure, AuthRequest, ClientAuth } from './client-auth.ts'
 export type { Completer, CompleterOptions } from './completer.ts'
 export { ClientError, type ClientErrorCode, isTransient, ServerError } from './errors.ts'
-export type { ClientExtension, ClientRequest, ExtensionContext } from './extension.ts'
-export type { AskContext, CallOptions, ClientOptions, Traffic } from './options.ts'
+export type { ClientRequest } from './extension.ts'
+export type { AskContext, CallOptions, Traffic } from './options.ts'
 export { allPages } from './requests/pages.ts'
 export type { ServerNotification, Subscription } from './subscriptions/subscription.ts'
 export type { AnySignature, Signature } from './typed.ts'

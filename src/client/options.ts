@@ -4,7 +4,6 @@ import type { ProtocolVersion } from '../protocol/revisions.ts'
 import type { ClientCapabilities, Fields, Implementation, LogLevel, LogMessage, Progress } from '../protocol/types.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
 import type { ClientAuth } from './client-auth.ts'
-import type { ClientExtension } from './extension.ts'
 
 /** Comes with a question. The signal aborts when its answer is no longer wanted. */
 export interface AskContext {
@@ -40,7 +39,21 @@ export interface CallOptions extends SharedOptions {
   needs?: { id: string; name: string }
 }
 
-export interface ClientOptions extends SharedOptions {
+/** What an extension tells the server, and what it has the client accept. */
+export interface ExtensionDeclaration {
+  /** Declared, with `settings`, in `capabilities.extensions`. */
+  id?: string
+  settings?: Fields
+  /** Legacy servers are not told of it. */
+  modernOnly?: boolean
+  /** The parameter that `Mcp-Name` repeats, by method. */
+  nameParams?: Record<string, string>
+  /** Further values of `resultType` that are accepted. */
+  resultTypes?: string[]
+}
+
+/** A client's options as its parts read them. Only `Client` itself runs an extension's `around`. */
+export interface Settings extends SharedOptions {
   /** The one revision to speak. Left out, the newest that the server knows is negotiated. */
   protocolVersion?: ProtocolVersion
   info?: Implementation
@@ -62,26 +75,5 @@ export interface ClientOptions extends SharedOptions {
   /** Gets faults that belong to no call, such as a stray line on a server's stdout. Default: `console.error`. */
   onError?: (error: Error) => void
   onTraffic?: (traffic: Traffic) => void
-  extensions?: readonly ClientExtension[]
-}
-
-/** Hands a background fault to `onError`. */
-export function report({ onError }: ClientOptions, fault: unknown): void {
-  const error = fault instanceof Error ? fault : new Error(String(fault))
-  try {
-    if (onError) onError(error)
-    else console.error(`MCP client: ${error.message}`)
-  } catch (thrown) {
-    console.error(thrown)
-  }
-}
-
-/** Calls a user's listener, whose failure must not break the reading of a stream. */
-export function tell<T>(options: ClientOptions, listener: ((value: T) => unknown) | undefined, value: T): void {
-  try {
-    const outcome = listener?.(value)
-    if (outcome instanceof Promise) outcome.catch((error) => report(options, error))
-  } catch (error) {
-    report(options, error)
-  }
+  extensions?: readonly ExtensionDeclaration[]
 }

@@ -1,5 +1,4 @@
-import { Client } from '../client/client.ts'
-import type { ClientOptions } from '../client/options.ts'
+import { Client, type ClientOptions } from '../client/client.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { quote } from '../protocol/errors.ts'
 import type { ElicitParams, ElicitResult, Root, SampleResult } from '../protocol/input.ts'

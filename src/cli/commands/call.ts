@@ -1,19 +1,19 @@
 import { readArguments } from '../arguments.ts'
+import type { ClientCommand } from '../command.ts'
 import { Exit, Failure } from '../failure.ts'
 import { choose, fill, listTools, requireName, toolItem } from '../items.ts'
-import type { Task } from '../session.ts'
 import { describe, printContent, printJson } from '../terminal/output.ts'
 import { manyLines } from '../terminal/printable.ts'
 import { note, watching } from '../terminal/status.ts'
 
-export const task: Task = async ([name, ...words], options) => {
+export const command: ClientCommand = async ([name, ...words], options) => {
   requireName('tool', name)
   const given = await readArguments(words)
 
-  return async (session) => {
-    const tool = await choose('tool', (await listTools(session)).map(toolItem), name, session)
-    const args = await fill(tool, given, { ask: options.ask || !name }, session)
-    const result = await session.client.callTool(tool.key, args, watching(session.signal))
+  return async (context) => {
+    const tool = await choose('tool', (await listTools(context)).map(toolItem), name, context)
+    const args = await fill(tool, given, { ask: options.ask || !name }, context)
+    const result = await context.client.callTool(tool.key, args, watching(context.signal))
     const { content, structuredContent, isError } = result
 
     if (options.json) await printJson(result)

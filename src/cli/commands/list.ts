@@ -1,3 +1,4 @@
+import type { ClientCommand } from '../command.ts'
 import { usage } from '../failure.ts'
 import {
   type Item,
@@ -9,7 +10,6 @@ import {
   resourceItem,
   toolItem,
 } from '../items.ts'
-import type { Task } from '../session.ts'
 import { print, printJson } from '../terminal/output.ts'
 import { oneLine } from '../terminal/printable.ts'
 
@@ -17,17 +17,17 @@ const KINDS = ['tools', 'prompts', 'resources', 'templates']
 /** A longer signature pushes only its own description to the right. */
 const WIDEST_COLUMN = 44
 
-export const task: Task = async (operands, { json }) => {
+export const command: ClientCommand = async (operands, { json }) => {
   const kinds = operands.map((word) => word.toLowerCase().replace(/s?$/, 's'))
   if (!kinds.every((kind) => KINDS.includes(kind))) throw usage(`KIND is one of ${KINDS.join(', ')}.`)
   const wants = (kind: string): true | undefined => kinds.length === 0 || kinds.includes(kind) || undefined
 
-  return async (session) => {
+  return async (context) => {
     const [tools, prompts, resources, resourceTemplates] = await Promise.all([
-      wants('tools') && listTools(session),
-      wants('prompts') && listPrompts(session),
-      wants('resources') && listResources(session),
-      wants('templates') && listTemplates(session),
+      wants('tools') && listTools(context),
+      wants('prompts') && listPrompts(context),
+      wants('resources') && listResources(context),
+      wants('templates') && listTemplates(context),
     ])
     if (json) return printJson({ tools, prompts, resources, resourceTemplates })
     const sections = [

@@ -1,34 +1,34 @@
 import { ErrorCode, type ServerError } from '../../index.ts'
 import { parseTemplate, type TemplateValue } from '../../uri-template/template.ts'
 import { readArguments } from '../arguments.ts'
+import type { ClientCommand, CommandContext } from '../command.ts'
 import { Exit, Failure, usage } from '../failure.ts'
 import { choose, fill, listResources, listTemplates, requireName, resourceItem, templateItem } from '../items.ts'
-import type { Session, Task } from '../session.ts'
 import { printContent, printJson } from '../terminal/output.ts'
 import { watching } from '../terminal/status.ts'
 
-export const task: Task = async ([name, ...words], options) => {
+export const command: ClientCommand = async ([name, ...words], options) => {
   requireName('resource', name)
   const given = await readArguments(words)
   // A server can read more than it lists.
   const isUri = name !== undefined && /^[a-z][\w+.-]*:[^{]*$/i.test(name)
   if (isUri && words.length > 0) throw usage('Only a template takes arguments. Put it in quotes, with its {braces}.')
 
-  async function chooseUri(session: Session): Promise<string> {
-    const [resources, templates] = await Promise.all([listResources(session), listTemplates(session)])
+  async function chooseUri(context: CommandContext): Promise<string> {
+    const [resources, templates] = await Promise.all([listResources(context), listTemplates(context)])
     const item = await choose(
       'resource',
       [...templates.map(templateItem), ...resources.map(resourceItem)],
       name,
-      session,
+      context,
     )
-    const values = await fill(item, given, { ask: options.ask || !name }, session)
+    const values = await fill(item, given, { ask: options.ask || !name }, context)
     return item.ref ? parseTemplate(item.key).expand(values as Record<string, TemplateValue>) : item.key
   }
 
-  return async (session) => {
-    const uri = isUri ? name : await chooseUri(session)
-    const result = await session.client.readResource(uri, watching(session.signal)).catch((error) => {
+  return async (context) => {
+    const uri = isUri ? name : await chooseUri(context)
+    const result = await context.client.readResource(uri, watching(context.signal)).catch((error) => {
       if (!isUnknownResource(error)) throw error
       throw new Failure(Exit.notFound, `Cannot read ${uri}: ${error.message}`)
     })

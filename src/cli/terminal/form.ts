@@ -1,13 +1,12 @@
 // Asks the person for values, one field at a time.
 import { Validator } from '@cfworker/json-schema'
 import { isCancel, updateSettings } from '@clack/prompts'
-import { choices } from '../../index.ts'
+import { type CompletionRef, choices } from '../../index.ts'
 import type { Field } from '../../schema/fields.ts'
 import { type JsonSchema, listedValues, schemasAt } from '../../schema/json-schema.ts'
 import { typedValue } from '../arguments.ts'
+import type { CommandContext } from '../command.ts'
 import { Failure, SIGNAL_EXITS } from '../failure.ts'
-import type { Item } from '../items.ts'
-import type { Session } from '../session.ts'
 import { Combobox, type ComboboxOptions } from './combobox.ts'
 import { alone } from './status.ts'
 
@@ -45,8 +44,8 @@ export function pick(label: string, names: string[], signal: AbortSignal): Promi
 export async function askFields(
   fields: Field[],
   values: Map<string, unknown>,
-  { ref, schema }: Item,
-  { client, signal }: Session,
+  { ref, schema }: { ref?: CompletionRef; schema: JsonSchema },
+  { client, signal }: CommandContext,
 ): Promise<void> {
   for (const field of fields) {
     const completer = ref && client.completer(ref, field.name, { debounceMs: DEBOUNCE_MS })

@@ -1,8 +1,8 @@
 // Results, on stdout.
 import { fstatSync } from 'node:fs'
 import type { ContentBlock } from '../../index.ts'
+import type { Options } from '../command.ts'
 import { Exit, Failure } from '../failure.ts'
-import type { Options } from '../session.ts'
 import { manyLines } from './printable.ts'
 import { clearProgress } from './status.ts'
 

@@ -1,18 +1,18 @@
 // What the client says of itself, in the terms of one revision.
 import type { Revision } from '../../protocol/revisions.ts'
 import { type ClientCapabilities, type Fields, type Implementation, META } from '../../protocol/types.ts'
-import type { ClientOptions } from '../options.ts'
+import type { Settings } from '../options.ts'
 import { VERSION } from '../version.ts'
 
 const DEFAULT_INFO: Implementation = { name: 'pipit-mcp', version: VERSION }
 
-export function infoFor(revision: Revision, { info = DEFAULT_INFO }: ClientOptions): Implementation {
+export function infoFor(revision: Revision, { info = DEFAULT_INFO }: Settings): Implementation {
   if (revision.icons) return info
   const { name, version, title } = info
   return revision.titles ? { name, version, title } : { name, version }
 }
 
-export function capabilitiesFor(revision: Revision, options: ClientOptions): ClientCapabilities {
+export function capabilitiesFor(revision: Revision, options: Settings): ClientCapabilities {
   const { roots, sampling, elicitation, extensions, ...capabilities } = options.capabilities ?? {}
   const declared: ClientCapabilities = capabilities
   if (options.roots) declared.roots = revision.modern ? {} : (roots ?? {})
@@ -29,14 +29,14 @@ export function capabilitiesFor(revision: Revision, options: ClientOptions): Cli
   return declared
 }
 
-export function wantsLogs({ onLog, logLevel }: ClientOptions): boolean {
+export function wantsLogs({ onLog, logLevel }: Settings): boolean {
   return onLog !== undefined || logLevel !== undefined
 }
 
 export const DEFAULT_LOG_LEVEL = 'info'
 
 /** The `_meta` by which a modern request stands alone. */
-export function envelopeFor(revision: Revision, options: ClientOptions): Fields {
+export function envelopeFor(revision: Revision, options: Settings): Fields {
   return {
     [META.protocolVersion]: revision.version,
     [META.clientCapabilities]: capabilitiesFor(revision, options),

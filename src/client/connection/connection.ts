@@ -1,45 +1,45 @@
-import { ErrorCode, type ProtocolError, quote } from '../../protocol/errors.ts'
-import { DEFAULT_MESSAGE_BYTES, parseJson, sniffId } from '../../protocol/json.ts'
+import { DEFAULT_MESSAGE_BYTES, readJson, sniffId, writeJson } from '../../protocol/json.ts'
 import {
-  isObject,
+  isRequest,
   isResponse,
   type JsonRpcMessage,
   type JsonRpcNotification,
-  type JsonRpcResponse,
   type RequestId,
-  toMessage,
 } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
-import type { Fields, Implementation, ServerCapabilities } from '../../protocol/types.ts'
-import { InFlight } from '../../runtime/in-flight.ts'
-import { ClientError, invalidResponse, ServerError, tooLarge } from '../errors.ts'
-import { BACKGROUND, type Call, type Calls } from '../operations/operation.ts'
-import { type CallOptions, type ClientOptions, report, tell } from '../options.ts'
-import { isRpcError } from '../transports/http/bodies.ts'
-import type { Inbox, Outgoing, Transport } from '../transports/transport.ts'
+import {
+  type Fields,
+  type Implementation,
+  type LogMessage,
+  META,
+  type Progress,
+  RELATED_REQUEST,
+  type ServerCapabilities,
+} from '../../protocol/types.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
+import { ClientError, callListener, report, tooLarge } from '../errors.ts'
+import { BACKGROUND, type Operation } from '../operations/operation.ts'
+import type { Operations } from '../operations/operations.ts'
+import type { Settings } from '../options.ts'
+import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
+import { metaOf, paramsWithout, parseMessages } from './messages.ts'
+import { type PendingRequest, PendingRequests, sharedHandler } from './pending-requests.ts'
 import { requestText } from './request-text.ts'
-import { Incoming } from './server-requests.ts'
+import { ServerRequests } from './server-requests.ts'
 
-/** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
-const MAX_DEPTH = 1000
-
-/** What all the links of one client share. */
-export interface LinkContext {
-  readonly options: ClientOptions
-  readonly calls: Calls
-  /** Sees each notification that belongs to no call, before any listener does. */
+export interface ConnectionListener {
+  /** Sees each notification that belongs to no call, before any watcher does. */
   notified(notification: JsonRpcNotification): void
-  /** Links that are not yet closed. */
-  readonly links: Set<Link>
+  closed(): void
 }
 
 export interface ServerDescription {
-  info: Implementation | undefined
+  info?: Implementation
   capabilities: ServerCapabilities
-  instructions: string | undefined
+  instructions?: string
 }
 
-/** Follows the notifications of a legacy link. */
+/** Follows the notifications of a legacy connection. */
 export interface Watcher {
   notified(notification: JsonRpcNotification): void
   resumed(): void
@@ -47,204 +47,220 @@ export interface Watcher {
   failed(error: unknown): void
 }
 
-export interface RequestExtras {
-  mirrored?: Record<string, string>
-  /** Asks for progress. */
-  progress?: boolean
-  /** Gets the notifications of the subscription that this request opens. */
-  subscriber?: (notification: JsonRpcNotification) => void
+export interface RequestExtras extends Partial<Pick<PendingRequest, 'mirrored' | 'subscriber'>> {
+  /** The members of the request's `_meta`, as JSON. */
+  meta?: string
+  wantsProgress?: boolean
 }
 
-export interface Pending extends Outgoing {
-  settled: boolean
-  readonly subscriber: RequestExtras['subscriber']
-  succeed(result: Fields): void
-}
-
-/** One connection or session with a server: matches responses to requests, whatever the transport and revision. */
-export class Link implements Inbox {
+/** One connection or session with a server. It sends requests and routes what comes back, on any transport. */
+export class ClientConnection implements Inbox {
   revision: Revision | undefined
-  server: ServerDescription = { info: undefined, capabilities: {}, instructions: undefined }
-  transport!: Transport
+  server: ServerDescription = { capabilities: {} }
   /** Whether new requests may use it. */
   isLive = true
   readonly messageBytes: number
-  readonly context: LinkContext
-  readonly pending = new InFlight<unknown, Pending>()
-  readonly watchers = new Set<Watcher>()
-  readonly #incoming = new Incoming(this)
+  readonly #settings: Settings
+  readonly #operations: Operations
+  readonly #listener: ConnectionListener
+  readonly #pending = new PendingRequests()
+  readonly #watchers = new Set<Watcher>()
+  readonly #serverRequests: ServerRequests
+  #transport!: Transport
   #nextId = 1
   #failure: Error | undefined
   #closing: Promise<void> | undefined
 
-  constructor(context: LinkContext) {
-    this.context = context
-    this.messageBytes = context.options.messageBytes ?? DEFAULT_MESSAGE_BYTES
+  constructor(settings: Settings, operations: Operations, listener: ConnectionListener) {
+    this.#settings = settings
+    this.#operations = operations
+    this.#listener = listener
+    this.#serverRequests = new ServerRequests(this, settings)
+    this.messageBytes = settings.messageBytes ?? DEFAULT_MESSAGE_BYTES
   }
 
   get isWatched(): boolean {
-    return this.watchers.size > 0
+    return this.#watchers.size > 0
   }
 
-  /** `meta` holds the members of the request's `_meta`, as JSON. */
-  request(call: Call, method: string, params: Fields = {}, meta = '', extras: RequestExtras = {}): Promise<Fields> {
+  /** On modern HTTP, parts of each request are repeated in its headers, and hanging up cancels it. */
+  get isModernHttp(): boolean {
+    return this.revision?.modern === true && this.#transport.perRequest
+  }
+
+  async open(transport: Awaitable<Transport>): Promise<void> {
+    this.#transport = await transport
+  }
+
+  /** Sets the revision that is being tried, or the one that the server has agreed to. */
+  speak(revision: Revision | undefined, server = this.server): void {
+    this.revision = revision
+    this.server = server
+  }
+
+  /** Opens the way for messages that belong to no request, and resolves to whether the server has one. */
+  async listen(): Promise<boolean> {
+    return this.#transport.listen()
+  }
+
+  /** Returns the function that ends the watch. */
+  watch(watcher: Watcher): () => void {
+    this.#watchers.add(watcher)
+    return () => this.#watchers.delete(watcher)
+  }
+
+  request(operation: Operation, method: string, params: Fields = {}, extras: RequestExtras = {}): Promise<Fields> {
     return new Promise((resolve, reject) => {
-      call.throwIfFailed()
+      operation.throwIfFailed()
       if (this.#failure) throw this.#failure
       const id = this.#nextId++
-      const text = requestText(id, method, params, meta, extras.progress === true)
-      const pending: Pending = {
+      const settle = (): boolean => {
+        if (request.settled) return false
+        request.settled = true
+        this.#pending.delete(id)
+        if (!this.isLive && this.#pending.size === 0) void this.close()
+        return true
+      }
+      const request = {
         id,
         method,
-        text,
-        call,
+        operation,
+        text: requestText(id, method, params, extras.meta ?? '', extras.wantsProgress === true),
         mirrored: extras.mirrored,
         subscriber: extras.subscriber,
         settled: false,
-        succeed: (result) => this.#settle(pending) && resolve(result),
-        fail: (error) => this.#settle(pending) && reject(error),
+        succeed: (result: Fields) => settle() && resolve(result),
+        fail: (error: unknown) => settle() && reject(error),
       }
-      this.pending.set(id, pending)
-      // V8 makes a closure that is assigned straight to a property in the old generation, with all that it holds.
-      const interrupt = (error: unknown): void => {
-        if (!pending.settled) this.#cancel(pending)
-        pending.fail(error)
-      }
-      call.interrupt = interrupt
-      this.#traced(text)
+      this.#pending.set(id, request)
+      operation.onFailure((error) => {
+        if (!request.settled) this.#cancel(request)
+        request.fail(error)
+      })
+      this.#traceSent(request.text)
       try {
-        this.transport.request(pending)
+        this.#transport.request(request)
       } catch (error) {
-        pending.fail(error)
+        request.fail(error)
       }
     })
   }
 
-  /** Sends a notification or a response, as a call of its own. */
-  postAlone(message: JsonRpcMessage, options: CallOptions = BACKGROUND): Promise<void> {
-    return this.context.calls.run('Sending a message', options, (call) => this.post(message, call))
+  /** Sends a request that the user did not ask for. */
+  requestAlone(method: string, params?: Fields): Promise<Fields> {
+    return this.#operations.run(method, BACKGROUND, (operation) => this.request(operation, method, params))
   }
 
-  /** Sends a notification or a response, as a step of `call`. */
-  async post(message: JsonRpcMessage, call: Call): Promise<void> {
+  /** Sends a notification or a response, as a step of `operation`. */
+  async post(message: JsonRpcMessage, operation: Operation): Promise<void> {
     if (this.#failure) throw this.#failure
-    const text = JSON.stringify(message)
-    this.#traced(text)
-    await call.wait(Promise.resolve(this.transport.post(text, call)))
+    const text = writeJson(message)
+    this.#traceSent(text)
+    await operation.wait(Promise.resolve(this.#transport.post(text, operation)))
   }
 
-  receive(text: string, origin?: Outgoing, status?: number): void {
+  postAlone(message: JsonRpcMessage, options = BACKGROUND): Promise<void> {
+    return this.#operations.run('Sending a message', options, (operation) => this.post(message, operation))
+  }
+
+  receive(text: string, origin?: OutgoingRequest, status?: number): void {
     if (this.#failure) return
-    const messages = this.#parse(text, origin)
-    const { options } = this.context
+    const settings = this.#settings
+    const messages = parseMessages(text, origin?.method)
+    if (messages instanceof ClientError) {
+      this.#failOrReport(origin?.id ?? (messages.code === 'too-large' ? sniffId(text) : undefined), messages)
+      return
+    }
     for (const message of messages) {
-      if (options.onTraffic)
-        tell(options, options.onTraffic, { direction: 'received', message: structuredClone(message) })
-      if (isResponse(message)) this.#respond(message, origin, status)
-      else this.#incoming.take(message, origin)
+      if (settings.onTraffic) {
+        callListener(settings, settings.onTraffic, { direction: 'received', message: structuredClone(message) })
+      }
+      if (isResponse(message)) {
+        const stray = this.#pending.respond(message, origin, status)
+        if (stray) report(settings, stray)
+      } else if (isRequest(message)) {
+        const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(message)
+        void this.#serverRequests.take(message, this.#pending.candidatesFor(message, origin), isCertain)
+      } else this.#notified(message, origin)
     }
   }
 
   oversized(id: RequestId | undefined): void {
-    const pending = this.pending.get(id)
-    if (pending) pending.fail(tooLarge(this.messageBytes))
-    else report(this.context.options, tooLarge(this.messageBytes))
+    this.#failOrReport(id, tooLarge(this.messageBytes))
   }
 
   resumed(): void {
-    for (const watcher of this.watchers) watcher.resumed()
+    for (const watcher of this.#watchers) watcher.resumed()
   }
 
   silenced(error: unknown): void {
-    for (const watcher of this.watchers) watcher.failed(error)
+    for (const watcher of this.#watchers) watcher.failed(error)
   }
 
   async checkSession(): Promise<void> {
-    await this.context.calls.run('ping', BACKGROUND, (call) => this.request(call, 'ping')).catch(() => {})
+    await this.requestAlone('ping').catch(() => {})
   }
 
   retire(): void {
     this.isLive = false
-    for (const watcher of this.watchers) watcher.ended()
-    if (this.pending.size === 0) void this.close()
-  }
-
-  closed(error: Error): void {
-    void this.close(error)
+    for (const watcher of this.#watchers) watcher.ended()
+    if (this.#pending.size === 0) void this.close()
   }
 
   close(error: Error = new ClientError('closed', 'The connection to the server is closed.')): Promise<void> {
     if (this.#failure) return this.#closing ?? Promise.resolve()
     this.#failure = error
-    for (const pending of this.pending.values()) {
-      pending.fail(error)
-      if (this.transport.perRequest) pending.call.hangUp?.()
+    for (const request of this.#pending.values()) {
+      request.fail(error)
+      if (this.#transport.perRequest) request.operation.hangUp()
     }
     this.retire()
-    this.#incoming.abortAll(error)
-    this.#closing = (async () => this.transport?.close())()
-      .catch((fault) => report(this.context.options, fault))
-      .finally(() => this.context.links.delete(this))
+    this.#serverRequests.withdrawAll(error)
+    this.#closing = (async () => this.#transport?.close())()
+      .catch((fault) => report(this.#settings, fault))
+      .finally(() => this.#listener.closed())
     return this.#closing
   }
 
-  #parse(text: string, origin: Outgoing | undefined): JsonRpcMessage[] {
-    let value: unknown
-    try {
-      value = parseJson(text, MAX_DEPTH)
-      return Array.isArray(value) ? value.map(toMessage) : [toMessage(value)]
-    } catch (fault) {
-      const isTooDeep = value === undefined && (fault as ProtocolError).code === ErrorCode.InvalidRequest
-      const victim = origin ?? (isTooDeep ? this.pending.get(sniffId(text)) : undefined)
-      // A response is not quoted, since a page that is no MCP endpoint may repeat the request's credentials.
-      const what = origin
-        ? `answer to ${origin.method}. Check that the URL is an MCP endpoint.`
-        : `line: ${quote(text)}`
-      const error = isTooDeep
-        ? new ClientError('too-large', `The server sent a message that nests deeper than ${MAX_DEPTH}.`)
-        : invalidResponse(`The server sent no JSON-RPC message in this ${what}`)
-      if (victim) victim.fail(error)
-      else report(this.context.options, error)
-      return []
+  #notified(message: JsonRpcNotification, origin: OutgoingRequest | undefined): void {
+    const settings = this.#settings
+    const params = paramsWithout(message, RELATED_REQUEST)
+    if (message.method === 'notifications/progress') {
+      const { progressToken, ...progress } = params
+      const operation = this.#pending.get(progressToken)?.operation
+      operation?.touch()
+      callListener(settings, operation?.options.onProgress, progress as unknown as Progress)
+    } else if (message.method === 'notifications/message') {
+      const onLog = sharedHandler(this.#pending.candidatesFor(message, origin), 'onLog') ?? settings.onLog
+      callListener(settings, onLog, params as unknown as LogMessage)
+    } else if (message.method === 'notifications/cancelled') {
+      this.#serverRequests.withdraw(params.requestId, new ClientError('closed', 'The server withdrew its question.'))
+      const subscription = this.#pending.get(params.requestId)
+      if (!subscription?.subscriber) return
+      subscription.succeed({})
+      subscription.operation.hangUp()
+    } else {
+      this.#listener.notified(message)
+      if (!this.revision?.modern) for (const watcher of this.#watchers) watcher.notified(message)
+      else this.#pending.get(origin?.id ?? metaOf(message)[META.subscriptionId])?.subscriber?.(message)
     }
   }
 
-  #respond({ id, result, error }: JsonRpcResponse, origin: Outgoing | undefined, status: number | undefined): void {
-    // A refusal on a request's own connection is that request's, whatever id it bears.
-    const isRefusal = origin && error && (status !== undefined || id === undefined || id === null)
-    const pending = this.pending.get(isRefusal ? origin.id : id)
-    if (!pending) {
-      // An answer under an id comes late, after a cancellation.
-      if (isRpcError(error) && (id ?? undefined) === undefined) this.#unaddressed(new ServerError(error))
-    } else if (isRpcError(error)) pending.fail(new ServerError(error, status))
-    else if (isObject(result)) pending.succeed(result)
-    else pending.fail(invalidResponse(`The response to ${pending.method} has no valid "result" or "error".`))
+  #failOrReport(id: RequestId | undefined, error: Error): void {
+    const request = this.#pending.get(id)
+    if (request) request.fail(error)
+    else report(this.#settings, error)
   }
 
-  /** A server that cannot read a request cannot name it. With one request in flight, that is the one. */
-  #unaddressed(error: ServerError): void {
-    const [only, another] = this.pending.values()
-    if (only && !another && !only.subscriber) only.fail(error)
-    else report(this.context.options, error)
-  }
-
-  #settle(pending: Pending): boolean {
-    if (pending.settled) return false
-    pending.settled = true
-    this.pending.delete(pending.id)
-    if (!this.isLive && this.pending.size === 0) void this.close()
-    return true
-  }
-
-  #cancel({ id, method }: Pending): void {
-    const hangsUp = this.revision?.modern && this.transport.perRequest
-    if (hangsUp || method === 'initialize' || method === 'server/discover') return
+  #cancel({ id, method }: PendingRequest): void {
+    if (this.isModernHttp || method === 'initialize' || method === 'server/discover') return
     // The caller already has its outcome, and a server that misses this only works in vain.
     this.postAlone({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } }).catch(() => {})
   }
 
-  #traced(text: string): void {
-    const { options } = this.context
-    if (options.onTraffic) tell(options, options.onTraffic, { direction: 'sent', message: JSON.parse(text) })
+  #traceSent(text: string): void {
+    const { onTraffic } = this.#settings
+    if (onTraffic)
+      callListener(this.#settings, onTraffic, { direction: 'sent', message: readJson(text) as JsonRpcMessage })
   }
 }

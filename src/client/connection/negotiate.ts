@@ -1,17 +1,14 @@
-// Finds the revision and the transport that a server speaks, and opens a link on them.
-import type { Connectable } from '../../protocol/connection.ts'
+// Finds the revision and the transport that a server speaks, and opens a connection on them.
 import { ErrorCode, quote } from '../../protocol/errors.ts'
 import { isObject } from '../../protocol/messages.ts'
 import { findRevision, NEWEST, NEWEST_LEGACY, PROTOCOL_VERSIONS, type Revision } from '../../protocol/revisions.ts'
 import { type Fields, type Implementation, META } from '../../protocol/types.ts'
 import { ClientError, hasCode, isTransient, ServerError, statusOf } from '../errors.ts'
-import { type Call, DEFAULT_TIMEOUT_MS, NO_TIMEOUTS } from '../operations/operation.ts'
-import { Requester } from '../transports/http/endpoint.ts'
-import { openHttpSse } from '../transports/http-sse.ts'
-import { openLine } from '../transports/line.ts'
-import { Streamable } from '../transports/streamable.ts'
+import { DEFAULT_TIMEOUT_MS, NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
+import type { Operations } from '../operations/operations.ts'
+import type { Settings } from '../options.ts'
 import { capabilitiesFor, envelopeFor, infoFor } from './capabilities.ts'
-import { Link, type LinkContext, type ServerDescription } from './connection.ts'
+import type { ClientConnection, ServerDescription } from './connection.ts'
 import { membersOf } from './request-text.ts'
 
 /** How long a program may stay silent on discovery before it is sent `initialize` as well. */
@@ -21,91 +18,77 @@ const RESTART_MS = 15_000
 
 const { HeaderMismatch, MissingCapability, UnsupportedVersion } = ErrorCode
 
-/** Opens a link on the pinned revision, or on the newest that the server has. */
-export async function negotiate(
-  target: Requester | Connectable,
-  context: LinkContext,
-  call: Call,
-  pinned: Revision | undefined,
-): Promise<Link> {
-  const opened: Link[] = []
-  const open: Open = async (kind) => {
-    await opened.at(-1)?.close()
-    call.throwIfFailed()
-    call.touch()
-    const link = new Link(context)
-    opened.push(link)
-    context.links.add(link)
-    if (!(target instanceof Requester)) link.transport = await call.wait(openLine(target, link, call))
-    else if (kind === 'sse') link.transport = await openHttpSse(target, link, call)
-    else link.transport = new Streamable(target, link, context.calls)
-    return link
-  }
-  try {
-    if (!pinned) return await (target instanceof Requester ? overHttp(open, call) : overLine(open, call))
-    const link = await open(pinned.streamable ? undefined : 'sse')
-    if (!pinned.modern) return await confirm(link, call, await initialize(link, call, pinned), [pinned])
-    if (await discover(link, call, pinned)) return link
-    throw unsupported(`The server does not speak ${pinned.version}`, true)
-  } catch (error) {
-    await opened.at(-1)?.close()
-    throw error
-  }
+export interface Negotiation {
+  readonly operation: Operation
+  readonly operations: Operations
+  readonly settings: Settings
+  /** Closes the last attempt, and connects anew. */
+  open(kind?: 'sse'): Promise<ClientConnection>
 }
 
-/** Closes the last attempt, and connects anew. */
-type Open = (kind?: 'sse') => Promise<Link>
+type Step = Pick<Negotiation, 'operation' | 'settings'>
 
-async function overHttp(open: Open, call: Call): Promise<Link> {
-  const link = await open()
-  if (await probe(link, call)) return link
+export async function openPinned(negotiation: Negotiation, pinned: Revision): Promise<ClientConnection> {
+  const connection = await negotiation.open(pinned.streamable ? undefined : 'sse')
+  if (!pinned.modern)
+    return confirm(connection, negotiation, await initialize(connection, negotiation, pinned), [pinned])
+  if (await discover(connection, negotiation, pinned)) return connection
+  throw unsupported(`The server does not speak ${pinned.version}`, true)
+}
+
+export async function negotiateHttp(negotiation: Negotiation): Promise<ClientConnection> {
+  const { open } = negotiation
+  const connection = await open()
+  if (await probe(connection, negotiation)) return connection
   try {
-    return await handshake(link, call)
+    return await handshake(connection, negotiation)
   } catch (error) {
     if (![400, 404, 405].includes(statusOf(error) ?? 0) || isModernError(error)) throw error
     const old = await open('sse').catch((fault) => {
       // A page or a plain refusal of GET says less about what is wrong than the refusal of `initialize` did.
       throw [200, 400, 404, 405, 406].includes(statusOf(fault) ?? 0) ? error : fault
     })
-    return handshake(old, call)
+    return handshake(old, negotiation)
   }
 }
 
-async function overLine(open: Open, call: Call): Promise<Link> {
-  const link = await open()
-  const { calls, options } = link.context
-  const timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS
+export async function negotiateLine(negotiation: Negotiation): Promise<ClientConnection> {
+  const { open, operation, operations, settings } = negotiation
+  const connection = await open()
+  const timeoutMs = settings.timeoutMs ?? DEFAULT_TIMEOUT_MS
   let isModern: boolean | undefined
   // The probe outlives the wait for it, since a program that is slow to start answers late.
-  const probing = calls.start('server/discover', NO_TIMEOUTS)
-  const probed = probe(link, probing).then((verdict) => (isModern = verdict))
+  const probing = operations.start('server/discover', NO_TIMEOUTS)
+  const probed = probe(connection, { settings, operation: probing }).then((found) => (isModern = found))
   try {
-    if (await call.within(Math.min(PROBE_MS, timeoutMs / 6), probed)) return link
+    if (await operation.within(Math.min(PROBE_MS, timeoutMs / 6), probed)) return connection
     const wasSilent = isModern === undefined
-    const greeting = calls.run('initialize', NO_TIMEOUTS, (own) => initialize(link, own, NEWEST_LEGACY))
+    const greeting = operations.run('initialize', NO_TIMEOUTS, (own) =>
+      initialize(connection, { settings, operation: own }, NEWEST_LEGACY),
+    )
     const greeted = Promise.allSettled([greeting])
-    const [outcome] = (await call.within(Math.min(RESTART_MS, timeoutMs / 3), greeted)) ?? []
+    const [outcome] = (await operation.within(Math.min(RESTART_MS, timeoutMs / 3), greeted)) ?? []
     // A server of both eras may have settled on the old one by now, so it is asked again.
-    if (wasSilent && isModern && (await probe(link, call))) return link
+    if (wasSilent && isModern && (await probe(connection, negotiation))) return connection
     if (outcome?.status === 'rejected') throw outcome.reason
-    if (outcome) return await confirm(link, call, outcome.value)
+    if (outcome) return await confirm(connection, negotiation, outcome.value)
   } catch (error) {
-    if (call.failed || !hasCode(error, 'closed')) throw error
+    if (operation.failed || !hasCode(error, 'closed')) throw error
   } finally {
     probing.fail(new ClientError('closed', 'The probe is over.'))
   }
   const restarted = await open()
-  return handshake(restarted, call).catch(async (error) => {
+  return handshake(restarted, negotiation).catch(async (error) => {
     // It had not choked after all: it is slow to start, and has no legacy revision.
-    if (error instanceof ServerError && (await probe(restarted, call).catch(() => false))) return restarted
+    if (error instanceof ServerError && (await probe(restarted, negotiation).catch(() => false))) return restarted
     throw error
   })
 }
 
 /** Whether the server is modern. Throws where its answer tells nothing of its era, or where it refuses us as modern. */
-async function probe(link: Link, call: Call): Promise<boolean> {
+async function probe(connection: ClientConnection, negotiation: Step): Promise<boolean> {
   try {
-    return await discover(link, call, NEWEST)
+    return await discover(connection, negotiation, NEWEST)
   } catch (error) {
     const status = statusOf(error)
     const isAnswer = error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'invalid-response')
@@ -116,48 +99,60 @@ async function probe(link: Link, call: Call): Promise<boolean> {
   }
 }
 
-async function discover(link: Link, call: Call, revision: Revision): Promise<boolean> {
-  link.revision = revision
+async function discover(
+  connection: ClientConnection,
+  { operation, settings }: Step,
+  revision: Revision,
+): Promise<boolean> {
+  connection.speak(revision)
   const ask = (): Promise<Fields> =>
-    link.request(call, 'server/discover', {}, membersOf(envelopeFor(revision, link.context.options)), {
-      mirrored: { 'mcp-method': 'server/discover' },
-    })
+    connection.request(
+      operation,
+      'server/discover',
+      {},
+      {
+        meta: membersOf(envelopeFor(revision, settings)),
+        mirrored: { 'mcp-method': 'server/discover' },
+      },
+    )
   const result = await ask().catch((error) => {
-    // During a rolling upgrade a version may be refused and offered in one breath.
+    // During a rolling upgrade, one worker may refuse a version that it lists as supported.
     const isOffered = error instanceof ServerError && versionsIn(error.data).includes(revision.version)
     if (isOffered && error.code === UnsupportedVersion) return ask()
     throw error
   })
   if (!Array.isArray(result.supportedVersions) || !result.supportedVersions.includes(revision.version)) return false
-  link.revision = revision
-  link.server = describe(result, isObject(result._meta) ? result._meta[META.serverInfo] : undefined)
+  connection.speak(revision, describe(result, isObject(result._meta) ? result._meta[META.serverInfo] : undefined))
   return true
 }
 
-async function handshake(link: Link, call: Call): Promise<Link> {
-  return confirm(link, call, await initialize(link, call, NEWEST_LEGACY))
+async function handshake(connection: ClientConnection, negotiation: Step): Promise<ClientConnection> {
+  return confirm(connection, negotiation, await initialize(connection, negotiation, NEWEST_LEGACY))
 }
 
-function initialize(link: Link, call: Call, proposed: Revision): Promise<Fields> {
-  const { options } = link.context
-  link.revision = undefined
-  call.touch()
-  return link.request(call, 'initialize', {
+function initialize(connection: ClientConnection, { operation, settings }: Step, proposed: Revision): Promise<Fields> {
+  connection.speak(undefined)
+  operation.touch()
+  return connection.request(operation, 'initialize', {
     protocolVersion: proposed.version,
-    capabilities: capabilitiesFor(proposed, options),
-    clientInfo: infoFor(proposed, options),
+    capabilities: capabilitiesFor(proposed, settings),
+    clientInfo: infoFor(proposed, settings),
   })
 }
 
-async function confirm(link: Link, call: Call, result: Fields, among?: Revision[]): Promise<Link> {
+async function confirm(
+  connection: ClientConnection,
+  { operation }: Step,
+  result: Fields,
+  among?: Revision[],
+): Promise<ClientConnection> {
   const revision = findRevision(result.protocolVersion, among)
   if (!revision || revision.modern) {
     throw unsupported(`The server answered initialize with version ${quote(result.protocolVersion)}`, !!among)
   }
-  link.revision = revision
-  link.server = describe(result)
-  await link.post({ jsonrpc: '2.0', method: 'notifications/initialized' }, call)
-  return link
+  connection.speak(revision, describe(result))
+  await connection.post({ jsonrpc: '2.0', method: 'notifications/initialized' }, operation)
+  return connection
 }
 
 function describe({ capabilities, instructions, serverInfo }: Fields, info: unknown = serverInfo): ServerDescription {

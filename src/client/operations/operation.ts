@@ -1,13 +1,12 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import { InFlight } from '../../runtime/in-flight.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { ClientError } from '../errors.ts'
-import type { CallOptions, ClientOptions } from '../options.ts'
+import type { CallOptions } from '../options.ts'
 
 export const DEFAULT_TIMEOUT_MS = 60_000
 const DEFAULT_TOTAL_TIMEOUT_MS = 600_000
 
-/** One reason for all, since making an error takes longer than the rest of a call. */
+/** Every finished operation aborts with this one error, since making an error takes longer than a whole call. */
 const ENDED = new ClientError('closed', 'The call has ended.')
 
 export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: Infinity }
@@ -15,50 +14,55 @@ export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: I
 const SERIES = Symbol('series')
 
 /** A call's options, with those that only the client itself sets. */
-export interface OwnOptions extends CallOptions {
-  [SERIES]?: { latest?: Call }
+export interface OperationOptions extends CallOptions {
+  [SERIES]?: { latest?: Operation }
   /** The user did not ask for it, so it must not make anybody sign in. */
-  background?: boolean
+  readonly background?: boolean
 }
 
-export const BACKGROUND: OwnOptions = { background: true }
+export const BACKGROUND: OperationOptions = { background: true }
 
 /** Options under which calls, one after another, share one total time-out. */
-export function inSeries(options: CallOptions | undefined): OwnOptions {
+export function inSeries(options: CallOptions | undefined): OperationOptions {
   return { [SERIES]: {}, ...options }
+}
+
+export type Timeouts = Pick<CallOptions, 'timeoutMs' | 'totalTimeoutMs'>
+
+/** Keeps the timer that fails an operation at its deadline. */
+interface Scheduler {
+  watch(operation: Operation): void
+  forget(operation: Operation): void
 }
 
 let count = 0
 
-/** One operation from start to outcome, over however many requests it takes: its time-outs and its cancellation. */
-export class Call {
+/** The time-outs and the cancellation of one call or handshake, over however many requests it takes. */
+export class Operation {
   readonly id = ++count
   readonly method: string
-  readonly options: OwnOptions
+  readonly options: OperationOptions
   /** Kept apart from the options, which their owner may change for a later call. */
   readonly cancelledBy: AbortSignal | undefined
-  /** Ends the wait for the step in progress. Steps never overlap, so one slot serves where a signal would cost. */
-  interrupt: ((error: unknown) => void) | undefined
-  /** Drops the HTTP request in progress. */
-  hangUp: (() => void) | undefined
-  /** The credentials that its latest HTTP request carried. */
-  credentials: Record<string, string> | undefined
+  /** Ends the step in progress. Steps never overlap, so one slot does the work of a costlier `AbortSignal`. */
+  #interrupt: ((error: unknown) => void) | undefined
+  #hangUp: (() => void) | undefined
   failed = false
   isOver = false
   #error: unknown = ENDED
   #controller: AbortController | undefined
-  readonly #calls: Calls
+  readonly #scheduler: Scheduler
   readonly #idleMs: number
   readonly #totalMs: number
   #idleAt: number
   #totalAt: number
   #holds = 0
-  /** Not 0: turning fractional would change the class's shape, after which Node 20 can fail for good to optimize calls. */
+  /** Starts as NaN: a field that turns from a whole number into a fraction can leave Node 20 unoptimized for good. */
   #heldAt = Number.NaN
-  #followers: Call[] | undefined
+  #followers: Operation[] | undefined
 
-  constructor(calls: Calls, method: string, options: OwnOptions, defaults: ClientOptions) {
-    this.#calls = calls
+  constructor(scheduler: Scheduler, method: string, options: OperationOptions, defaults: Timeouts) {
+    this.#scheduler = scheduler
     this.method = method
     this.options = options
     this.cancelledBy = options.signal
@@ -71,7 +75,7 @@ export class Call {
     const series = options[SERIES]
     if (!series) return
     if (series.latest) this.#totalAt = series.latest.#totalAt
-    // Quick calls would each be over before the timer fired.
+    // Checked here, because each quick request of a series would be over before the timer fired.
     if (this.#totalAt < now) throw this.timeout()
     series.latest = this
   }
@@ -80,14 +84,28 @@ export class Call {
     return this.#holds > 0 ? Infinity : Math.min(this.#idleAt, this.#totalAt)
   }
 
-  /** Aborts when the call is over, however it ended. */
+  /** Aborts when the operation is over, however it ended. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController()
     if (this.isOver) this.#controller.abort(this.#error)
     return this.#controller.signal
   }
 
-  /** The server showed a sign of life. */
+  /** Sets what ends the step in progress, should the operation fail. */
+  onFailure(interrupt: (error: unknown) => void): void {
+    this.#interrupt = interrupt
+  }
+
+  /** Sets what drops the HTTP request in progress. */
+  onHangUp(hangUp: () => void): void {
+    this.#hangUp = hangUp
+  }
+
+  hangUp(): void {
+    this.#hangUp?.()
+  }
+
+  /** The server showed a sign of life, so the idle time-out starts anew. */
   touch(): void {
     this.#idleAt = performance.now() + this.#idleMs
   }
@@ -103,7 +121,7 @@ export class Call {
     if (--this.#holds > 0) return
     this.#totalAt += performance.now() - this.#heldAt
     this.touch()
-    this.#calls.watch(this)
+    this.#scheduler.watch(this)
     for (const follower of this.#followers ?? []) follower.release()
   }
 
@@ -117,24 +135,24 @@ export class Call {
     }
   }
 
-  /** From now on this call's time-outs stop whenever the leader's do. */
-  follow(leader: Call): void {
+  /** From now on this operation's time-outs stop whenever the leader's do. */
+  follow(leader: Operation): void {
     leader.#followers ??= []
     leader.#followers.push(this)
     if (leader.#holds > 0) this.hold()
   }
 
-  /** Settles as `step` does, unless the call fails first. */
+  /** Settles as `step` does, unless the operation fails first. */
   wait<T>(step: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.interrupt = reject
+      this.#interrupt = reject
       step.then(resolve, reject)
       if (this.failed) reject(this.#error)
     })
   }
 
-  async sleep(ms: number, until: Promise<void> = new Promise(() => {})): Promise<void> {
-    await this.within(ms, until)
+  sleep(ms: number, until: Promise<void> = new Promise(() => {})): Promise<void> {
+    return this.within(ms, until)
   }
 
   /** Waits for `step`, but resolves to `undefined` after so long. */
@@ -158,8 +176,8 @@ export class Call {
     if (this.failed) return
     this.failed = true
     this.#error = error
-    this.interrupt?.(error)
-    this.hangUp?.()
+    this.#interrupt?.(error)
+    this.hangUp()
     this.end()
   }
 
@@ -175,104 +193,7 @@ export class Call {
   end(): void {
     if (this.isOver) return
     this.isOver = true
-    this.#calls.forget(this)
+    this.#scheduler.forget(this)
     this.#controller?.abort(this.#error)
   }
-}
-
-/** A client's calls in progress. They share one timer, and one listener on each abort signal. */
-export class Calls {
-  readonly #defaults: ClientOptions
-  readonly #all = new InFlight<unknown, Call>()
-  readonly #bySignal = new WeakMap<AbortSignal, InFlight<unknown, Call>>()
-  #timer: ReturnType<typeof setTimeout> | undefined
-  #timerAt = Infinity
-
-  constructor(defaults: ClientOptions) {
-    checkTimeouts(defaults)
-    this.#defaults = defaults
-  }
-
-  start(method: string, options: CallOptions = {}): Call {
-    const { signal } = options
-    signal?.throwIfAborted()
-    checkTimeouts(options)
-    const call = new Call(this, method, options, this.#defaults)
-    this.#all.set(call.id, call)
-    this.watch(call)
-    if (signal) {
-      const sharing = this.#bySignal.get(signal) ?? new InFlight<unknown, Call>()
-      sharing.set(call.id, call)
-      if (sharing.size === 1) {
-        this.#bySignal.set(signal, sharing)
-        signal.addEventListener('abort', this.#aborted)
-      }
-    }
-    return call
-  }
-
-  /** Runs `work` as one call. */
-  async run<T>(method: string, options: CallOptions | undefined, work: (call: Call) => Promise<T>): Promise<T> {
-    const call = this.start(method, options)
-    try {
-      return await work(call)
-    } finally {
-      call.end()
-    }
-  }
-
-  /** Makes sure that the timer fires no later than the call's deadline. */
-  watch(call: Call): void {
-    if (call.deadline >= this.#timerAt || call.isOver) return
-    clearTimeout(this.#timer)
-    this.#timerAt = call.deadline
-    this.#timer = setTimeout(this.#sweep, Math.min(Math.ceil(this.#timerAt - performance.now()), LONGEST_TIMER_MS))
-  }
-
-  forget(call: Call): void {
-    this.#all.delete(call.id)
-    const signal = call.cancelledBy
-    const sharing = signal && this.#bySignal.get(signal)
-    sharing?.delete(call.id)
-    if (signal && sharing?.size === 0) {
-      this.#bySignal.delete(signal)
-      signal.removeEventListener('abort', this.#aborted)
-    }
-    if (this.#all.size > 0) return
-    clearTimeout(this.#timer)
-    this.#timerAt = Infinity
-  }
-
-  failAll(error: unknown): void {
-    for (const call of this.#all.values()) call.fail(error)
-  }
-
-  readonly #aborted = (event: Event): void => {
-    const signal = event.target as AbortSignal
-    for (const call of this.#bySignal.get(signal)?.values() ?? []) call.fail(signal.reason)
-  }
-
-  readonly #sweep = (): void => {
-    this.#timerAt = Infinity
-    const now = performance.now()
-    for (const call of this.#all.values()) {
-      if (call.deadline <= now) call.fail(call.timeout())
-      else this.watch(call)
-    }
-  }
-}
-
-export function checkTimeouts({ timeoutMs, totalTimeoutMs }: CallOptions): void {
-  if (timeoutMs !== undefined) checkTimeout('timeoutMs', timeoutMs)
-  if (totalTimeoutMs !== undefined) checkTimeout('totalTimeoutMs', totalTimeoutMs)
-}
-
-function checkTimeout(name: string, ms: unknown): void {
-  if (typeof ms !== 'number') throw new TypeError(`${name} must be a number of milliseconds, not ${typeof ms}.`)
-  if (!(ms > 0)) throw new RangeError(`${name} must be above 0. Use Infinity for no limit.`)
-}
-
-/** How long to wait before trying again after so many failures in a row. Jitter spreads the clients of one server. */
-export function backoffMs(failures: number): number {
-  return Math.min(100 * 2 ** failures, 15_000) * (0.5 + Math.random() / 2)
 }

@@ -17,7 +17,7 @@ const STALE_ON: ReadonlyMap<string, string> = new Map([
 ])
 
 export interface Entry {
-  /** Text, so that no caller sees what another did to its result. */
+  /** Kept as text, so that one caller's edits never reach another. */
   json: string
   expiresAt: number
   staleOn: string | undefined

@@ -10,9 +10,9 @@ import type { CallToolResult, Fields, Tool } from '../../protocol/types.ts'
 import type { Compiled } from '../../schema/schema.ts'
 import { ClientError, invalidResponse } from '../errors.ts'
 
-interface Known {
+interface KnownTool {
   mirrored: MirroredParam[]
-  /** As text, out of reach of whoever was given the listing. */
+  /** Kept as text, so that a caller who edits the listing cannot change it. */
   outputSchema: string | undefined
   output?: Promise<Compiled>
 }
@@ -21,7 +21,11 @@ interface Known {
 export class ToolIndex {
   /** The tools may have changed. The listing is still used, but is no grounds for failing a call. */
   isOutdated = false
-  #known = new Map<string, Known>()
+  #known = new Map<string, KnownTool>()
+
+  markOutdated(): void {
+    this.isOutdated = true
+  }
 
   /** Takes in a whole listing, and returns it without the tools whose header marks break the rules. */
   learn(tools: Tool[], mirrors: boolean, dropped: (error: Error) => void): Tool[] {

@@ -1,12 +1,13 @@
 // A legacy server sends its notifications unasked, on one stream. This gives them the shape of a subscription.
 import type { JsonRpcNotification } from '../../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type SubscriptionFilter } from '../../protocol/types.ts'
-import type { Link, Watcher } from '../connection/connection.ts'
+import type { ClientConnection, Watcher } from '../connection/connection.ts'
 import { isTransient, ServerError } from '../errors.ts'
-import { BACKGROUND, type Call } from '../operations/operation.ts'
+import type { Operation } from '../operations/operation.ts'
 import { covers } from '../requests/cache.ts'
-import { STREAM_OPEN_MS } from '../requests/dispatcher.ts'
+import { STREAM_OPEN_MS } from '../transports/transport.ts'
 
+/** Takes what a subscription receives, on any revision. */
 export interface Sink {
   notified(notification: JsonRpcNotification): void
   /** Called again after each gap. */
@@ -14,13 +15,18 @@ export interface Sink {
 }
 
 /** How many subscriptions want each URI, since the server keeps only one mark for the session. */
-const wanted = new WeakMap<Link, Map<string, number>>()
+const wanted = new WeakMap<ClientConnection, Map<string, number>>()
 
-/** Resolves when the link ends, and rejects when the call does. */
-export async function watchLegacy(link: Link, call: Call, filter: SubscriptionFilter, sink: Sink): Promise<void> {
-  const counts = wanted.get(link) ?? new Map<string, number>()
-  wanted.set(link, counts)
-  const uris = link.server.capabilities.resources?.subscribe ? [...new Set(filter.resourceSubscriptions)] : []
+/** Resolves when the connection ends, and rejects when the operation fails. */
+export async function watchLegacy(
+  connection: ClientConnection,
+  operation: Operation,
+  filter: SubscriptionFilter,
+  sink: Sink,
+): Promise<void> {
+  const counts = wanted.get(connection) ?? new Map<string, number>()
+  wanted.set(connection, counts)
+  const uris = connection.server.capabilities.resources?.subscribe ? [...new Set(filter.resourceSubscriptions)] : []
   for (const uri of uris) counts.set(uri, (counts.get(uri) ?? 0) + 1)
 
   let granted: SubscriptionFilter | undefined
@@ -34,35 +40,37 @@ export async function watchLegacy(link: Link, call: Call, filter: SubscriptionFi
     }
   })
   over.catch(() => {})
-  link.watchers.add(watcher)
+  const unwatch = connection.watch(watcher)
   try {
-    const listening = Promise.resolve(link.transport.listen())
-    const isOpen = await call.within(STREAM_OPEN_MS, listening)
+    const listening = connection.listen()
+    const isOpen = await operation.within(STREAM_OPEN_MS, listening)
     // Whatever happens until a slow stream opens is a gap like any other.
     if (isOpen === undefined) listening.then((has) => has && watcher.resumed(), watcher.failed)
     const hasStream = isOpen ?? true
     const accepted: string[] = []
-    for (const uri of hasStream ? uris : []) if (await subscribe(link, call, uri)) accepted.push(uri)
-    if (!link.isLive) return
-    granted = hasStream ? grant(link, filter, accepted) : {}
-    call.hold()
+    for (const uri of hasStream ? uris : []) if (await subscribe(connection, operation, uri)) accepted.push(uri)
+    if (!connection.isLive) return
+    granted = hasStream ? grant(connection, filter, accepted) : {}
+    operation.hold()
     sink.established(granted)
-    await call.wait(over)
+    await operation.wait(over)
   } finally {
-    link.watchers.delete(watcher)
+    unwatch()
     for (const uri of uris) {
       const left = (counts.get(uri) as number) - 1
       if (left > 0) counts.set(uri, left)
-      else if (counts.delete(uri) && link.isLive) unsubscribe(link, uri)
+      // If this fails, the server only sends updates that nobody reads.
+      else if (counts.delete(uri) && connection.isLive)
+        connection.requestAlone('resources/unsubscribe', { uri }).catch(() => {})
     }
   }
 }
 
 /** A URI that the server will not watch is left out of what is granted, as on the modern revision. */
-async function subscribe(link: Link, call: Call, uri: string): Promise<boolean> {
+async function subscribe(connection: ClientConnection, operation: Operation, uri: string): Promise<boolean> {
   try {
-    await link.request(call, 'resources/subscribe', { uri })
-    call.touch()
+    await connection.request(operation, 'resources/subscribe', { uri })
+    operation.touch()
     return true
   } catch (error) {
     if (error instanceof ServerError && error.status === undefined && !isTransient(error)) return false
@@ -70,14 +78,7 @@ async function subscribe(link: Link, call: Call, uri: string): Promise<boolean> 
   }
 }
 
-/** If this fails, the server only sends updates that nobody reads. */
-function unsubscribe(link: Link, uri: string): void {
-  link.context.calls
-    .run('resources/unsubscribe', BACKGROUND, (call) => link.request(call, call.method, { uri }))
-    .catch(() => {})
-}
-
-function grant({ server }: Link, filter: SubscriptionFilter, uris: string[]): SubscriptionFilter {
+function grant({ server }: ClientConnection, filter: SubscriptionFilter, uris: string[]): SubscriptionFilter {
   const { toolsListChanged, promptsListChanged, resourcesListChanged, resourceSubscriptions, ...granted } = filter
   const { tools, prompts, resources } = server.capabilities
   if (toolsListChanged && tools?.listChanged) granted.toolsListChanged = true

@@ -1,12 +1,14 @@
 import { ErrorCode } from '../../protocol/errors.ts'
 import { isObject, type JsonRpcNotification } from '../../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../../protocol/types.ts'
-import type { Link } from '../connection/connection.ts'
-import { paramsWithout } from '../connection/server-requests.ts'
+import type { ClientConnection } from '../connection/connection.ts'
+import type { Connector } from '../connection/connector.ts'
+import { paramsWithout } from '../connection/messages.ts'
 import { ClientError, hasCode, isTransient } from '../errors.ts'
-import { backoffMs, type Call, NO_TIMEOUTS } from '../operations/operation.ts'
-import type { Channel } from '../requests/dispatcher.ts'
-import { HEALTHY_STREAM_MS } from '../transports/streamable.ts'
+import { backoffMs, HEALTHY_STREAM_MS } from '../operations/backoff.ts'
+import { NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
+import type { Operations } from '../operations/operations.ts'
+import type { SendRequest } from '../requests/send.ts'
 import { type Sink, watchLegacy } from './legacy.ts'
 
 const MAX_UNREAD = 10_000
@@ -17,15 +19,24 @@ export interface ServerNotification {
   params: Fields
 }
 
+/** What a subscription needs of its client. */
+interface SubscriptionSource {
+  operations: Operations
+  connector: Pick<Connector, 'connect' | 'isClosed'>
+  send: SendRequest
+  /** Forgets whatever the change makes stale. */
+  notified(change: JsonRpcNotification): void
+}
+
 /** Notifications, from the moment it is made until it, its signal or its client is closed. */
 export class Subscription<Notification = ServerNotification>
   implements AsyncIterableIterator<Notification>, AsyncDisposable
 {
   /** Resolves, to the part of the filter that the server granted, once no later change can be missed. */
   readonly ready: Promise<SubscriptionFilter>
-  readonly #channel: Channel
-  readonly #life: Call
-  /** By key, so that a change which is told again before it has been read takes no more room. */
+  readonly #source: SubscriptionSource
+  readonly #life: Operation
+  /** Keyed by what changed, so that repeats of an unread change take no more room. */
   readonly #unread = new Map<string | number, ServerNotification>()
   readonly #readers: (() => void)[] = []
   #count = 0
@@ -33,14 +44,14 @@ export class Subscription<Notification = ServerNotification>
   #failure: { error: unknown } | undefined
   #isEstablished = false
 
-  constructor(channel: Channel, filter: SubscriptionFilter, signal: AbortSignal | undefined) {
-    this.#channel = channel
-    const life = channel.calls.start('Listening', { ...NO_TIMEOUTS, signal: signal?.aborted ? undefined : signal })
+  constructor(source: SubscriptionSource, filter: SubscriptionFilter, signal: AbortSignal | undefined) {
+    this.#source = source
+    const life = source.operations.start('Listening', { ...NO_TIMEOUTS, signal: signal?.aborted ? undefined : signal })
     this.#life = life
     if (signal?.aborted) life.fail(signal.reason)
     this.ready = new Promise((established, failed) => {
       this.#keepOpen(filter, established).catch((error) => {
-        if (!life.failed && !channel.isClosed) this.#failure = { error }
+        if (!life.failed && !source.connector.isClosed) this.#failure = { error }
         failed(error)
         life.end()
         this.#isOver = true
@@ -82,13 +93,13 @@ export class Subscription<Notification = ServerNotification>
   }
 
   async #keepOpen(filter: SubscriptionFilter, established: (granted: SubscriptionFilter) => void): Promise<never> {
-    const channel = this.#channel
+    const source = this.#source
     const life = this.#life
     const sink: Sink = {
       notified: (notification) => this.#push(notification),
       established: (granted) => {
         for (const change of changesIn(granted)) {
-          channel.notified(change)
+          source.notified(change)
           if (this.#isEstablished) this.#push(change)
         }
         this.#isEstablished = true
@@ -98,17 +109,17 @@ export class Subscription<Notification = ServerNotification>
     for (let failures = 0; ; failures++) {
       const startedAt = performance.now()
       try {
-        await channel.calls.run('subscriptions/listen', { signal: life.signal }, async (call) => {
-          const link = await channel.connect(call)
-          await (link.revision?.modern
-            ? watch(channel, link, call, filter, sink)
-            : watchLegacy(link, call, filter, sink))
+        await source.operations.run('subscriptions/listen', { signal: life.signal }, async (operation) => {
+          const connection = await source.connector.connect(operation)
+          await (connection.revision?.modern
+            ? watchModern(source.send, connection, operation, filter, sink)
+            : watchLegacy(connection, operation, filter, sink))
         })
       } catch (error) {
         life.throwIfFailed()
         const mayPass = isTransient(error) || hasCode(error, ErrorCode.InternalError)
         const goesOn = this.#isEstablished ? mayPass : hasCode(error, 'session-lost') && failures === 0
-        if (!goesOn || channel.isClosed) throw error
+        if (!goesOn || source.connector.isClosed) throw error
       }
       if (performance.now() - startedAt > HEALTHY_STREAM_MS) failures = 0
       await life.sleep(backoffMs(failures))
@@ -134,13 +145,19 @@ export class Subscription<Notification = ServerNotification>
 }
 
 /** One modern subscription, until it ends. */
-async function watch(channel: Channel, link: Link, call: Call, filter: SubscriptionFilter, sink: Sink): Promise<void> {
+async function watchModern(
+  send: SendRequest,
+  connection: ClientConnection,
+  operation: Operation,
+  filter: SubscriptionFilter,
+  sink: Sink,
+): Promise<void> {
   let isAcknowledged = false
-  await channel.send(link, call, 'subscriptions/listen', { notifications: filter }, (notification) => {
+  await send(connection, operation, { notifications: filter }, (notification) => {
     if (notification.method !== 'notifications/subscriptions/acknowledged') return sink.notified(notification)
     const granted = notification.params?.notifications
     isAcknowledged = true
-    call.hold()
+    operation.hold()
     sink.established(isObject(granted) ? (granted as SubscriptionFilter) : {})
   })
   if (!isAcknowledged) throw new ClientError('closed', 'The server ended the subscription without acknowledging it.')

@@ -1,23 +1,23 @@
 import { ClientError, invalidResponse } from '../errors.ts'
-import type { Call } from '../operations/operation.ts'
+import type { Operation } from '../operations/operation.ts'
 import { isEventStream, isOk, readRefusal } from './http/bodies.ts'
-import type { Requester } from './http/endpoint.ts'
+import type { HttpEndpoint } from './http/endpoint.ts'
 import { readEvents } from './http/events.ts'
 import type { Inbox, Transport } from './transport.ts'
 
 /** The transport of 2024-11-05: one GET stream carries all that the server says, and names where to post. */
-export async function openHttpSse(http: Requester, inbox: Inbox, call: Call): Promise<Transport> {
-  const headers = { ...http.headers, accept: 'text/event-stream' }
-  const request = { url: http.url, method: 'GET', headers, body: undefined, repeatable: true }
-  const stream = await call.wait(http.send(request, call, inbox.revision))
+export async function openHttpSse(endpoint: HttpEndpoint, inbox: Inbox, operation: Operation): Promise<Transport> {
+  const headers = { ...endpoint.headers, accept: 'text/event-stream' }
+  const request = { url: endpoint.url, method: 'GET', headers, body: undefined, repeatable: true }
+  const stream = await operation.wait(endpoint.send(request, operation, inbox.revision))
   let url: URL
   try {
-    if (!isOk(stream)) throw (await readRefusal(stream, http, call)).error
+    if (!isOk(stream)) throw (await readRefusal(stream, endpoint, operation)).error
     if (!isEventStream(stream)) {
       const { status } = stream
-      throw new ClientError('invalid-response', `${http.name} answered GET with no event stream.`, { status })
+      throw new ClientError('invalid-response', `${endpoint.name} answered GET with no event stream.`, { status })
     }
-    const endpoint = new Promise<string>((resolve, reject) => {
+    const announced = new Promise<string>((resolve, reject) => {
       readEvents(
         stream,
         inbox.messageBytes,
@@ -27,39 +27,48 @@ export async function openHttpSse(http: Requester, inbox: Inbox, call: Call): Pr
           oversized: (id) => inbox.oversized(id),
         },
       ).then(() => {
-        const error = new ClientError('closed', `${http.name} ended its event stream.`)
+        const error = new ClientError('closed', `${endpoint.name} ended its event stream.`)
         reject(error)
-        inbox.closed(error)
+        inbox.close(error)
       }, reject)
     })
-    url = endpointUrl(await call.wait(endpoint), http)
+    url = postUrl(await operation.wait(announced), endpoint)
   } catch (error) {
     stream.drop()
     throw error
   }
 
-  const post = async (body: string, sender: Call): Promise<void> => {
-    const headers: Record<string, string> = { ...http.headers, 'content-type': 'application/json' }
+  const post = async (body: string, sender: Operation): Promise<void> => {
+    const headers: Record<string, string> = { ...endpoint.headers, 'content-type': 'application/json' }
     if (inbox.revision?.versionHeader) headers['mcp-protocol-version'] = inbox.revision.version
-    const response = await http.send({ url, method: 'POST', headers, body, repeatable: false }, sender, inbox.revision)
+    const response = await endpoint.send(
+      { url, method: 'POST', headers, body, repeatable: false },
+      sender,
+      inbox.revision,
+    )
     if (isOk(response)) return response.drop()
-    const { error } = await readRefusal(response, http, sender)
+    const { error } = await readRefusal(response, endpoint, sender)
     if (response.status !== 404) throw error
     inbox.retire()
-    throw new ClientError('session-lost', `${http.name} no longer knows the session.`, { cause: error, status: 404 })
+    throw new ClientError('session-lost', `${endpoint.name} no longer knows the session.`, {
+      cause: error,
+      status: 404,
+    })
   }
 
   return {
     perRequest: false,
-    request: (outgoing) => void post(outgoing.text, outgoing.call).catch((error) => outgoing.fail(error)),
+    request: (request) => void post(request.text, request.operation).catch((error) => request.fail(error)),
     post,
     listen: () => true,
     close: () => stream.drop(),
   }
 }
 
-function endpointUrl(endpoint: string, http: Requester): URL {
-  const url = URL.canParse(endpoint, http.url) ? new URL(endpoint, http.url) : undefined
-  if (url?.origin === http.url.origin) return url
-  throw invalidResponse(`${http.name} named an endpoint outside its origin. Messages and credentials stay within it.`)
+function postUrl(announced: string, endpoint: HttpEndpoint): URL {
+  const url = URL.canParse(announced, endpoint.url) ? new URL(announced, endpoint.url) : undefined
+  if (url?.origin === endpoint.url.origin) return url
+  throw invalidResponse(
+    `${endpoint.name} named an endpoint outside its origin. Messages and credentials stay within it.`,
+  )
 }

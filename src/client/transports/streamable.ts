@@ -1,11 +1,13 @@
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../errors.ts'
-import { backoffMs, type Call, type Calls, NO_TIMEOUTS } from '../operations/operation.ts'
+import { backoffMs, HEALTHY_STREAM_MS } from '../operations/backoff.ts'
+import { NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
+import type { Operations } from '../operations/operations.ts'
 import { isEventStream, isOk, readRefusal, readText } from './http/bodies.ts'
-import type { Requester } from './http/endpoint.ts'
+import type { HttpEndpoint } from './http/endpoint.ts'
 import { type Position, readEvents } from './http/events.ts'
 import type { HttpResponse } from './http/sender.ts'
-import type { Inbox, Outgoing, Transport } from './transport.ts'
+import type { Inbox, OutgoingRequest, Transport } from './transport.ts'
 
 /** Requests that run none of a server's handlers, or only those that may run at any time. */
 const REPEATABLE = /^(server\/discover|initialize|ping|completion\/complete|subscriptions\/listen|.*\/list)$/
@@ -15,52 +17,56 @@ const NO_STREAM: unknown[] = [200, 204, 400, 404, 405, 406, 501]
 const MAX_RESUME_FAILURES = 4
 /** How long a server has to end a stream after its response, or to let a session go. */
 const GRACE_MS = 1000
-/** A stream that lasted this long was no failure. */
-export const HEALTHY_STREAM_MS = 1000
 
 /** Streamable HTTP: a POST for each message, and on legacy revisions a session and a standing GET stream. */
-export class Streamable implements Transport {
+export class StreamableHttp implements Transport {
   readonly perRequest = true
-  readonly #http: Requester
+  readonly #endpoint: HttpEndpoint
   readonly #inbox: Inbox
-  readonly #calls: Calls
+  readonly #operations: Operations
   #session: string | undefined
   #isLost = false
-  #standing: Call | undefined
+  #standing: Operation | undefined
   #listening: Promise<boolean> | undefined
   /** The credentials with which the standing stream failed. It is opened again once a call succeeds with others. */
   #refused: string | undefined
 
-  constructor(http: Requester, inbox: Inbox, calls: Calls) {
-    this.#http = http
+  constructor(endpoint: HttpEndpoint, inbox: Inbox, operations: Operations) {
+    this.#endpoint = endpoint
     this.#inbox = inbox
-    this.#calls = calls
+    this.#operations = operations
   }
 
-  request(outgoing: Outgoing): void {
-    this.#exchange(outgoing).catch((error) => outgoing.fail(error))
+  request(request: OutgoingRequest): void {
+    this.#exchange(request).catch((error) => request.fail(error))
   }
 
-  async post(text: string, call: Call): Promise<void> {
-    const response = await this.#send('POST', call, text, undefined, true)
+  async post(text: string, operation: Operation): Promise<void> {
+    const response = await this.#send('POST', operation, text, undefined, true)
     if (isOk(response)) return response.drop()
-    throw this.#lost(response) ?? (await readRefusal(response, this.#http, call)).error
+    throw this.#lost(response) ?? (await readRefusal(response, this.#endpoint, operation)).error
   }
 
   listen(): Promise<boolean> {
     this.#listening ??= new Promise((opened, failed) => {
-      const call = this.#calls.start('The notification stream', { ...NO_TIMEOUTS })
-      this.#standing = call
+      const inbox = this.#inbox
+      const operation = this.#operations.start('The notification stream', {
+        ...NO_TIMEOUTS,
+        get background() {
+          return !inbox.isWatched
+        },
+      })
+      this.#standing = operation
       this.#refused = undefined
-      this.#keepListening(call, opened)
+      this.#keepListening(operation, opened)
         .catch((error) => {
           failed(error)
           this.#listening = undefined
-          if (call.failed) return
-          this.#refused = credentialsOf(call)
+          if (operation.failed) return
+          this.#refused = this.#credentialsOf(operation)
           this.#inbox.silenced(error)
         })
-        .finally(() => call.end())
+        .finally(() => operation.end())
     })
     return this.#listening
   }
@@ -70,62 +76,62 @@ export class Streamable implements Transport {
     this.#standing?.fail(over)
     this.#refused = undefined
     if (this.#session === undefined || this.#isLost) return
-    const call = this.#calls.start('Ending the session', NO_TIMEOUTS)
+    const operation = this.#operations.start('Ending the session', NO_TIMEOUTS)
     // A session that cannot be ended expires by itself.
-    await call.within(GRACE_MS, this.#send('DELETE', call)).catch(() => {})
-    call.fail(over)
+    await operation.within(GRACE_MS, this.#send('DELETE', operation)).catch(() => {})
+    operation.fail(over)
   }
 
   #send(
     method: string,
-    call: Call,
+    operation: Operation,
     body?: string,
     more?: Record<string, string>,
     repeatable = body === undefined,
   ): Promise<HttpResponse> {
     const { revision } = this.#inbox
-    const headers = Object.assign({}, this.#http.headers, more)
+    const headers = Object.assign({}, this.#endpoint.headers, more)
     headers.accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream'
     if (body !== undefined) headers['content-type'] = 'application/json'
     if (revision?.versionHeader) headers['mcp-protocol-version'] = revision.version
     if (this.#session !== undefined) headers['mcp-session-id'] = this.#session
-    return this.#http.send({ url: this.#http.url, method, headers, body, repeatable }, call, revision)
+    return this.#endpoint.send({ url: this.#endpoint.url, method, headers, body, repeatable }, operation, revision)
   }
 
-  async #exchange(outgoing: Outgoing): Promise<void> {
-    const { call, method } = outgoing
+  async #exchange(request: OutgoingRequest): Promise<void> {
+    const { operation, method } = request
     const inbox = this.#inbox
-    const response = await this.#send('POST', call, outgoing.text, outgoing.mirrored, REPEATABLE.test(method))
+    const response = await this.#send('POST', operation, request.text, request.mirrored, REPEATABLE.test(method))
     if (!isOk(response)) {
       const lost = this.#lost(response)
       if (lost) throw lost
-      const { error, body } = await readRefusal(response, this.#http, call)
-      if (body !== undefined) inbox.receive(body, outgoing, response.status)
+      const { error, body } = await readRefusal(response, this.#endpoint, operation)
+      if (body !== undefined) inbox.receive(body, request, response.status)
       throw error
     }
-    if (this.#refused !== undefined && this.#refused !== credentialsOf(call)) this.listen().catch(() => {})
+    if (this.#refused !== undefined && this.#refused !== this.#credentialsOf(operation)) this.listen().catch(() => {})
     if (method === 'initialize') this.#session = response.header('mcp-session-id')
-    if (isEventStream(response)) return this.#follow(response, outgoing)
-    const text = await readText(response, inbox.messageBytes, this.#http)
-    if (text !== '') inbox.receive(text, outgoing)
-    if (!outgoing.settled) throw invalidResponse(`${this.#http.name} answered ${method} with no response to it.`)
+    if (isEventStream(response)) return this.#follow(response, request)
+    const text = await readText(response, inbox.messageBytes, this.#endpoint)
+    if (text !== '') inbox.receive(text, request)
+    if (!request.settled) throw invalidResponse(`${this.#endpoint.name} answered ${method} with no response to it.`)
   }
 
   /** Reads a request's stream, and resumes it for as long as the server allows. The request is never sent again. */
-  async #follow(response: HttpResponse, outgoing: Outgoing): Promise<void> {
-    const { call, method } = outgoing
+  async #follow(response: HttpResponse, request: OutgoingRequest): Promise<void> {
+    const { operation, method } = request
     const position: Position = {}
     let cause: unknown
-    await this.#read(response, position, outgoing)
-    for (let failures = 0, idle = 0; !outgoing.settled; idle++) {
+    await this.#read(response, position, request)
+    for (let failures = 0, idle = 0; !request.settled; idle++) {
       const from = position.lastEventId
       if (from === undefined || this.#inbox.revision?.modern || failures === MAX_RESUME_FAILURES) {
         throw new ClientError('closed', `The stream of ${method} ended before its result. It may have run.`, { cause })
       }
-      await sleep(Math.max(position.retryMs ?? backoffMs(idle), failures && backoffMs(failures)), call.signal)
-      if (outgoing.settled) return
+      await sleep(Math.max(position.retryMs ?? backoffMs(idle), failures && backoffMs(failures)), operation.signal)
+      if (request.settled) return
       try {
-        await this.#read(await this.#get(call, position), position, outgoing)
+        await this.#read(await this.#get(operation, position), position, request)
         failures = 0
         if (position.lastEventId !== from) idle = -1
       } catch (error) {
@@ -136,12 +142,12 @@ export class Streamable implements Transport {
   }
 
   /** Returns if the server has no such stream, and throws once it refuses one for good. */
-  async #keepListening(call: Call, opened: (isOpen: boolean) => void): Promise<void> {
+  async #keepListening(operation: Operation, opened: (isOpen: boolean) => void): Promise<void> {
     const position: Position = {}
     for (let failures = 0, isFirst = true, wasOpen = false; ; isFirst = false) {
-      call.options.background = !this.#inbox.isWatched
+      const { background } = operation.options
       try {
-        const response = await call.wait(this.#get(call, position))
+        const response = await operation.wait(this.#get(operation, position))
         const openedAt = performance.now()
         wasOpen = true
         opened(true)
@@ -152,41 +158,41 @@ export class Streamable implements Transport {
         const status = statusOf(error)
         // A 404 may as well come from a server that has no route for GET.
         if (status === 404) await this.#inbox.checkSession()
-        call.throwIfFailed()
+        operation.throwIfFailed()
         if (!wasOpen && NO_STREAM.includes(status)) return opened(false)
         // A listener who came meanwhile is worth a sign-in.
-        if (call.options.background && this.#inbox.isWatched) continue
+        if (background && this.#inbox.isWatched) continue
         // 409: the server has not yet seen the last stream end.
         if (!isTransient(error) && status !== 409) {
           if (position.lastEventId === undefined || status === 401 || status === 403) throw error
           position.lastEventId = undefined
         }
       }
-      await call.sleep(Math.max(position.retryMs ?? 0, backoffMs(failures++)))
+      await operation.sleep(Math.max(position.retryMs ?? 0, backoffMs(failures++)))
     }
   }
 
-  async #get(call: Call, { lastEventId }: Position): Promise<HttpResponse> {
+  async #get(operation: Operation, { lastEventId }: Position): Promise<HttpResponse> {
     const resume = lastEventId === undefined ? undefined : { 'last-event-id': lastEventId }
-    const response = await this.#send('GET', call, undefined, resume)
+    const response = await this.#send('GET', operation, undefined, resume)
     if (isEventStream(response)) return response
-    throw (await readRefusal(response, this.#http, call)).error
+    throw (await readRefusal(response, this.#endpoint, operation)).error
   }
 
-  async #read(response: HttpResponse, position: Position, outgoing?: Outgoing): Promise<void> {
+  async #read(response: HttpResponse, position: Position, request?: OutgoingRequest): Promise<void> {
     const inbox = this.#inbox
     let grace: ReturnType<typeof setTimeout> | undefined
     const giveUp =
-      outgoing &&
+      request &&
       ((): void => {
-        outgoing.fail(tooLarge(inbox.messageBytes))
+        request.fail(tooLarge(inbox.messageBytes))
         response.drop()
       })
     await readEvents(response, inbox.messageBytes, position, {
       event(data, type): void {
-        if (type === 'message') inbox.receive(data, outgoing)
+        if (type === 'message') inbox.receive(data, request)
         // Dropping the stream at once would cost its socket.
-        if (outgoing?.settled) grace ??= setTimeout(() => response.drop(), GRACE_MS)
+        if (request?.settled) grace ??= setTimeout(() => response.drop(), GRACE_MS)
       },
       overflowing: giveUp,
       oversized: giveUp ?? ((id) => inbox.oversized(id)),
@@ -196,21 +202,23 @@ export class Streamable implements Transport {
 
   #lost(response: HttpResponse): ClientError | undefined {
     if (response.status !== 404 || this.#session === undefined) return undefined
-    const error = new ClientError('session-lost', `${this.#http.name} no longer knows the session.`, { status: 404 })
+    const error = new ClientError('session-lost', `${this.#endpoint.name} no longer knows the session.`, {
+      status: 404,
+    })
     response.drop()
     this.#isLost = true
     this.#standing?.fail(error)
     this.#inbox.retire()
     return error
   }
+
+  /** What the operation's latest request carried, as text to compare. A DPoP proof is new each time, so it is left out. */
+  #credentialsOf(operation: Operation): string {
+    return JSON.stringify({ ...this.#endpoint.sentBy(operation), dpop: undefined })
+  }
 }
 
-/** What a call's latest request carried, as text to compare. A DPoP proof is new each time, and so is left out. */
-function credentialsOf({ credentials }: Call): string {
-  return JSON.stringify({ ...credentials, dpop: undefined })
-}
-
-/** `Call.sleep` would take the place of the wait for the response, which goes on meanwhile. */
+/** `Operation.sleep` would take the place of the wait for the response, which goes on meanwhile. */
 function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const wake = (): void => {

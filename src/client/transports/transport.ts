@@ -1,14 +1,14 @@
 import type { RequestId } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import type { Call } from '../operations/operation.ts'
+import type { Operation } from '../operations/operation.ts'
 
 /** A request that awaits its response. */
-export interface Outgoing {
+export interface OutgoingRequest {
   readonly id: number
   readonly method: string
   readonly text: string
-  readonly call: Call
+  readonly operation: Operation
   /** The parts of it that modern HTTP repeats in headers. */
   readonly mirrored: Record<string, string> | undefined
   readonly settled: boolean
@@ -23,7 +23,7 @@ export interface Inbox {
   /** Whether the user is listening for notifications. */
   readonly isWatched: boolean
   /** `origin` is the request on whose own stream the text came. */
-  receive(text: string, origin?: Outgoing, status?: number): void
+  receive(text: string, origin?: OutgoingRequest, status?: number): void
   /** A message went past `messageBytes` and was dropped. */
   oversized(id: RequestId | undefined): void
   /** Notifications may have been missed, and now arrive again. */
@@ -35,15 +35,18 @@ export interface Inbox {
   /** The session is gone. Requests in flight still get their own outcome. */
   retire(): void
   /** The connection is gone, and with it every request in flight. */
-  closed(error: Error): void
+  close(error: Error): unknown
 }
+
+/** How long to wait for a notification stream, since some servers send its headers only with the first event. */
+export const STREAM_OPEN_MS = 1000
 
 export interface Transport {
   /** Each request has a connection of its own, which carries headers and can be dropped. */
   readonly perRequest: boolean
-  request(outgoing: Outgoing): void
+  request(request: OutgoingRequest): void
   /** Sends a notification or a response. */
-  post(text: string, call: Call): Awaitable<void>
+  post(text: string, operation: Operation): Awaitable<void>
   /** Opens the way for messages that belong to no request, and tells whether the server has one. */
   listen(): Awaitable<boolean>
   close(): Awaitable<void>

@@ -2,9 +2,9 @@ import type { Revision } from '../../../protocol/revisions.ts'
 import type { Awaitable } from '../../../runtime/awaitable.ts'
 import type { AuthRequest, ClientAuth } from '../../client-auth.ts'
 import { ClientError } from '../../errors.ts'
-import type { Call } from '../../operations/operation.ts'
-import type { ClientOptions } from '../../options.ts'
-import type { HttpRequest, HttpResponse, Sender } from './sender.ts'
+import type { Operation } from '../../operations/operation.ts'
+import type { Settings } from '../../options.ts'
+import type { HttpRequest, HttpResponse, HttpSender } from './sender.ts'
 import { bearerHeader, checkedHeaders, checkedUrl } from './settings.ts'
 
 const MAX_REDIRECTS = 5
@@ -17,16 +17,17 @@ const ADVICE: [codes: RegExp, advice: string][] = [
 const CUT_OFF = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/
 
 /** Makes HTTP requests to one origin, with the user's headers and credentials, and to no other. */
-export class Requester {
+export class HttpEndpoint {
   readonly url: URL
   /** The user's own headers, which each request starts from. */
   readonly headers: Record<string, string>
   readonly #token: (() => Awaitable<string>) | undefined
   readonly #auth: ClientAuth | undefined
   readonly #fetch: typeof fetch | undefined
-  #sender: Sender | undefined
+  readonly #sent = new WeakMap<Operation, Record<string, string>>()
+  #sender: HttpSender | undefined
 
-  constructor(target: string | URL, options: ClientOptions) {
+  constructor(target: string | URL, options: Settings) {
     const { token, auth, headers } = options
     if (token !== undefined && auth) throw new TypeError('Give the client a token or auth, not both.')
     this.url = checkedUrl(target)
@@ -43,25 +44,30 @@ export class Requester {
 
   /** What a request would carry at this moment, beyond the fixed headers. Only `auth` may take a person's time. */
   async credentials(
-    call: Call,
+    operation: Operation,
     request: Pick<HttpRequest, 'url' | 'method'> = { url: this.url, method: 'POST' },
   ): Promise<Record<string, string> | undefined> {
-    if (this.#auth) return call.held(this.#auth.headers(this.#describe(request, call)))
+    if (this.#auth) return operation.held(this.#auth.headers(this.#describe(request, operation)))
     return this.#token && bearerHeader(await this.#token())
   }
 
+  /** The credentials that the operation's latest request carried. */
+  sentBy(operation: Operation): Record<string, string> | undefined {
+    return this.#sent.get(operation)
+  }
+
   /** Resolves to the response that is left after redirects and challenges. */
-  async send(request: HttpRequest, call: Call, revision: Revision | undefined): Promise<HttpResponse> {
+  async send(request: HttpRequest, operation: Operation, revision: Revision | undefined): Promise<HttpResponse> {
     const sender = this.#sender ?? (await this.#loadSender())
     const auth = this.#auth
     for (let redirects = 0, attempt = 1; ; ) {
-      const sent = auth || this.#token ? await this.credentials(call, request) : undefined
-      call.throwIfFailed()
-      call.credentials = sent
+      const sent = auth || this.#token ? await this.credentials(operation, request) : undefined
+      operation.throwIfFailed()
+      if (sent) this.#sent.set(operation, sent)
       const full = sent ? { ...request, headers: { ...request.headers, ...checkedHeaders(sent) } } : request
       let response: HttpResponse
       try {
-        response = await sender.send(full, call)
+        response = await sender.send(full, operation)
       } catch (cause) {
         throw this.networkError(cause)
       }
@@ -75,10 +81,17 @@ export class Requester {
       const mayChallenge = auth && sent && attempt <= MAX_CHALLENGES && request.method !== 'DELETE'
       if (!mayChallenge || (status !== 401 && status !== 403)) return response
       const header = (name: string): string | undefined => response.header(name.toLowerCase())
-      const failure = { ...this.#describe(request, call), status, header, sent, attempt, revision: revision?.version }
+      const failure = {
+        ...this.#describe(request, operation),
+        status,
+        header,
+        sent,
+        attempt,
+        revision: revision?.version,
+      }
       let isSpent = true
       try {
-        isSpent = await call.held(auth.challenged(failure))
+        isSpent = await operation.held(auth.challenged(failure))
         if (!isSpent) return response
       } finally {
         if (isSpent) response.drop()
@@ -100,8 +113,8 @@ export class Requester {
   }
 
   /** A server's text with every secret that it was sent blanked out, since refusals sometimes repeat them. */
-  redact(text: string, call: Call): string {
-    const values = [...Object.values({ ...this.headers, ...call.credentials }), ...this.url.searchParams.values()]
+  redact(text: string, operation: Operation): string {
+    const values = [...Object.values({ ...this.headers, ...this.sentBy(operation) }), ...this.url.searchParams.values()]
     const secrets = values.map((value) => value.trim().replace(/^\w+ +/, '')).filter(({ length }) => length >= 6)
     return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text)
   }
@@ -110,23 +123,23 @@ export class Requester {
     this.#sender?.close()
   }
 
-  async #loadSender(): Promise<Sender> {
+  async #loadSender(): Promise<HttpSender> {
     const { createSender } = await (this.#fetch ? import('./fetch-sender.ts') : import('#send'))
     this.#sender ??= createSender(this.#fetch)
     return this.#sender
   }
 
-  #describe({ url, method }: Pick<HttpRequest, 'url' | 'method'>, call: Call): AuthRequest {
+  #describe({ url, method }: Pick<HttpRequest, 'url' | 'method'>, operation: Operation): AuthRequest {
     const fetcher = this.#fetch ?? fetch
     // A browser's fetch refuses to be called as another object's method.
     return {
       endpoint: this.url,
       url,
       method,
-      background: call.options.background,
+      background: operation.options.background,
       fetch: (input, init) => fetcher(input, init),
       get signal() {
-        return call.signal
+        return operation.signal
       },
     }
   }

@@ -1,11 +1,11 @@
-import type { HttpResponse, Sender } from './sender.ts'
+import type { HttpResponse, HttpSender } from './sender.ts'
 
 /** Sends through `fetch`, on any runtime. */
-export function createSender(fetcher: typeof fetch = fetch): Sender {
+export function createSender(fetcher: typeof fetch = fetch): HttpSender {
   return {
     async send({ url, method, headers, body }, owner): Promise<HttpResponse> {
       const controller = new AbortController()
-      owner.hangUp = controller.abort.bind(controller)
+      owner.onHangUp(() => controller.abort())
       const response = await fetcher(url.href, { method, headers, body, redirect: 'manual', signal: controller.signal })
       const reader = response.body?.getReader()
       // An injected fetch may pay no heed to the signal, so the body is cancelled too.
@@ -14,7 +14,7 @@ export function createSender(fetcher: typeof fetch = fetch): Sender {
         controller.abort()
       }
       if (controller.signal.aborted) drop()
-      else owner.hangUp = drop
+      else owner.onHangUp(drop)
       return {
         status: response.status,
         header: (name) => response.headers.get(name) ?? undefined,

@@ -1,6 +1,6 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http'
 import { VERSION } from '../../version.ts'
-import type { Droppable, HttpRequest, HttpResponse, Sender } from './sender.ts'
+import type { Droppable, HttpRequest, HttpResponse, HttpSender } from './sender.ts'
 
 /** Below the five seconds after which many servers close an idle connection. */
 const IDLE_SOCKET_MS = 4000
@@ -12,7 +12,7 @@ const USER_AGENT = `pipit-mcp/${VERSION}`
  * A request written to a socket that the server has just closed fails exactly as one that made the server crash, so
  * it cannot be sent again. Requests therefore wait until the event loop has polled once more, and has seen the close.
  */
-export function createSender(): Sender {
+export function createSender(): HttpSender {
   let pool: Pool | undefined
   let queue: (() => void)[] = []
 
@@ -37,9 +37,7 @@ export function createSender(): Sender {
             resolve(new NodeResponse(response))
           })
           sent.on('error', (error) => (!isAnswered && mayResend(sent, request, error) ? start() : reject(error)))
-          // Named first: V8 makes a closure that is assigned straight to a property in the old generation.
-          const hangUp = (): void => void sent.destroy(new Error('The request was dropped.'))
-          owner.hangUp = hangUp
+          owner.onHangUp(() => sent.destroy(new Error('The request was dropped.')))
         } catch (error) {
           reject(error)
         }

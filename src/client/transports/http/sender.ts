@@ -17,14 +17,14 @@ export interface HttpResponse {
   drop(): void
 }
 
-/** Where a sender leaves the means to drop a request. Cheaper than an `AbortSignal` for each one. */
+/** The owner of a request, whom the sender tells how to drop it. This is cheaper than an `AbortSignal` for each. */
 export interface Droppable {
   readonly failed: boolean
-  hangUp: (() => void) | undefined
+  onHangUp(hangUp: () => void): void
 }
 
 /** The least that the client needs of HTTP. It follows no redirect. */
-export interface Sender {
+export interface HttpSender {
   send(request: HttpRequest, owner: Droppable): Promise<HttpResponse>
   close(): void
 }

@@ -1,5 +1,5 @@
 // The URL, headers and token that a client is given. No error here shows a value, since any may be a secret.
-import type { ClientOptions } from '../../options.ts'
+import type { Settings } from '../../options.ts'
 
 export function checkedUrl(target: string | URL): URL {
   const url = URL.canParse(target) ? new URL(target) : undefined
@@ -13,7 +13,7 @@ export function checkedUrl(target: string | URL): URL {
 }
 
 /** By names in lower case. One whose value is `undefined` is left out. */
-export function checkedHeaders(headers: ClientOptions['headers'] = {}): Record<string, string> {
+export function checkedHeaders(headers: Settings['headers'] = {}): Record<string, string> {
   const checked: Record<string, string> = {}
   for (const [name, given] of Symbol.iterator in headers ? headers : Object.entries(headers)) {
     if (given === undefined) continue

@@ -3,35 +3,22 @@ import { VERSION } from '../client/version.ts'
 import { taskClient } from '../extensions/tasks/index.ts'
 import { Client, ClientError, type ClientOptions, ErrorCode, type ProtocolVersion, ServerError } from '../index.ts'
 import { findRevision } from '../protocol/revisions.ts'
+import type { ClientCommand, Options } from './command.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
 import { headersOf, splitTarget, type Target, withUsualPath } from './target.ts'
 import { manyLines, oneLine } from './terminal/printable.ts'
 import { clearProgress, isInteractive, note } from './terminal/status.ts'
 
-export interface Options {
-  json?: boolean
-  raw?: boolean
-  ask?: boolean
-  header?: string[]
-  protocol?: ProtocolVersion
-  timeout?: number
-  clientId?: string
-}
-
-export interface Session {
-  client: Client
-  /** Aborts on Ctrl-C. */
-  signal: AbortSignal
-}
-
-/** Checks a command's operands before any server is started, and gives the work to do once it is connected. */
-export type Task = (operands: string[], options: Options) => Promise<(session: Session) => Promise<void>>
-
-export async function run(task: Task, words: string[], afterDashes: string[], options: Options): Promise<void> {
+export async function run(
+  command: ClientCommand,
+  words: string[],
+  afterDashes: string[],
+  options: Options,
+): Promise<void> {
   const [target, operands] = splitTarget(words, afterDashes)
   if (options.raw && process.stdout.isTTY) throw usage('--raw is for a pipe or a file, not for a terminal.')
-  const work = await task(operands, options)
+  const work = await command(operands, options)
   const settings = await settingsFor(target, options)
   const signal = interruption()
   let client: Client | undefined

@@ -1,0 +1,160 @@
+import type { Connectable } from '../../protocol/connection.ts'
+import { ErrorCode } from '../../protocol/errors.ts'
+import type { JsonRpcNotification } from '../../protocol/messages.ts'
+import { findRevision, PROTOCOL_VERSIONS, type Revision } from '../../protocol/revisions.ts'
+import { clientClosed, hasCode, report, ServerError } from '../errors.ts'
+import type { Operation } from '../operations/operation.ts'
+import type { Operations } from '../operations/operations.ts'
+import type { Settings } from '../options.ts'
+import { HttpEndpoint } from '../transports/http/endpoint.ts'
+import { openHttpSse } from '../transports/http-sse.ts'
+import { openLine } from '../transports/line.ts'
+import { StreamableHttp } from '../transports/streamable.ts'
+import { STREAM_OPEN_MS } from '../transports/transport.ts'
+import { DEFAULT_LOG_LEVEL, wantsLogs } from './capabilities.ts'
+import { ClientConnection } from './connection.ts'
+import { type Negotiation, negotiateHttp, negotiateLine, openPinned } from './negotiate.ts'
+
+export interface ConnectorListener {
+  connected(): void
+  notified(notification: JsonRpcNotification): void
+}
+
+/** Keeps a client connected: opens a connection when one is needed, and another after that one has ended. */
+export class Connector {
+  /** The latest connection, live or not. */
+  connection: ClientConnection | undefined
+  isClosed = false
+  readonly endpoint: HttpEndpoint | undefined
+  readonly #target: HttpEndpoint | Connectable
+  readonly #settings: Settings
+  readonly #operations: Operations
+  readonly #listener: ConnectorListener
+  readonly #pinned: Revision | undefined
+  readonly #unclosed = new Set<ClientConnection>()
+  readonly #logging = new WeakMap<ClientConnection, Promise<void>>()
+  #opening: { operation: Operation; connection: Promise<ClientConnection> } | undefined
+
+  constructor(
+    target: string | URL | Connectable,
+    settings: Settings,
+    operations: Operations,
+    listener: ConnectorListener,
+  ) {
+    const isUrl = typeof target === 'string' || target instanceof URL
+    if (!isUrl && typeof target?.connect !== 'function') {
+      throw new TypeError('A client needs a target: a URL, a Registry, or stdio({ command }).')
+    }
+    this.#pinned = findRevision(settings.protocolVersion)
+    if (settings.protocolVersion !== undefined && !this.#pinned) {
+      throw new RangeError(`protocolVersion must be one of ${PROTOCOL_VERSIONS.join(', ')}, or left out.`)
+    }
+    this.#target = isUrl ? new HttpEndpoint(target, settings) : target
+    if (this.#target instanceof HttpEndpoint) this.endpoint = this.#target
+    this.#settings = settings
+    this.#operations = operations
+    this.#listener = listener
+  }
+
+  get live(): ClientConnection | undefined {
+    return this.connection?.isLive ? this.connection : undefined
+  }
+
+  /** The live connection. Callers that find none share one handshake, and each may leave without ending it. */
+  async connect(operation: Operation): Promise<ClientConnection> {
+    if (this.isClosed) throw clientClosed()
+    if (this.live) return this.live
+    if (!this.#opening) {
+      const handshake = this.#operations.start('Connecting')
+      const connection = this.#open(handshake).finally(() => {
+        this.#opening = undefined
+        handshake.end()
+      })
+      this.#opening = { operation: handshake, connection }
+    }
+    operation.follow(this.#opening.operation)
+    const connection = await operation.wait(this.#opening.connection)
+    operation.touch()
+    return connection
+  }
+
+  /** Legacy servers keep one log level for the session. */
+  async enableLogs(connection: ClientConnection): Promise<void> {
+    if (connection.revision?.modern || !connection.server.capabilities.logging) return
+    if (!this.#logging.has(connection)) {
+      const params = { level: this.#settings.logLevel ?? DEFAULT_LOG_LEVEL }
+      const set = this.#operations.run('logging/setLevel', undefined, async (operation) => {
+        await connection.request(operation, operation.method, params).catch((error) => {
+          if (connection.isLive && !hasCode(error, ErrorCode.MethodNotFound)) report(this.#settings, error)
+        })
+      })
+      this.#logging.set(connection, set)
+    }
+    return this.#logging.get(connection)
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true
+    const error = clientClosed()
+    const opening = this.#opening?.connection.catch(() => {})
+    this.#operations.failAll(error)
+    await Promise.all([opening, ...[...this.#unclosed].map((connection) => connection.close(error))])
+    this.#operations.failAll(error)
+    this.endpoint?.close()
+  }
+
+  async #open(operation: Operation): Promise<ClientConnection> {
+    const connection = await this.#reconnect(operation)
+    const { onAsk, onSample, roots, onLog } = this.#settings
+    if (!connection.revision?.modern && (onAsk || onSample || roots || onLog)) {
+      // Calls work without the stream, and `listen()` tells why there is none.
+      const listening = connection.listen().catch(() => {})
+      await operation.within(STREAM_OPEN_MS, listening)
+    }
+    if (wantsLogs(this.#settings)) await operation.wait(this.enableLogs(connection))
+    operation.throwIfFailed()
+    this.#listener.connected()
+    this.connection = connection
+    return connection
+  }
+
+  /** A server that was legacy a moment ago is spared the probe, unless it then refuses. */
+  async #reconnect(operation: Operation): Promise<ClientConnection> {
+    const known = this.connection?.revision
+    if (this.#pinned || !known || known.modern || !known.streamable) return this.#negotiate(operation, this.#pinned)
+    return this.#negotiate(operation, known).catch((error) => {
+      const isRefused = error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'unsupported-version')
+      if (isRefused) return this.#negotiate(operation, undefined)
+      throw error
+    })
+  }
+
+  async #negotiate(operation: Operation, pinned: Revision | undefined): Promise<ClientConnection> {
+    let latest: ClientConnection | undefined
+    const open: Negotiation['open'] = async (kind) => {
+      await latest?.close()
+      operation.throwIfFailed()
+      operation.touch()
+      const target = this.#target
+      const connection: ClientConnection = new ClientConnection(this.#settings, this.#operations, {
+        notified: this.#listener.notified,
+        closed: () => this.#unclosed.delete(connection),
+      })
+      this.#unclosed.add(connection)
+      latest = connection
+      if (!(target instanceof HttpEndpoint))
+        await connection.open(operation.wait(openLine(target, connection, operation)))
+      else if (kind === 'sse') await connection.open(openHttpSse(target, connection, operation))
+      else await connection.open(new StreamableHttp(target, connection, this.#operations))
+      return connection
+    }
+    const negotiation = { open, operation, operations: this.#operations, settings: this.#settings }
+    try {
+      if (pinned) return await openPinned(negotiation, pinned)
+      return await (this.endpoint ? negotiateHttp(negotiation) : negotiateLine(negotiation))
+    } catch (error) {
+      await latest?.close()
+      throw error
+    }
+  }
+}
