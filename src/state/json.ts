@@ -1,4 +1,6 @@
+import { writeJson } from '../protocol/json.ts'
+
 /** A value as every backend keeps it. The text holds no NUL and no lone surrogate, so any database takes it. */
 export function toJson(value: unknown): string {
-  return JSON.stringify(value) ?? 'null'
+  return writeJson(value) ?? 'null'
 }

@@ -1,7 +1,9 @@
+import { readJson } from '../protocol/json.ts'
+import { checkOptions } from '../runtime/options.ts'
 import { FanOut } from './fan-out.ts'
 import type { Hub, HubEvent, HubListener, HubPage } from './hub.ts'
 import { toJson } from './json.ts'
-import { type Retention, retentionOf } from './retention.ts'
+import { RETENTION_OPTIONS, type Retention, type RetentionSettings, retentionOf } from './retention.ts'
 
 /** Linked twice: through the whole log for trimming, and through its topic for reading. */
 interface Entry {
@@ -15,7 +17,7 @@ interface Entry {
 
 /** The hub of a single process. It holds no timer: old events go when it is next used. */
 export class MemoryHub implements Hub {
-  readonly #retention: Required<Retention>
+  readonly #retention: RetentionSettings
   readonly #listeners = new FanOut()
   readonly #topics = new Map<string, { oldest: Entry; newest: Entry }>()
   readonly #undelivered: Entry[] = []
@@ -27,6 +29,7 @@ export class MemoryHub implements Hub {
   #name: string | undefined
 
   constructor(retention: Retention = {}) {
+    checkOptions('MemoryHub', retention, RETENTION_OPTIONS)
     this.#retention = retentionOf(retention)
   }
 
@@ -70,7 +73,7 @@ export class MemoryHub implements Hub {
   }
 
   #eventOf(entry: Entry): HubEvent {
-    return { cursor: this.#prefix + entry.position, data: JSON.parse(entry.json) }
+    return { cursor: this.#prefix + entry.position, data: readJson(entry.json) }
   }
 
   #append(entry: Entry): void {

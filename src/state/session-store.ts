@@ -1,5 +1,6 @@
-import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
+import { ErrorCode, ProtocolError, quote } from '../protocol/errors.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 
 /** A record as read. Its value is shared with other readers: never change it in place. */
 export interface Stored<T = unknown> {
@@ -19,6 +20,16 @@ export interface RecordOptions {
    * - `durable`: it is never evicted.
    */
   readonly standing?: 'unused' | 'live' | 'durable' | undefined
+}
+
+const RECORD_OPTIONS: OptionNames<RecordOptions> = { owner: true, standing: true }
+
+/** Refuses a misspelt option or standing, which would leave a record open to eviction. */
+export function checkRecordOptions(options: RecordOptions): void {
+  checkOptions('SessionStore.create', options, RECORD_OPTIONS)
+  const { standing = 'unused' } = options
+  if (standing === 'unused' || standing === 'live' || standing === 'durable') return
+  throw new TypeError(`SessionStore.create: the standing ${quote(standing)} is not "unused", "live" or "durable".`)
 }
 
 /** A store's refusal of a write that does not fit its caps. Nothing was written, and the caller is sent the message. */

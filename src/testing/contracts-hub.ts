@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { checkOptions } from '../runtime/options.ts'
 import type { Hub, HubEvent } from '../state/hub.ts'
 import {
   awkwardNames,
@@ -181,8 +182,10 @@ function overflowRule(maxEvents: number): Rule<Hub> {
  */
 export function hubContract(
   open: OpenWorker<{ hub: Hub }>,
-  { maxEvents }: { maxEvents?: number } = {},
+  options: { maxEvents?: number | undefined } = {},
 ): ContractCase[] {
+  checkOptions('hubContract', options, { maxEvents: true })
+  const { maxEvents } = options
   const overflow = maxEvents && { 'a cursor older than retention is a gap': overflowRule(maxEvents) }
   return casesOf(open, 'hub', { ...RULES, ...(overflow || {}) })
 }

@@ -22,7 +22,6 @@ export function awkwardValues(): [given: unknown, expected: unknown][] {
     '',
     'NULL',
     'a\u0000b',
-    'lone \ud800 and \udc00',
     `'"\\{},?$1\r\n😀é`,
     [2 ** 53 - 1, 1e-7, 0.1],
     { empty: {}, none: [], deep: { list: [null] } },

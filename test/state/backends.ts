@@ -1,8 +1,9 @@
+import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
 import { openPostgres } from 'pipit-mcp/postgres'
 import { openRedis } from 'pipit-mcp/redis'
 import { openSqlite } from 'pipit-mcp/sqlite'
 import { afterAll, beforeAll, describe, onTestFinished } from 'vitest'
-import { type Database, type Kind, lacking, startDatabase } from '../support/databases.ts'
+import { type Database, KINDS, type Kind, lacking, startDatabase } from '../support/databases.ts'
 
 export const OPEN = { sqlite: openSqlite, redis: openRedis, postgres: openPostgres }
 
@@ -26,6 +27,23 @@ export async function opened(kind: Kind, target, options = {}) {
   const backend = await OPEN[kind](target, { onError() {}, ...options })
   onTestFinished(() => backend.close())
   return backend
+}
+
+/** A suite for memory and for each database. `open` gives two workers' views of a new backend with these caps. */
+export function describeOnEveryBackend(suite: (open: (caps?: object) => Promise<object[]>) => void) {
+  describe('memory', () =>
+    suite(async ({ maxRecords, maxStoreBytes, ...retention } = {}) => {
+      const sessionStore = new MemorySessionStore({ maxRecords, maxBytes: maxStoreBytes })
+      return Array(2).fill({ sessionStore, hub: new MemoryHub(retention) })
+    }))
+  for (const kind of KINDS) {
+    describeOn(kind, (database) =>
+      suite(async (caps) => {
+        const options = { prefix: newPrefix(), timeoutMs: 20_000, ...caps }
+        return [await opened(kind, database().target, options), await opened(kind, database().target, options)]
+      }),
+    )
+  }
 }
 
 /** Subscribes, and gives the list that fills with the events' data and the word "gap". */

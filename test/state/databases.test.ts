@@ -21,7 +21,10 @@ function overSql(own, rows) {
     alive: async () => (await rows('SELECT 1')).length === 1,
     setFormat: (prefix) => rows(`UPDATE ${prefix}_state SET format = 99 RETURNING 1`),
     expiry: async (prefix) => (await rows(`SELECT expires FROM ${prefix}_records`))[0].expires,
-    leftovers: (prefix) => rows(`SELECT key FROM ${prefix}_records UNION ALL SELECT topic FROM ${prefix}_events`),
+    leftovers: (prefix) =>
+      rows(
+        `SELECT key FROM ${prefix}_records UNION ALL SELECT key FROM ${prefix}_ledger UNION ALL SELECT topic FROM ${prefix}_events`,
+      ),
   }
 }
 
@@ -123,7 +126,7 @@ for (const kind of KINDS) {
       const { expiry } = await CONNECT[kind](database().target)
       const prefix = newPrefix()
       const { sessionStore } = await open({ prefix })
-      await sessionStore.create('key', 1, HOUR)
+      await sessionStore.create('key', 1, HOUR, { standing: 'live' })
       const first = Number(await expiry(prefix))
       await new Promise((resolve) => setTimeout(resolve, 20))
       const touched = Date.now()

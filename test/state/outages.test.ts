@@ -38,13 +38,15 @@ for (const kind of KINDS) {
       expect(await b.sessionStore.get('new')).toBeUndefined()
     })
 
-    test('refuses to hold more than 256 MiB of events that wait', async () => {
+    test("refuses to hold more than 256 MiB of events that wait, but still takes a quiet topic's", async () => {
       const { hub } = await opened(kind, database().target, { prefix: newPrefix(), timeoutMs: 1000 })
       await database().stop()
       onTestFinished(() => database().start())
       const data = 'x'.repeat(16 * 2 ** 20)
-      const results = await Promise.allSettled(Array.from({ length: 17 }, () => hub.publish('topic', data)))
-      expect(results.at(-1).reason.message).toMatch(/already waiting/)
+      const flood = Array.from({ length: 17 }, () => hub.publish('topic', data))
+      const results = await Promise.allSettled([...flood, hub.publish('quiet', 1)])
+      expect(results.at(-2).reason.message).toMatch(/already waiting/)
+      expect(results.at(-1).reason.message).toMatch(/could not be used/)
     })
 
     if (kind === 'sqlite') return

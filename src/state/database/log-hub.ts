@@ -8,6 +8,8 @@ import type { Log, NewEvent } from './storage.ts'
 
 /** Publishers need not wait, so a database slower than they are would otherwise fill this process's memory. */
 const MOST_WAITING_BYTES = 256 * 2 ** 20
+/** Until twice that much waits, a topic with less than this is still served, so that a flood fails only its own events. */
+const QUIET_TOPIC_BYTES = 2 ** 20
 const EVENT_OVERHEAD_BYTES = 256
 /** The share of a cap that a worker appends before it trims, without waiting for the next sweep. */
 const TRIM_EVERY = 0.05
@@ -18,6 +20,7 @@ export class LogHub implements Hub {
   readonly #settings: Settings
   readonly #appends = new Batcher((events: NewEvent[]) => this.#append(events))
   readonly #heads = new Batcher<void, number>(async () => (await this.#log.bounds()).head)
+  readonly #waitingByTopic = new Map<string, number>()
   #reader: Reader | undefined
   #stopped = false
   #waitingBytes = 0
@@ -30,15 +33,16 @@ export class LogHub implements Hub {
 
   async publish(topic: string, data: unknown): Promise<void> {
     const json = toJson(data)
-    if (this.#waitingBytes > MOST_WAITING_BYTES) {
+    const bytes = json.length + EVENT_OVERHEAD_BYTES
+    const isQuiet = (this.#waitingByTopic.get(topic) ?? 0) + bytes <= QUIET_TOPIC_BYTES
+    if (this.#waitingBytes > MOST_WAITING_BYTES * (isQuiet ? 2 : 1)) {
       throw new Error('256 MiB of events are already waiting for the database. Publish less, or await each publish.')
     }
-    const bytes = json.length + EVENT_OVERHEAD_BYTES
-    this.#waitingBytes += bytes
+    this.#countWaiting(topic, bytes)
     try {
       await this.#appends.add({ topic: storedName(topic), json }, bytes)
     } finally {
-      this.#waitingBytes -= bytes
+      this.#countWaiting(topic, -bytes)
     }
   }
 
@@ -67,6 +71,13 @@ export class LogHub implements Hub {
     this.#stopped = true
     this.#reader?.stop()
     return this.#appends.settled()
+  }
+
+  #countWaiting(topic: string, bytes: number): void {
+    this.#waitingBytes += bytes
+    const ofTopic = (this.#waitingByTopic.get(topic) ?? 0) + bytes
+    if (ofTopic > 0) this.#waitingByTopic.set(topic, ofTopic)
+    else this.#waitingByTopic.delete(topic)
   }
 
   async #head(): Promise<number> {

@@ -8,6 +8,7 @@ import { FORMAT, type Storage } from './storage.ts'
 export async function openBackend(storage: Storage, settings: Settings): Promise<Backend> {
   try {
     checkFormat(await storage.prepare(), settings.prefix)
+    await storage.upgrade?.()
   } catch (error) {
     await storage.close()
     throw error
@@ -17,13 +18,13 @@ export async function openBackend(storage: Storage, settings: Settings): Promise
   let closing: Promise<void> | undefined
   const attempt = reportingOnce((error) => closing ?? settings.onError(error))
   const sweeper = setTimeout(async () => {
-    await attempt(storage.log.trim().then(() => storage.records.sweep?.()))
+    await attempt(storage.log.trim().then(() => storage.records.sweep()))
     if (!closing) sweeper.refresh()
   }, settings.sweepMs).unref()
 
   return {
     hub,
-    sessionStore: new RecordStore(storage.records),
+    sessionStore: new RecordStore(storage.records, settings.storeCaps),
     close(): Promise<void> {
       clearTimeout(sweeper)
       closing ??= hub.stop().then(() => storage.close())

@@ -1,3 +1,4 @@
+import { readJson } from '../../protocol/json.ts'
 import { FanOut } from '../fan-out.ts'
 import type { HubEvent } from '../hub.ts'
 import { reportingOnce } from './failure.ts'
@@ -7,7 +8,7 @@ import { WakeUp } from './wake-up.ts'
 const RETRY_MS = 200
 
 export function eventOf(position: number, json: string): HubEvent {
-  return { cursor: String(position), data: JSON.parse(json) }
+  return { cursor: String(position), data: readJson(json) }
 }
 
 /** A worker's one follower of the log. After an outage it goes on from where it was. */

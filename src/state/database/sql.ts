@@ -1,13 +1,5 @@
-import type { Retention } from '../retention.ts'
-import {
-  FORMAT,
-  INLINE_BYTES,
-  type Log,
-  type LogEntry,
-  PAGE_ENTRIES,
-  type Records,
-  type StoredText,
-} from './storage.ts'
+import type { RetentionSettings } from '../retention.ts'
+import { FORMAT, INLINE_BYTES, type Log, type LogEntry, PAGE_ENTRIES } from './storage.ts'
 
 export type Row = Record<string, unknown>
 /** Runs one statement, whose parameters are written `?`. */
@@ -23,12 +15,8 @@ export interface Dialect {
   readonly skipLocked: string
   /** A condition that holds for one trimming worker at a time. */
   readonly soleTrimmer: string
-}
-
-const SWEEP_ROWS = 1000
-
-export function storedText(row: Row): StoredText {
-  return { version: Number(row.version), json: row.data as string }
+  /** Selects the keys and integer values of a JSON object that is given as a parameter. */
+  readonly entries: string
 }
 
 /** The tables under one prefix, and the statements that both SQL databases take. */
@@ -37,6 +25,8 @@ export class Tables {
   readonly state: string
   readonly events: string
   readonly records: string
+  /** Each record's owner and standing. */
+  readonly ledger: string
   readonly #prefix: string
   readonly #dialect: Dialect
 
@@ -44,6 +34,7 @@ export class Tables {
     this.state = `"${prefix}_state"`
     this.events = `"${prefix}_events"`
     this.records = `"${prefix}_records"`
+    this.ledger = `"${prefix}_ledger"`
     this.#prefix = prefix
     this.#dialect = dialect
   }
@@ -63,6 +54,11 @@ export class Tables {
         key TEXT PRIMARY KEY, version ${number}, expires ${number}, data TEXT NOT NULL);
       CREATE INDEX IF NOT EXISTS "${this.#prefix}_records_expires" ON ${this.records} (expires);
       INSERT INTO ${this.state} SELECT ${FORMAT}, ${now} * 1000, 0, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM ${this.state});`
+  }
+
+  /** The ledger's own columns. A spare standing holds only while the record's expiry is still `expires`. */
+  get ledgerColumns(): string {
+    return `owner TEXT NOT NULL, standing TEXT NOT NULL, expires ${this.#dialect.integer} NOT NULL`
   }
 
   async format(query: Query): Promise<number> {
@@ -85,7 +81,7 @@ export class Tables {
     }))
   }
 
-  sharedLog(query: Query, retention: Required<Retention>): Omit<Log, 'append' | 'next'> {
+  sharedLog(query: Query, retention: RetentionSettings): Omit<Log, 'append' | 'next'> {
     const { state, events } = this
     const { now, soleTrimmer } = this.#dialect
     const caps = [retention.maxAgeMs, retention.maxEvents, retention.maxBytes].map((cap) =>
@@ -121,41 +117,6 @@ export class Tables {
              (SELECT head + 1 FROM ${state}))`,
           ...caps,
         )
-      },
-    }
-  }
-
-  sharedRecords(query: Query): Omit<Records, 'touch'> {
-    const { records } = this
-    const { now, skipLocked } = this.#dialect
-    const changes: (...statement: Parameters<Query>) => Promise<boolean> = async (sql, ...parameters) =>
-      (await query(`${sql} RETURNING 1`, ...parameters)).length > 0
-    return {
-      create: (key, json, { most }) =>
-        changes(
-          `INSERT INTO ${records} VALUES (?, 1, ${now} + ?, ?) ON CONFLICT (key)
-           DO UPDATE SET version = 1, expires = excluded.expires, data = excluded.data WHERE ${records}.expires <= ${now}`,
-          key,
-          most,
-          json,
-        ),
-      async get(key) {
-        const [row] = await query(`SELECT version, data FROM ${records} WHERE key = ? AND expires > ${now}`, key)
-        return row && storedText(row)
-      },
-      compareAndSet: (key, version, json, { most }) =>
-        changes(
-          `UPDATE ${records} SET version = version + 1, expires = ${now} + ?, data = ?
-           WHERE key = ? AND version = ? AND expires > ${now}`,
-          most,
-          json,
-          key,
-          version,
-        ),
-      delete: (key) => changes(`DELETE FROM ${records} WHERE key = ? AND expires > ${now}`, key),
-      async sweep() {
-        const expired = `SELECT key FROM ${records} WHERE expires <= ${now} LIMIT ${SWEEP_ROWS} ${skipLocked}`
-        while (await changes(`DELETE FROM ${records} WHERE key IN (${expired})`)) await new Promise(setImmediate)
       },
     }
   }

@@ -1,3 +1,5 @@
+import type { Ledger, Standing } from '../caps/ledger.ts'
+
 /** An event on its way in. Here and below, topics and keys are short and printable ASCII. */
 export interface NewEvent {
   readonly topic: string
@@ -43,22 +45,44 @@ export interface StoredText {
   readonly json: string
 }
 
-/** How long a record must live from now. A write gives it `most`; a touch writes only if it is outside the range. */
+/** How long a record must live from now. A touch writes only if it is outside the range, and then gives it `most`. */
 export interface Lifetime {
   readonly least: number
   readonly most: number
 }
 
-/** A `SessionStore` of text, timed by the database's clock. */
-export interface Records {
-  create(key: string, json: string, lifetime: Lifetime): Promise<boolean>
+/** The most records that one statement lists or removes, so that the database serves others in between. */
+export const PAGE_RECORDS = 1000
+
+export function* pagesOf<T>(items: readonly T[]): Generator<T[]> {
+  for (let start = 0; start < items.length; start += PAGE_RECORDS) yield items.slice(start, start + PAGE_RECORDS)
+}
+
+/** A record on its way in. */
+export interface NewRecord {
+  readonly key: string
+  readonly json: string
+  /** Of the key and the JSON together. */
+  readonly bytes: number
+  readonly ttlMs: number
+  readonly standing: Standing
+}
+
+/**
+ * A `SessionStore` of text, timed by the database's clock. The ledger lies beside the records, so that workers of the
+ * first release can share them. A record that such a worker made is not in it, and is neither counted nor evicted.
+ */
+export interface Records extends Ledger {
+  /** `owner` is empty for a record that has none. */
+  create(record: NewRecord, owner: string): Promise<boolean>
   get(key: string): Promise<StoredText | undefined>
   /** Gives the records that exist. */
   touch(lifetimes: ReadonlyMap<string, Lifetime>): Promise<Map<string, StoredText>>
-  compareAndSet(key: string, version: number, json: string, lifetime: Lifetime): Promise<boolean>
+  /** A durable record stays durable. */
+  compareAndSet(record: NewRecord, version: number): Promise<boolean>
   delete(key: string): Promise<boolean>
-  /** Removes expired records, where the database does not. */
-  sweep?(): Promise<void>
+  /** Removes what expired records leave behind. */
+  sweep(): Promise<void>
 }
 
 /** The layout of tables and keys. Raise it with any change that a running older worker would misread. */
@@ -70,6 +94,8 @@ export interface Storage {
   readonly records: Records
   /** Creates what is missing, safely beside other workers doing the same, and gives the format found. */
   prepare(): Promise<number>
+  /** Adds what state of this format has gained since its first release, and checks that the database can serve. */
+  upgrade?(): Promise<void>
   /** Also ends a waiting `Log.next`. */
   close(): Promise<void>
 }

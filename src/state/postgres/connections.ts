@@ -13,6 +13,8 @@ export interface PostgresPool {
 type Statement = string | { text: string; values: unknown[] }
 
 interface Client {
+  /** The server process's id, as the other end gave it when the connection was made. */
+  readonly processID: number
   query(statement: Statement): Promise<{ rows: Row[] }>
   on(event: 'error' | 'notification', listener: () => void): unknown
   off(event: 'error', listener: () => void): unknown
@@ -50,6 +52,13 @@ export class Connections {
     await this.#once(sql)
   }
 
+  /** Whether a pooler such as PgBouncer stands before the server. It tells its clients process ids of its own. */
+  async isPooled(): Promise<boolean> {
+    const [client, [row]] = await this.#borrow('SELECT pg_backend_pid() AS id')
+    this.#giveBack(client)
+    return row?.id !== client.processID
+  }
+
   /** Makes sure of a listening connection. `wake` is also called when it begins or breaks, as notices may be missed. */
   async listen(channel: string, wake: () => void): Promise<void> {
     if (this.#listener) return
@@ -84,9 +93,13 @@ export class Connections {
 
   async #once(statement: Statement): Promise<Row[]> {
     const [client, rows] = await this.#borrow(statement)
+    this.#giveBack(client)
+    return rows
+  }
+
+  #giveBack(client: Client): void {
     client.off('error', ignore)
     client.release(false)
-    return rows
   }
 
   /** Takes a connection and runs a first statement on it. The caller releases it, unless this rejects. */

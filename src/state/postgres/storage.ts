@@ -1,35 +1,35 @@
 import { within } from '../database/failure.ts'
 import type { Settings } from '../database/options.ts'
-import { storedText, Tables } from '../database/sql.ts'
+import { type Dialect, Tables } from '../database/sql.ts'
+import { sqlRecords, storedText, type WriteBoth } from '../database/sql-records.ts'
 import { IDLE_MS, type Log, PAGE_ENTRIES, type Records, type Storage } from '../database/storage.ts'
-import { WakeUp } from '../database/wake-up.ts'
+import { poll, WakeUp } from '../database/wake-up.ts'
 import { Connections, ignore, type PostgresPool } from './connections.ts'
+import { postgresSetup } from './setup.ts'
 
 const NOW = '(extract(epoch FROM statement_timestamp()) * 1000)::bigint'
 
-/** The log and the records in three tables. A pool that we did not make stays open. */
+/** A pooler may not carry notifications, so readers behind one look this often. */
+const POLL_MS = 20
+
+/** The log and the records in four tables. A pool that we did not make stays open. */
 export function postgresStorage(pool: PostgresPool, owned: boolean, settings: Settings): Storage {
   const { prefix, timeoutMs } = settings
   const connections = new Connections(pool, timeoutMs)
-  const tables = new Tables(prefix, {
+  const dialect: Dialect = {
     integer: 'bigint',
     now: NOW,
     skipLocked: 'FOR UPDATE SKIP LOCKED',
     soleTrimmer: `(SELECT pg_try_advisory_xact_lock(hashtext(current_schema() || ' ${prefix} trim')))`,
-  })
+    entries: 'SELECT key, value::bigint FROM json_each_text(?)',
+  }
+  const tables = new Tables(prefix, dialect)
   const wakeUp = new WakeUp()
   pool.on('error', ignore)
   return {
     log: postgresLog(connections, tables, wakeUp, settings),
-    records: postgresRecords(connections, tables),
-    async prepare() {
-      // Looking first lets workers run as a role that may not create tables.
-      const [known] = await connections.query('SELECT to_regclass(?) AS name', tables.state)
-      // IF NOT EXISTS alone fails when two workers create a table at the same moment.
-      const lock = `SELECT pg_advisory_xact_lock(hashtext('${prefix} schema'));`
-      if (!known?.name) await connections.script(lock + tables.schema)
-      return tables.format(connections.query)
-    },
+    records: postgresRecords(connections, tables, dialect),
+    ...postgresSetup(connections, tables, prefix),
     async close() {
       connections.close()
       wakeUp.wake()
@@ -41,6 +41,7 @@ export function postgresStorage(pool: PostgresPool, owned: boolean, settings: Se
 
 function postgresLog(connections: Connections, tables: Tables, wakeUp: WakeUp, settings: Settings): Log {
   const channel = `${settings.prefix}_events`
+  let isPooled: boolean | undefined
   // The state's row stays locked until the commit, so events appear in the order of their positions. With a sequence,
   // a slow transaction could add an event behind a reader.
   const append = `
@@ -71,8 +72,11 @@ function postgresLog(connections: Connections, tables: Tables, wakeUp: WakeUp, s
         events.map((event) => event.topic),
         events.map((event) => event.json),
       )
+      if (isPooled) wakeUp.wake()
     },
     async next(position) {
+      isPooled ??= await connections.isPooled()
+      if (isPooled) return poll(wakeUp, POLL_MS, () => tables.entriesAfter(connections.query, position))
       await connections.listen(channel, () => wakeUp.wake())
       await wakeUp.wait(IDLE_MS)
       const entries = await tables.entriesAfter(connections.queryListener, position)
@@ -82,7 +86,7 @@ function postgresLog(connections: Connections, tables: Tables, wakeUp: WakeUp, s
   }
 }
 
-function postgresRecords(connections: Connections, tables: Tables): Records {
+function postgresRecords(connections: Connections, tables: Tables, dialect: Dialect): Records {
   // Rows are locked in the order of their keys, so that two workers' batches cannot deadlock.
   const touch = `
     WITH found AS (
@@ -98,8 +102,12 @@ function postgresRecords(connections: Connections, tables: Tables): Records {
       UPDATE ${tables.records} AS r SET expires = ${NOW} + longest FROM due WHERE r.key = due.key
     )
     SELECT key, version, data FROM found`
+  const writeBoth: WriteBoth = async ([write, ...values], [note, ...noteValues]) => {
+    const both = `WITH written AS (${write} RETURNING key, expires), noted AS (${note}) SELECT 1 FROM written`
+    return (await connections.query(both, ...values, ...noteValues)).length > 0
+  }
   return {
-    ...tables.sharedRecords(connections.query),
+    ...sqlRecords(tables, dialect, connections.query, writeBoth),
     async touch(lifetimes) {
       const ranges = [...lifetimes.values()]
       const rows = await connections.query(

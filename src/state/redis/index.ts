@@ -1,16 +1,26 @@
+import type { OptionNames } from '../../runtime/options.ts'
 import { checkedUrl, loadDriver } from '../database/driver.ts'
 import { openBackend } from '../database/open.ts'
-import { type Backend, type BackendOptions, settingsOf } from '../database/options.ts'
-import { FORMAT, IDLE_MS } from '../database/storage.ts'
+import { BACKEND_OPTIONS, type Backend, type BackendOptions, settingsOf } from '../database/options.ts'
+import { IDLE_MS } from '../database/storage.ts'
 import { type Client, Connection } from './connection.ts'
 import { redisLog } from './log.ts'
 import { redisRecords } from './records.ts'
+import { prepareRedis } from './setup.ts'
 
 export type { Backend, BackendOptions }
 
+/** What `openRedis` takes. */
+export interface RedisOptions extends BackendOptions {
+  /** Accepts a Redis that evicts keys at its `maxmemory`, and may then lose anybody's session. Default: false. */
+  readonly allowEviction?: boolean | undefined
+}
+
+const REDIS_OPTIONS: OptionNames<RedisOptions> = { ...BACKEND_OPTIONS, allowEviction: true }
+
 /** What `createClient` of the package redis returns, connected or not. */
 export interface RedisClient {
-  readonly options?: { readonly socket?: object }
+  readonly options?: { readonly socket?: object | undefined; readonly keyPrefix?: unknown } | undefined
   duplicate(overrides?: never): unknown
 }
 
@@ -41,21 +51,27 @@ async function clientMaker(target: string | RedisClient, connectTimeout: number)
 
 /**
  * Shared state for workers on any number of machines, in Redis 6.2 or later. Needs the package redis.
- * A client of your own lends its address, credentials and TLS settings to the backend's two connections.
+ * A client of your own lends its address, credentials, TLS settings and `keyPrefix` to the backend's two connections.
+ *
+ * @example
+ * const backend = await openRedis('redis://cache.internal:6379')
+ * const registry = new Registry('catalog', '1.0', { ...backend })
  */
-export async function openRedis(target: string | RedisClient, options: BackendOptions = {}): Promise<Backend> {
-  const settings = settingsOf(options)
+export async function openRedis(target: string | RedisClient, options: RedisOptions = {}): Promise<Backend> {
+  const settings = settingsOf('openRedis', options, REDIS_OPTIONS)
   const create = await clientMaker(target, settings.timeoutMs)
+  if (typeof create().destroy !== 'function') {
+    throw new Error('openRedis needs release 5 or later of the package "redis". Install it: npm install redis@6')
+  }
+  // The driver adds its keyPrefix only to commands that it builds itself.
+  const prefix = `${(typeof target === 'string' ? '' : target.options?.keyPrefix) ?? ''}${settings.prefix}`
   const connection = new Connection(create, settings.timeoutMs)
   const blocking = new Connection(create, settings.timeoutMs + IDLE_MS)
   return openBackend(
     {
-      log: redisLog(connection, blocking, settings),
-      records: redisRecords(connection, settings.prefix),
-      async prepare() {
-        await connection.send('SET', `${settings.prefix}:format`, String(FORMAT), 'NX')
-        return Number(await connection.send('GET', `${settings.prefix}:format`))
-      },
+      log: redisLog(connection, blocking, prefix, settings),
+      records: redisRecords(connection, prefix),
+      prepare: () => prepareRedis(connection, prefix, options.allowEviction === true),
       async close() {
         blocking.close()
         connection.close()

@@ -1,5 +1,5 @@
-import type { Settings } from '../database/options.ts'
 import { IDLE_MS, INLINE_BYTES, type Log, PAGE_ENTRIES } from '../database/storage.ts'
+import type { RetentionSettings } from '../retention.ts'
 import { type Connection, script } from './connection.ts'
 
 /**
@@ -78,10 +78,15 @@ type Fields = [unknown, previous: string, unknown, topic: string, unknown, size:
 type Streams = [[name: string, entries: [id: string, fields: Fields][]]] | null
 
 /** The log as one stream. `blocking` is the reader's own connection, on which nothing else could be sent. */
-export function redisLog(connection: Connection, blocking: Connection, settings: Settings): Log {
-  const keys = KEYS.map((name) => `${settings.prefix}:${name}`)
+export function redisLog(
+  connection: Connection,
+  blocking: Connection,
+  prefix: string,
+  settings: RetentionSettings,
+): Log {
+  const keys = KEYS.map((name) => `${prefix}:${name}`)
   const caps = [settings.maxAgeMs, settings.maxEvents, settings.maxBytes].map((cap) => String(Math.min(cap, 2 ** 50)))
-  const follow = ['XREAD', 'COUNT', `${PAGE_ENTRIES}`, 'BLOCK', `${IDLE_MS}`, 'STREAMS', `${settings.prefix}:log`]
+  const follow = ['XREAD', 'COUNT', `${PAGE_ENTRIES}`, 'BLOCK', `${IDLE_MS}`, 'STREAMS', `${prefix}:log`]
   return {
     async append(events) {
       const values: string[] = []

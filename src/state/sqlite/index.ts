@@ -10,7 +10,7 @@ export type { Backend, BackendOptions, SqliteDatabase }
  * A path is opened with node:sqlite, or with the package better-sqlite3 where Node has no such module.
  */
 export async function openSqlite(target: string | SqliteDatabase, options: BackendOptions = {}): Promise<Backend> {
-  const settings = settingsOf(options)
+  const settings = settingsOf('openSqlite', options)
   const owned = typeof target === 'string'
   // SQLite takes an empty path for a private temporary file, which no other worker would see.
   if (owned ? target.trim() === '' : typeof target?.prepare !== 'function') {

@@ -1,7 +1,8 @@
 import type { Settings } from '../database/options.ts'
-import { type Dialect, type Row, storedText, Tables } from '../database/sql.ts'
-import { IDLE_MS, type Log, type Records, type Storage, type StoredText } from '../database/storage.ts'
-import { WakeUp } from '../database/wake-up.ts'
+import { type Dialect, type Row, Tables } from '../database/sql.ts'
+import { sqlRecords, storedText, type WriteBoth } from '../database/sql-records.ts'
+import type { Log, Records, Storage, StoredText } from '../database/storage.ts'
+import { poll, WakeUp } from '../database/wake-up.ts'
 import { Connection, type SqliteDatabase } from './connection.ts'
 
 const DIALECT: Dialect = {
@@ -9,6 +10,7 @@ const DIALECT: Dialect = {
   now: `CAST(round(unixepoch('subsec') * 1000) AS INTEGER)`,
   skipLocked: '',
   soleTrimmer: 'TRUE',
+  entries: 'SELECT key, value FROM json_each(?)',
 }
 
 /** SQLite cannot wake another process, so readers look this often. */
@@ -30,6 +32,14 @@ export function sqliteStorage(database: SqliteDatabase, owned: boolean, settings
         if (known.length === 0) database.exec(tables.schema)
       })
       return tables.format(connection.query)
+    },
+    async upgrade() {
+      // A trigger, since a database that we did not open may have its foreign keys turned off.
+      const ledger = `
+        CREATE TABLE IF NOT EXISTS ${tables.ledger} (key TEXT PRIMARY KEY, ${tables.ledgerColumns}) WITHOUT ROWID;
+        CREATE TRIGGER IF NOT EXISTS "${settings.prefix}_records_deleted" AFTER DELETE ON ${tables.records}
+        BEGIN DELETE FROM ${tables.ledger} WHERE key = old.key; END`
+      await connection.transaction('IMMEDIATE', () => database.exec(ledger))
     },
     async close() {
       connection.closed = true
@@ -62,25 +72,22 @@ function sqliteLog(connection: Connection, tables: Tables, wakeUp: WakeUp, setti
       })
       wakeUp.wake()
     },
-    async next(position) {
-      for (let waited = 0; waited < IDLE_MS; waited += POLL_MS) {
-        await wakeUp.wait(POLL_MS)
-        const entries = await tables.entriesAfter(connection.query, position)
-        if (entries.length === 0) continue
-        // More may follow, but the process's other work gets a turn first.
-        setImmediate(() => wakeUp.wake())
-        return entries
-      }
-      return []
-    },
+    next: (position) => poll(wakeUp, POLL_MS, () => tables.entriesAfter(connection.query, position)),
   }
 }
 
 function sqliteRecords(connection: Connection, tables: Tables): Records {
   const select = `SELECT version, expires, data FROM ${tables.records} WHERE key = ?`
   const extend = `UPDATE ${tables.records} SET expires = ? WHERE key = ?`
+  const writeBoth: WriteBoth = ([write, ...values], [note, ...noteValues]) =>
+    connection.transaction('IMMEDIATE', () => {
+      const [row] = connection.run(`${write} RETURNING key, expires`, ...values)
+      if (row)
+        connection.run(`WITH written (key, expires) AS (VALUES (?, ?)) ${note}`, row.key, row.expires, ...noteValues)
+      return row !== undefined
+    })
   return {
-    ...tables.sharedRecords(connection.query),
+    ...sqlRecords(tables, DIALECT, connection.query, writeBoth),
     touch: (lifetimes) =>
       connection.transaction('DEFERRED', () => {
         const found = new Map<string, StoredText>()
