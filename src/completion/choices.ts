@@ -1,86 +1,154 @@
-import type { Completion } from '../protocol/types.ts'
+import type { Principal } from '../protocol/principal.ts'
+import { type Awaitable, andThen } from '../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import type { Filled } from './conditions.ts'
-import type { Choice } from './corpus.ts'
-import { ANCHORS, buildIndex, type Index, type Match } from './search.ts'
-import { atOnce, inSlices } from './work.ts'
+import { type Choice, kindOf, type Matches, type Resolution, type Suggestion } from './entries.ts'
+import { GivenList } from './lists/given-list.ts'
+import { KeyedLists } from './lists/keyed-lists.ts'
+import { adding, deleting, type Lists, type Report } from './lists/lists.ts'
+import { LoadedList } from './lists/loaded-list.ts'
+import { MATCH_MODES, type Match } from './match-modes.ts'
 
-export type { Choice, Match }
+export type { Choice, Matches, Resolution, Suggestion, TitledValue } from './entries.ts'
+export type { Match }
+
+/** The part of a request's `ex` that a list may be chosen by. */
+export interface Caller {
+  readonly principal: Principal | undefined
+  readonly context: unknown
+  report(error: unknown): void
+}
 
 /** How `choices` matches, and how it keeps loaded values fresh. */
 export interface ChoicesOptions {
-  /** `'prefix'` (the default), `'word'` (also the start of any word), `'anywhere'`, or `'fuzzy'` (also one typo). */
+  /**
+   * `'prefix'` (the default), `'word'` (also the start of any word), `'anywhere'`, or `'fuzzy'` (also words in any
+   * order, abbreviations and typos).
+   */
   match?: Match | undefined
+  /** Makes the server refuse an argument that is not one of the values on offer. Default: `false`. */
+  strict?: boolean | undefined
   /** Milliseconds after which a request has the loader called again, in the background. Default: never. */
   ttl?: number | undefined
   /** Gets the error of a failed refresh. Default: the registry's `onError`, or the console outside a registry. */
   onError?: ((error: unknown) => void) | undefined
 }
 
-type Loader = () => Iterable<Choice> | PromiseLike<Iterable<Choice>>
-type Caller = { report(error: unknown): void }
-type Source<Answer> = (typed: string, filled?: Filled, caller?: Caller) => Answer
+/** The options of a source that has one list for each tenant, repository or the like. */
+export interface KeyedChoicesOptions<Ex = Caller> extends ChoicesOptions {
+  /** Names the list that serves a request. The loader gets this key. For `undefined`, nothing is on offer. */
+  key: (filled: Filled, ex: Ex) => string | undefined
+  /** The memory that the lists may hold between them. The least recently used are dropped. Default: 256 MiB. */
+  maxBytes?: number | undefined
+}
+
+/** A completion source whose list can change. `key` names one list of a source that has the `key` option. */
+export interface Choices<Answer = Awaitable<Matches>, Ex = Pick<Caller, 'report'>> {
+  (typed: string, filled?: Filled, ex?: Ex): Answer
+  /** Adds entries at the end. Each replaces any entry that has the same `value` and the same `when`. */
+  add(entries: Iterable<Choice>, key?: string): void
+  /** Removes every entry of these values. With no `key`, it removes them from every list. */
+  delete(values: Iterable<string>, key?: string): void
+  /** Reads the list again, or with no `key` every list. Requests wait for it. If it fails, the old values stay. */
+  refresh(key?: string): Promise<void>
+  /** Whether the server must `resolve` an argument before the handler gets it. */
+  readonly strict: boolean
+  /** The one value on offer that `text` is, or whose value, alias or title it equals once folded. */
+  resolve(text: string, filled?: Filled, ex?: Ex): Awaitable<Resolution>
+}
+
+type Loaded<Entry> = Iterable<Entry> | PromiseLike<Iterable<Entry>>
+/** A list with no titles and no descriptions answers with strings. */
+type MatchesOf<Entry> = Matches<unknown extends Entry ? string : SuggestionOf<Entry>>
+type SuggestionOf<Entry> = Entry extends { title: unknown } | { description: unknown } ? Suggestion : string
+
+const OPTIONS: OptionNames<KeyedChoicesOptions> = {
+  match: true,
+  strict: true,
+  ttl: true,
+  onError: true,
+  key: true,
+  maxBytes: true,
+}
 
 /**
  * A completion source backed by an index of `values`: a list, or a function that loads one on first use. It answers
- * with the best 100 matches and their exact total, and without a promise once the values are there.
+ * with the best 100 matches and their total, and without a promise once the values are there.
+ *
+ * @example
+ * const city = choices(['New York', 'São Paulo'], { match: 'fuzzy' })
+ * city('york new').values // ['New York']
+ *
+ * const branch = choices((repo) => listBranches(repo), { key: (filled) => filled.repo, ttl: 60_000 })
  */
-export function choices(values: Iterable<Choice>, options?: ChoicesOptions): Source<Completion>
-export function choices(
-  values: Iterable<Choice> | Loader,
+export function choices<Entry extends Choice>(
+  values: Iterable<Entry>,
   options?: ChoicesOptions,
-): Source<Completion | Promise<Completion>>
+): Choices<MatchesOf<Entry>>
+export function choices<Entry extends Choice, Ex = Caller>(
+  load: (key: string) => Loaded<Entry>,
+  options: KeyedChoicesOptions<Ex>,
+): Choices<Awaitable<MatchesOf<Entry>>, Ex>
+export function choices<Entry extends Choice>(
+  values: Iterable<Entry> | (() => Loaded<Entry>),
+  options?: ChoicesOptions,
+): Choices<Awaitable<MatchesOf<Entry>>>
 export function choices(
-  values: Iterable<Choice> | Loader,
-  { match = 'prefix', ttl = Number.POSITIVE_INFINITY, onError }: ChoicesOptions = {},
-): Source<Completion | Promise<Completion>> {
-  if (!Object.hasOwn(ANCHORS, match)) {
-    throw new TypeError(`choices(): "${match}" is not a match mode; use one of ${Object.keys(ANCHORS).join(', ')}.`)
-  }
-  if (typeof ttl !== 'number' || !(ttl >= 0)) {
-    throw new TypeError(`choices(): "ttl" is the ${typeof ttl} ${ttl}; give a number of milliseconds, 0 or more.`)
-  }
-  if (typeof values === 'function') return loaded(values, match, ttl, onError)
-  const index = atOnce(buildIndex(values, match))
-  return (typed, filled) => index.search(typed, filled)
-}
+  values: Iterable<Choice> | ((key: string) => Loaded<Choice>),
+  options: Partial<KeyedChoicesOptions> = {},
+): Choices<Awaitable<Matches>, Caller> {
+  checkChoicesOptions(options, typeof values === 'function')
+  const { match = 'prefix', strict = false, ttl = Number.POSITIVE_INFINITY, maxBytes = 256 * 2 ** 20 } = options
+  const { key, onError } = options
+  const indexing = { match, strict }
 
-function loaded(
-  loader: Loader,
-  match: Match,
-  ttl: number,
-  onError: ChoicesOptions['onError'],
-): Source<Completion | Promise<Completion>> {
-  let index: Index | undefined
-  let loading: Promise<Index> | undefined
-  let staleAt = 0
-
-  async function build(): Promise<Index> {
-    index = await inSlices(buildIndex(await loader(), match))
-    return index
-  }
-
-  function load(): Promise<Index> {
-    loading ??= build().finally(() => {
-      loading = undefined
-      // After a failure too, so that a database in trouble is not asked again at every keystroke.
-      staleAt = Date.now() + ttl
-    })
-    return loading
-  }
-
-  function report(error: unknown, caller: Caller | undefined): void {
+  const report: Report = (error, ex) => {
     if (onError) onError(error)
-    else if (caller) caller.report(error)
+    else if (ex) ex.report(error)
     else console.error('choices(): a refresh failed, so the old values stay in use.', error)
   }
 
-  return (typed, filled, caller) => {
-    if (!index) return load().then((first) => first.search(typed, filled))
-    if (!loading && Date.now() >= staleAt) {
-      load()
-        .catch((error) => report(error, caller))
-        .catch(console.error)
-    }
-    return index.search(typed, filled)
+  function createLists(): Lists<Caller> {
+    if (typeof values !== 'function') return new GivenList(values, indexing)
+    const loading = { indexing, ttl, report }
+    return key
+      ? new KeyedLists(values, key, maxBytes, loading)
+      : new LoadedList(values as () => Loaded<Choice>, loading)
+  }
+
+  function checkKey(method: string, given: string | undefined): string | undefined {
+    if (given === undefined || (key && typeof given === 'string')) return given
+    const fault = key ? `must be a string, not ${kindOf(given)}` : 'is only for a source that has the "key" option'
+    throw new TypeError(`choices().${method}(): a key ${fault}.`)
+  }
+
+  const lists = createLists()
+  const source = (typed: string, filled?: Filled, ex?: Caller) =>
+    andThen(lists.indexFor(filled, ex), (index) => index.search(typed, filled))
+
+  return Object.assign(source, {
+    strict,
+    add: (entries: Iterable<Choice>, key?: string) => lists.change(adding(entries), checkKey('add', key)),
+    delete: (values: Iterable<string>, key?: string) => lists.change(deleting(values), checkKey('delete', key)),
+    refresh: (key?: string) => lists.refresh(checkKey('refresh', key)),
+    resolve: (text: string, filled?: Filled, ex?: Caller) =>
+      andThen(lists.indexFor(filled, ex), (index) => index.resolve(text, filled)),
+  })
+}
+
+function checkChoicesOptions(options: Partial<KeyedChoicesOptions>, hasLoader: boolean): void {
+  checkOptions('choices()', options, OPTIONS)
+  const { match = 'prefix', strict = false, key } = options
+  if (!MATCH_MODES.includes(match)) {
+    throw new TypeError(`choices(): "${match}" is not a match mode; use one of ${MATCH_MODES.join(', ')}.`)
+  }
+  if (typeof strict !== 'boolean') throw new TypeError(`choices(): "strict" is ${kindOf(strict)}; give true or false.`)
+  for (const [name, unit] of [['ttl', 'milliseconds'] as const, ['maxBytes', 'bytes'] as const]) {
+    const amount = options[name]
+    if (amount === undefined || (typeof amount === 'number' && amount >= 0)) continue
+    throw new TypeError(`choices(): "${name}" is the ${typeof amount} ${amount}; give a number of ${unit}, 0 or more.`)
+  }
+  if (key !== undefined && !(typeof key === 'function' && hasLoader)) {
+    throw new TypeError('choices(): "key" must be a function, and the values a function that loads the list for a key.')
   }
 }

@@ -9,6 +9,7 @@ export type Choice =
   | string
   | {
       readonly value: string
+      readonly title?: string | undefined
       /** Other text that finds the value: `Germany` for `DE`. */
       readonly aliases?: readonly string[] | undefined
       /** Offers the entry only while each of these arguments is unfilled, or equal once folded. */
@@ -65,7 +66,7 @@ export function* readCorpus(list: Iterable<Choice>): Work<Corpus> {
       } else {
         checkEntry(entry, index)
         const firstKey = values.length
-        for (const name of [entry.value, ...(entry.aliases ?? [])]) {
+        for (const name of [...(entry.title ? [entry.title] : []), entry.value, ...(entry.aliases ?? [])]) {
           keys.push(fold(name))
           values.push(entry.value)
         }
