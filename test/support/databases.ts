@@ -2,7 +2,7 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
@@ -15,6 +15,8 @@ export interface Database {
   stop(): Promise<void>
   /** Starts it again on the same port and data. */
   start(): Promise<void>
+  /** Suspends a server's processes, so that it takes connections and answers nothing. Gives the function that resumes them. */
+  freeze?(): () => void
   remove(): Promise<void>
 }
 
@@ -53,6 +55,7 @@ const NEEDS = {
   sqlite: { 'a built better-sqlite3': () => [sqliteDatabase(':memory:').close()] },
   redis: { 'redis-server': () => findProgram('redis-server'), 'the package redis': () => require.resolve('redis') },
   postgres: { PostgreSQL: () => findProgram('initdb'), 'the package pg': () => require.resolve('pg') },
+  pgbouncer: { PgBouncer: () => findProgram('pgbouncer') },
   nginx: { nginx: () => findProgram('nginx') },
 }
 
@@ -80,10 +83,20 @@ export async function freePort() {
 /** A server process that says `ready` in its log when it is. */
 function daemon(command: string, args: string[], ready: RegExp, signal: NodeJS.Signals, options = {}) {
   let stop = async () => {}
+  let pid: number
   return {
     stop: () => stop(),
+    freeze() {
+      process.kill(pid, 'SIGSTOP')
+      const children = spawnSync('pgrep', ['-P', `${pid}`], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? []
+      for (const child of children) process.kill(Number(child), 'SIGSTOP')
+      return () => {
+        for (const id of [...children.splice(0), pid]) process.kill(Number(id), 'SIGCONT')
+      }
+    },
     async start() {
       const child = spawn(command, args, { ...options, env: { ...process.env, LC_ALL: 'C' } })
+      pid = child.pid as number
       const closed = once(child, 'close')
       const kill = () => child.kill(signal)
       process.once('exit', kill)
@@ -106,7 +119,7 @@ function daemon(command: string, args: string[], ready: RegExp, signal: NodeJS.S
   }
 }
 
-/** PostgreSQL refuses to run as root. */
+/** PostgreSQL and PgBouncer refuse to run as root. */
 function postgresUser(folder: string) {
   if (process.getuid?.() !== 0) return {}
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(spawnSync('id', [flag, 'postgres']).stdout))
@@ -131,32 +144,60 @@ const SERVERS = {
     }
   },
 
-  async redis(folder: string) {
+  async redis(folder: string, flags: string[]) {
     const port = await freePort()
     const args = ['--bind', '127.0.0.1', '--port', `${port}`, '--dir', folder, '--appendonly', 'yes', '--save', '']
-    const server = daemon(findProgram('redis-server'), args, /Ready to accept/, 'SIGKILL')
+    const server = daemon(findProgram('redis-server'), [...args, ...flags], /Ready to accept/, 'SIGKILL')
     return { target: `redis://127.0.0.1:${port}`, ...server }
   },
 
-  async postgres(folder: string) {
+  async postgres(folder: string, flags: string[]) {
     const port = await freePort()
     const options = { ...postgresUser(folder), cwd: folder }
     const initdb = findProgram('initdb')
     execFileSync(initdb, ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '-N'], options)
-    const args = ['-D', folder, '-h', '127.0.0.1', '-p', `${port}`, '-k', '']
+    const args = ['-D', folder, '-h', '127.0.0.1', '-p', `${port}`, '-k', '', ...flags]
     const server = daemon(join(initdb, '../postgres'), args, /ready to accept connections/, 'SIGQUIT', options)
     return { target: `postgres://postgres@127.0.0.1:${port}/postgres`, ...server }
   },
 }
 
-export async function startDatabase(kind: Kind): Promise<Database> {
+/** `flags` are added to the server's command line. */
+export async function startDatabase(kind: Kind, flags: string[] = []): Promise<Database> {
   const folder = mkdtempSync(join(tmpdir(), `pipit-${kind}-`))
-  const server = await SERVERS[kind](folder)
+  const server = await SERVERS[kind](folder, flags)
   await server.start()
   return {
     ...server,
     async remove() {
       await (kind === 'sqlite' ? server.start() : server.stop())
+      rmSync(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+/** PgBouncer with its default settings, in front of a PostgreSQL that `startDatabase` gave. */
+export async function startPgBouncer(postgres: Database, mode: 'session' | 'transaction') {
+  const folder = mkdtempSync(join(tmpdir(), 'pipit-pgbouncer-'))
+  const port = await freePort()
+  const settings = `
+    [databases]
+    * = host=127.0.0.1 port=${new URL(postgres.target).port} user=postgres
+    [pgbouncer]
+    listen_addr = 127.0.0.1
+    listen_port = ${port}
+    unix_socket_dir =
+    auth_type = any
+    pool_mode = ${mode}
+  `
+  writeFileSync(join(folder, 'pgbouncer.ini'), settings.replace(/^ +/gm, ''))
+  const options = { ...postgresUser(folder), cwd: folder }
+  const server = daemon(findProgram('pgbouncer'), ['pgbouncer.ini'], /process up/, 'SIGKILL', options)
+  await server.start()
+  return {
+    target: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    async remove() {
+      await server.stop()
       rmSync(folder, { recursive: true, force: true })
     },
   }
