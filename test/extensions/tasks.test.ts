@@ -452,13 +452,12 @@ describe('at another worker', () => {
     const asker = await open(first, { onAsk: () => YES })
     const unfinished = openTask(client, (await asker.callTool('book', {}, HANDLE)).task.id)
     await asks(unfinished, ['city', 'seat'])
-    const result = task.result()
     isDown = true
     release()
     await sleep(1800)
     isDown = false
     expect((await task.get()).status).not.toBe('failed')
-    expect(textOf(await result)).toBe('Done.')
+    expect(textOf(await task.result())).toBe('Done.')
     await asks(unfinished, ['city', 'seat'])
   })
 
