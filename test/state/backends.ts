@@ -1,8 +1,9 @@
+import pg from 'pg'
 import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
 import { openPostgres } from 'pipit-mcp/postgres'
 import { openRedis } from 'pipit-mcp/redis'
 import { openSqlite } from 'pipit-mcp/sqlite'
-import { afterAll, beforeAll, describe, onTestFinished } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
 import { type Database, KINDS, type Kind, lacking, startDatabase } from '../support/databases.ts'
 
 export const OPEN = { sqlite: openSqlite, redis: openRedis, postgres: openPostgres }
@@ -44,6 +45,32 @@ export function describeOnEveryBackend(suite: (open: (caps?: object) => Promise<
       }),
     )
   }
+}
+
+/** Runs statements on PostgreSQL, each in a transaction of its own, and gives the last one's rows. */
+export async function runSql(target: string, ...statements: string[]) {
+  const client = new pg.Client(target)
+  await client.connect()
+  try {
+    let rows = []
+    for (const statement of statements) rows = (await client.query(statement)).rows
+    return rows
+  } finally {
+    await client.end()
+  }
+}
+
+/** Uses each kind of operation once. */
+export async function expectToWork({ hub, sessionStore }) {
+  const name = crypto.randomUUID()
+  const list = await heard(hub, name)
+  await hub.publish(name, 1)
+  await expect.poll(() => list).toEqual([1])
+  expect((await hub.read(name)).events).toHaveLength(1)
+  await sessionStore.create(name, 1, 60_000, { owner: 'ann' })
+  await sessionStore.compareAndSet(name, 1, 2, 60_000, true)
+  expect(await sessionStore.touch(name, 60_000)).toEqual({ value: 2, version: 2 })
+  expect(await sessionStore.delete(name)).toBe(true)
 }
 
 /** Subscribes, and gives the list that fills with the events' data and the word "gap". */

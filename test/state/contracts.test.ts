@@ -1,8 +1,9 @@
 import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
 import { hubContract, sessionStoreContract } from 'pipit-mcp/testing'
-import { describe, expect, test } from 'vitest'
-import { KINDS } from '../support/databases.ts'
-import { describeOn, OPEN } from './backends.ts'
+import { createClient as createOlderClient } from 'redis5'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { KINDS, lacking, startPgBouncer } from '../support/databases.ts'
+import { describeOn, newPrefix, OPEN } from './backends.ts'
 
 const retention = { maxEvents: 1000 }
 
@@ -16,9 +17,29 @@ describe('memory', () => {
 })
 
 for (const kind of KINDS) {
-  describeOn(kind, (database) =>
-    keepsContracts(() => OPEN[kind](database().target, { ...retention, timeoutMs: 20_000 })),
-  )
+  describeOn(kind, (database) => {
+    function keepsContractsAt(target) {
+      const options = { ...retention, prefix: newPrefix(), timeoutMs: 20_000 }
+      keepsContracts(() => OPEN[kind](target(), options))
+    }
+
+    keepsContractsAt(() => database().target)
+
+    if (kind === 'redis') {
+      describe('with a client of redis 5', () => keepsContractsAt(() => createOlderClient({ url: database().target })))
+    }
+
+    if (kind === 'postgres') {
+      describe.skipIf(lacking('pgbouncer')).each(['session', 'transaction'])('through PgBouncer in %s mode', (mode) => {
+        let pooler: { target: string; remove(): Promise<void> }
+        beforeAll(async () => {
+          pooler = await startPgBouncer(database(), mode)
+        })
+        afterAll(() => pooler?.remove())
+        keepsContractsAt(() => pooler.target)
+      })
+    }
+  })
 }
 
 describe('the suites catch', () => {

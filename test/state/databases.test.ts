@@ -156,6 +156,10 @@ describe.each(KINDS)('opening %s', (kind) => {
     await expect(OPEN[kind](target)).rejects.toThrow(/Check that .* is set/)
   })
 
+  test('refuses an option that it does not know', async () => {
+    await expect(OPEN[kind]('unused', { prefx: 'a' })).rejects.toThrow(`${OPENER[kind]}: there is no option "prefx"`)
+  })
+
   test('refuses a prefix that is not a plain name', async () => {
     await expect(OPEN[kind]('unused', { prefix: 'a"; DROP' })).rejects.toThrow(/lower-case letters/)
   })

@@ -96,3 +96,9 @@ test('a cap that is not a positive number is refused by name', () => {
   expect(() => new MemoryHub({ maxEvents: 0 })).toThrow(/maxEvents/)
   expect(() => new MemorySessionStore({ maxBytes: Number.NaN })).toThrow(/maxBytes/)
 })
+
+test('an option that is not known is refused, and one that is undefined is absent', () => {
+  expect(() => new MemoryHub({ maxEvent: 1 })).toThrow(/Did you mean "maxEvents"/)
+  expect(() => new MemorySessionStore({ maxRecord: 1 })).toThrow(/Did you mean "maxRecords"/)
+  expect(new MemorySessionStore({ maxRecords: undefined }).create('key', 0, HOUR, { standing: undefined })).toBe(true)
+})

@@ -1,8 +1,8 @@
 // What users have stored must open, whole, in every later release.
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { KINDS } from '../support/databases.ts'
 import { modern, served, session } from '../support/raw-http.ts'
-import { describeOn, newPrefix, opened } from './backends.ts'
+import { describeOn, newPrefix, opened, runSql } from './backends.ts'
 import { lacksHistory, useRelease } from './released/release.ts'
 import { shop } from './released/shop.js'
 
@@ -67,6 +67,26 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
         await backend.hub.publish('news', { from: 'today' })
         const { events } = await backend.hub.read('news')
         expect(events.map(({ data }) => data.from)).toEqual(['the release', 'today'])
+      })
+
+      test("is kept whole, though it is more than today's caps allow", async () => {
+        const prefix = newPrefix()
+        const old = await startRelease(kind, database().target, prefix)
+        const carts = await Promise.all(Array.from({ length: 10 }, () => newCart(old.url)))
+        await old.stop()
+        const { url } = await served(shop(await opened(kind, database().target, { prefix, maxRecords: 3 })))
+        for (let count = 0; count < 10; count++) await session(url)
+        for (const cart of carts) expect(await addMilk(url, cart)).toBe('tea 🍵,milk')
+      })
+
+      test.runIf(kind === 'postgres')('can be written to under a publication of all tables', async () => {
+        const prefix = newPrefix()
+        await (await startRelease(kind, database().target, prefix)).stop()
+        await runSql(database().target, 'CREATE PUBLICATION everything FOR ALL TABLES')
+        onTestFinished(() => runSql(database().target, 'DROP PUBLICATION everything'))
+        const { hub } = await opened(kind, database().target, { prefix })
+        await hub.publish('news', { from: 'today' })
+        expect((await hub.read('news')).events).toHaveLength(2)
       })
 
       test("is shared by that release's workers and today's, as during a rolling upgrade", async () => {
