@@ -8,31 +8,41 @@ import { ClientError, invalidResponse } from './errors.ts'
 import type { Operation } from './operations/operation.ts'
 import type { Settings } from './options.ts'
 
-export type Handlers = Pick<Settings, 'onAsk' | 'onSample' | 'roots'>
+export type Handlers = Pick<Settings, 'onAsk' | 'onSample' | 'roots' | 'onRequest'>
+
+/** The handlers for one call. Its own come before the client's. */
+export function handlersFor({ onAsk, onRequest }: Pick<Handlers, 'onAsk' | 'onRequest'>, client: Handlers): Handlers {
+  return onRequest ? { onAsk, onRequest } : { ...client, onAsk: onAsk ?? client.onAsk }
+}
 
 export async function answer(
   question: unknown,
-  { onAsk, onSample, roots }: Handlers,
+  { onAsk, onSample, roots, onRequest }: Handlers,
   revision: Revision,
   signal: AbortSignal,
 ): Promise<object> {
   if (!isObject(question)) throw invalidResponse('The server sent an input request that is no object.')
   const params = isObject(question.params) ? question.params : {}
-  switch (question.method) {
+  const method = typeof question.method === 'string' ? question.method : ''
+  const unhandled = async (what: string): Promise<object> => {
+    if (!onRequest) throw new ClientError('cannot-answer', `The server sent ${what}.`)
+    return onRequest({ method, params }, { signal })
+  }
+  switch (method) {
     case 'elicitation/create': {
-      if (!onAsk) throw noHandler('a question', 'onAsk')
+      if (!onAsk) return unhandled('a question, and the client has no onAsk option for it')
       const asked = checkedQuestion(params)
       return completed(asked, await onAsk(asked, { signal }))
     }
     case 'sampling/createMessage':
-      if (!onSample) throw noHandler('a sampling request', 'onSample')
+      if (!onSample) return unhandled('a sampling request, and the client has no onSample option for it')
       if (!Array.isArray(params.messages)) throw invalidResponse('The server sent a sampling request with no messages.')
       return sampleFor(revision, await onSample(params as unknown as SampleParams, { signal }))
     case 'roots/list':
-      if (!roots) throw noHandler('a request for roots', 'roots')
+      if (!roots) return unhandled('a request for roots, and the client has no roots option for it')
       return { roots: typeof roots === 'function' ? await roots({ signal }) : roots }
     default:
-      throw new ClientError('cannot-answer', `The server asked for ${quote(question.method)}, which is unknown.`)
+      return unhandled(`a request for ${quote(method)}, which is unknown`)
   }
 }
 
@@ -43,16 +53,12 @@ export async function answerAll(
   options: Settings,
   revision: Revision,
 ): Promise<Fields> {
-  const handlers = { ...options, onAsk: operation.options.onAsk ?? options.onAsk }
+  const handlers = handlersFor(operation.options, options)
   const answers = Object.entries(inputRequests).map(async ([key, question]) => [
     key,
     await answer(question, handlers, revision, operation.signal),
   ])
   return Object.fromEntries(await operation.held(operation.wait(Promise.all(answers))))
-}
-
-function noHandler(what: string, option: string): ClientError {
-  return new ClientError('cannot-answer', `The server sent ${what}, and the client has no ${option} option for it.`)
 }
 
 function checkedQuestion(params: Fields): ElicitParams {

@@ -8,11 +8,13 @@ export interface AuthRequest {
   /** The URL of this very request, always within the endpoint's origin. */
   url: URL
   method: string
-  signal?: AbortSignal
+  signal?: AbortSignal | undefined
   /** The client makes it of its own accord. A token may be renewed for it, but nobody should be asked to sign in. */
-  background?: boolean
+  background?: boolean | undefined
   /** The client's `fetch` option, or the global one. Use it to reach an authorization server. */
   fetch: typeof fetch
+  /** True when the client was given no `fetch`, so that OAuth may connect by itself and check addresses after DNS. */
+  usesDefaultFetch?: boolean | undefined
 }
 
 /** A request that the server answered with 401 or 403. */
@@ -25,7 +27,7 @@ export interface AuthFailure extends AuthRequest {
   /** How often this request has been refused, from 1. */
   attempt: number
   /** Absent while the revision is still being negotiated. */
-  revision?: ProtocolVersion
+  revision?: ProtocolVersion | undefined
 }
 
 /** Supplies a client's credentials. Its time-outs stand still during both calls, since a person may be signing in. */

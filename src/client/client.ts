@@ -1,25 +1,27 @@
 import type { Connectable } from '../protocol/connection.ts'
 import { ErrorCode, quote } from '../protocol/errors.ts'
+import { writeJson } from '../protocol/json.ts'
 import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
-import type {
-  CacheHints,
-  CallToolResult,
-  CompleteResult,
-  CompletionRef,
-  Fields,
-  GetPromptResult,
-  Implementation,
-  Prompt,
-  ReadResourceResult,
-  Resource,
-  ResourceTemplate,
-  Result,
-  ServerCapabilities,
-  SubscriptionFilter,
-  Tool,
+import {
+  type CacheHints,
+  type CallToolResult,
+  type CompleteResult,
+  type CompletionRef,
+  FILTERED_NOTIFICATIONS,
+  type Fields,
+  type GetPromptResult,
+  type Implementation,
+  type Prompt,
+  type ReadResourceResult,
+  type Resource,
+  type ResourceTemplate,
+  type Result,
+  type ServerCapabilities,
+  type SubscriptionFilter,
+  type Tool,
 } from '../protocol/types.ts'
-import { FILTERED_NOTIFICATIONS } from '../protocol/types.ts'
+import { checkOptions } from '../runtime/options.ts'
 import type { Compiled } from '../schema/schema.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
 import type { ClientConnection } from './connection/connection.ts'
@@ -28,17 +30,27 @@ import { ClientError, hasCode, invalidResponse, report } from './errors.ts'
 import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
 import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
 import { checkTimeouts, Operations } from './operations/operations.ts'
-import type { CallOptions, ExtensionDeclaration, Settings } from './options.ts'
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  CLIENT_OPTIONS,
+  type CompleteOptions,
+  type ExtensionDeclaration,
+  FORWARD_OPTIONS,
+  type ForwardOptions,
+  type Settings,
+  SIGNAL_OPTION,
+} from './options.ts'
 import { ResultCache } from './requests/cache.ts'
 import { createDispatch, type Dispatch } from './requests/dispatch.ts'
 import { allPages, listIn } from './requests/pages.ts'
-import { createSend, type SendRequest } from './requests/send.ts'
+import { createSend, forwardedParams, type SendRequest } from './requests/send.ts'
 import { outputProblem, ToolIndex } from './requests/tool-index.ts'
 import { Subscription } from './subscriptions/subscription.ts'
-import type { AnySignature, MethodOf, Methods, NotificationOf, PromptArguments, Prompts, Tools } from './typed.ts'
+import type { AnySignature, MethodOf, Methods, NotificationOf, Prompts, Tools } from './typed.ts'
 
 export interface ClientOptions extends Settings {
-  extensions?: readonly ClientExtension[]
+  extensions?: readonly ClientExtension[] | undefined
 }
 
 /** Adds a protocol extension, or any behaviour around requests, to a client. */
@@ -49,17 +61,20 @@ export interface ExtensionContext extends CallContext {
   client: Client
 }
 
+/** Completing a tool's arguments is an extension of the protocol, which Pipit's servers have. */
+type ToolRef = { type: 'ref/tool'; name: string }
+
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
-
-export interface CompleteOptions extends CallOptions {
-  /** The other arguments, as far as they are filled in. */
-  arguments?: PromptArguments
-}
 
 /**
  * Talks to one MCP server of any revision: at a URL, over stdio, or in this process. It connects on first use, and
  * again after a lost connection. `Client<typeof registry>` checks names and arguments against that registry.
+ *
+ * @example
+ * const client = new Client('http://127.0.0.1:3000/mcp')
+ * const { content } = await client.callTool('add', { a: 20, b: 22 })
+ * await client.close()
  */
 export class Client<Server = unknown> implements AsyncDisposable {
   readonly #settings: Settings
@@ -70,11 +85,16 @@ export class Client<Server = unknown> implements AsyncDisposable {
   readonly #send: SendRequest
   readonly #dispatch: Dispatch
   readonly #arounds: ClientExtension[]
+  /** The names of a call's options, with those that the extensions add. */
+  readonly #callOptions: Record<string, true>
   #closing: Promise<void> | undefined
 
   constructor(url: string | URL, options?: ClientOptions)
   constructor(target: string | URL | (Server & Connectable) | Connectable, options?: ClientOptions)
   constructor(target: string | URL | Connectable, options: ClientOptions = {}) {
+    checkOptions('Client', options, CLIENT_OPTIONS)
+    const added = options.extensions?.flatMap(({ callOptions = [] }) => callOptions.map((name) => [name, true]))
+    this.#callOptions = { ...CALL_OPTIONS, ...Object.fromEntries(added ?? []) }
     this.#settings = options
     this.#operations = new Operations(options)
     this.#connector = new Connector(target, options, this.#operations, {
@@ -112,8 +132,14 @@ export class Client<Server = unknown> implements AsyncDisposable {
     return this.#connector.connection?.server.instructions
   }
 
+  /** False before the first use, and from the end of a connection until the next use. */
+  get isConnected(): boolean {
+    return this.#connector.live !== undefined
+  }
+
   /** Connects now, instead of on first use. */
   async initialize(options: Pick<CallOptions, 'signal'> = {}): Promise<void> {
+    checkOptions('initialize', options, SIGNAL_OPTION)
     // The handshake has time-outs of its own.
     await this.#connect({ ...NO_TIMEOUTS, signal: options.signal })
   }
@@ -142,6 +168,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     ...rest: Found['rest']
   ): Promise<CallToolResult<Found['output']>>
   async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
+    checkOptions('callTool', options, this.#callOptions)
     const params = { name, arguments: args }
     // A schema that cannot be used is found out before the tool has any effect.
     const loading = this.#tools.output(name)?.catch(() => this.#latestOutput(name, options))
@@ -173,35 +200,39 @@ export class Client<Server = unknown> implements AsyncDisposable {
     ...rest: Found['rest']
   ): Promise<GetPromptResult>
   async getPrompt(name: string, args: unknown = {}, options?: CallOptions): Promise<GetPromptResult> {
+    checkOptions('getPrompt', options, this.#callOptions)
     const result = await this.#request('prompts/get', { name, arguments: asStrings(args as Fields) }, options)
     listIn(result, 'messages', 'prompts/get')
     return result as unknown as GetPromptResult
   }
 
   async readResource(uri: string | URL, options?: CallOptions): Promise<ReadResourceResult> {
+    checkOptions('readResource', options, this.#callOptions)
     const result = await this.#request('resources/read', { uri: String(uri) }, options)
     listIn(result, 'contents', 'resources/read')
     return result as unknown as ReadResourceResult
   }
 
-  /** Suggestions for one argument of a prompt or template, given what has been typed of it. */
+  /** Suggestions for one argument of a prompt, template or tool, given what has been typed of it. */
   async complete(
-    ref: CompletionRef,
+    ref: CompletionRef | ToolRef,
     argument: { name: string; value: string },
     options?: CompleteOptions,
   ): Promise<CompleteResult> {
+    if (options) checkOptions('complete', options, { ...this.#callOptions, arguments: true })
+    const { arguments: filled, ...rest } = options ?? {}
     const params: Fields = { ref, argument }
-    if (options?.arguments && (await this.#connect(options)).revision?.completionContext) {
-      params.context = { arguments: asStrings(options.arguments) }
+    if (filled && (await this.#connect(rest)).revision?.completionContext) {
+      params.context = { arguments: asStrings(filled) }
     }
-    const result = await this.#request('completion/complete', params, options)
+    const result = await this.#request('completion/complete', params, rest)
     if (isObject(result.completion) && Array.isArray(result.completion.values))
       return result as unknown as CompleteResult
     throw invalidResponse('The result of completion/complete needs "completion.values", a list.')
   }
 
   /** Completion for an input box: it debounces, cancels the stale request, and never delivers an overtaken answer. */
-  completer(ref: CompletionRef, name: string, options?: CompleterOptions): Completer {
+  completer(ref: CompletionRef | ToolRef, name: string, options?: CompleterOptions): Completer {
     return createCompleter(
       async (value, filled, signal) =>
         (await this.complete(ref, { name, value }, { arguments: filled, signal })).completion,
@@ -211,6 +242,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   /** The notifications that `filter` asks for. It reconnects, and after a gap yields each change that it covers. */
   listen(filter: SubscriptionFilter, options: Pick<CallOptions, 'signal'> = {}): Subscription<NotificationOf<Server>> {
+    checkOptions('listen', options, SIGNAL_OPTION)
     const source = { operations: this.#operations, connector: this.#connector, send: this.#send }
     return new Subscription({ ...source, notified: this.#notified }, filter, options.signal)
   }
@@ -220,13 +252,39 @@ export class Client<Server = unknown> implements AsyncDisposable {
     method: Method,
     ...rest: MethodOf<Server, Method>['rest']
   ): Promise<Result & MethodOf<Server, Method>['output']>
-  request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
-    if (!isObject(params)) return Promise.reject(new TypeError(`The params of ${method} must be an object.`))
+  async request(method: string, params: unknown = {}, options?: CallOptions): Promise<unknown> {
     const needs = options?.needs
+    checkOptions('The needs option', needs, { id: true, name: true })
     if (needs && !this.#settings.extensions?.some(({ id }) => id === needs.id)) {
-      return Promise.reject(new TypeError(`${method} needs ${needs.name}. Add it to the client's extensions option.`))
+      throw new TypeError(`${method} needs ${needs.name}. Add it to the client's extensions option.`)
     }
-    return this.#request(method, { ...params }, options)
+    checkOptions('request', options, this.#callOptions)
+    return this.#request(method, { ...checkedParams(method, params) }, options)
+  }
+
+  /**
+   * Sends a request once, and resolves to its result as the server gave it, even one that asks for input or is a task.
+   * Nothing is checked, cached or repeated, and no extension's `around` runs. It is what a proxy is built on.
+   *
+   * @example
+   * const asked = await client.forward('tools/call', { name: 'book' }, { capabilities: { elicitation: {} } })
+   * const { requestState } = asked
+   * await client.forward('tools/call', { name: 'book', inputResponses, requestState })
+   */
+  async forward(method: string, params: object = {}, options?: ForwardOptions): Promise<Result & Fields> {
+    checkOptions('forward', options, FORWARD_OPTIONS)
+    const sent = forwardedParams(checkedParams(method, params))
+    return this.#operations.run(method, options, async (operation) => {
+      const connection = await this.#connector.connect(operation)
+      if (options?.onLog) await this.#connector.enableLogs(connection, operation)
+      return this.#send(connection, operation, sent)
+    })
+  }
+
+  /** Sends a notification, such as `notifications/roots/list_changed`. */
+  async notify(method: string, params?: object): Promise<void> {
+    const message = { jsonrpc: '2.0', method, params: params && checkedParams(method, params) } as const
+    await (await this.#connect(undefined)).postAlone(message)
   }
 
   /** Rejects the calls in flight, and ends the session or the server's process. */
@@ -283,6 +341,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     field: Field,
     options: CallOptions | undefined,
   ): Promise<Listing<Field, Item>> {
+    checkOptions(method, options, this.#callOptions)
     const page = (params: Fields, using: CallOptions): Promise<Fields> => this.#request(method, params, using)
     const shared = inSeries(options)
     const listing = await allPages(method, field, page, shared).catch((error) => {
@@ -294,9 +353,14 @@ export class Client<Server = unknown> implements AsyncDisposable {
   }
 }
 
+function checkedParams(method: string, params: unknown): Fields {
+  if (isObject(params)) return params
+  throw new TypeError(`The params of ${method} must be an object.`)
+}
+
 function asStrings(args: Fields): Record<string, string> {
   const given = Object.entries(args).filter(([, value]) => value !== undefined && value !== null)
   return Object.fromEntries(
-    given.map(([name, value]) => [name, typeof value === 'object' ? JSON.stringify(value) : String(value)]),
+    given.map(([name, value]) => [name, typeof value === 'object' ? writeJson(value) : String(value)]),
   )
 }

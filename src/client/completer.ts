@@ -1,11 +1,14 @@
 import type { Completion } from '../protocol/types.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 
 export interface CompleterOptions {
   /** How long typing must pause before the server is asked. Default: 100. */
-  debounceMs?: number
+  debounceMs?: number | undefined
   /** Ends the completer, as when its input box goes away. */
-  signal?: AbortSignal
+  signal?: AbortSignal | undefined
 }
+
+const OPTIONS: OptionNames<CompleterOptions> = { debounceMs: true, signal: true }
 
 /** Call it on each keystroke. It resolves to `undefined` once a newer call, or `cancel`, has overtaken it. */
 export interface Completer {
@@ -15,7 +18,9 @@ export interface Completer {
 
 type Complete = (typed: string, filled: Record<string, string> | undefined, signal: AbortSignal) => Promise<Completion>
 
-export function createCompleter(complete: Complete, { debounceMs = 100, signal }: CompleterOptions = {}): Completer {
+export function createCompleter(complete: Complete, options: CompleterOptions = {}): Completer {
+  checkOptions('completer', options, OPTIONS)
+  const { debounceMs = 100, signal } = options
   let overtake: (() => void) | undefined
   const cancel = (): void => overtake?.()
   signal?.addEventListener('abort', cancel, { once: true })

@@ -1,4 +1,5 @@
 import { isObject, type JsonRpcError } from '../protocol/messages.ts'
+import { checkOptions } from '../runtime/options.ts'
 
 /** A JSON-RPC error that the server sent. `status` is the HTTP status it came with, where that was no success. */
 export class ServerError extends Error {
@@ -43,7 +44,8 @@ export class ClientError extends Error {
   readonly code: ClientErrorCode
   readonly status: number | undefined
 
-  constructor(code: ClientErrorCode, message: string, options: { cause?: unknown; status?: number } = {}) {
+  constructor(code: ClientErrorCode, message: string, options: { cause?: unknown; status?: number | undefined } = {}) {
+    checkOptions('ClientError', options, { cause: true, status: true })
     super(message, options)
     this.code = code
     this.status = options.status
@@ -75,6 +77,14 @@ export function invalidResponse(message: string): ClientError {
 
 export function tooLarge(bytes: number): ClientError {
   return new ClientError('too-large', `The server sent a message larger than the messageBytes option (${bytes}).`)
+}
+
+/** `refusal` is how the server showed it. */
+export function sessionLost(refusal: unknown): ClientError {
+  return new ClientError('session-lost', 'The server no longer knows the session.', {
+    cause: refusal,
+    status: statusOf(refusal),
+  })
 }
 
 export function clientClosed(): ClientError {

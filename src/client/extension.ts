@@ -26,13 +26,11 @@ export interface CallContext {
   answer(inputRequests: Record<string, InputRequest>, signal?: AbortSignal): Promise<Fields>
 }
 
+type Next = (request?: ClientRequest) => Promise<Result & Fields>
+
 export interface Around<Context> {
   /** Runs around each request once the client is connected. Each `next` has time-outs of its own. */
-  around?(
-    request: ClientRequest,
-    next: (request?: ClientRequest) => Promise<Result & Fields>,
-    context: Context,
-  ): Promise<Result>
+  around?: ((request: ClientRequest, next: Next, context: Context) => Promise<Result>) | undefined
 }
 
 export function contextOf(

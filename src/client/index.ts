@@ -2,7 +2,6 @@ export {
   Client,
   type ClientExtension,
   type ClientOptions,
-  type CompleteOptions,
   type ExtensionContext,
   type Listing,
 } from './client.ts'
@@ -10,7 +9,7 @@ export type { AuthFailure, AuthRequest, ClientAuth } from './client-auth.ts'
 export type { Completer, CompleterOptions } from './completer.ts'
 export { ClientError, type ClientErrorCode, isTransient, ServerError } from './errors.ts'
 export type { ClientRequest } from './extension.ts'
-export type { AskContext, CallOptions, Traffic } from './options.ts'
+export type { AskContext, CallOptions, CompleteOptions, ForwardOptions, ServerRequest, Traffic } from './options.ts'
 export { allPages } from './requests/pages.ts'
 export type { ServerNotification, Subscription } from './subscriptions/subscription.ts'
 export type { AnySignature, Signature } from './typed.ts'

@@ -40,8 +40,6 @@ export interface AnySignature {
   output: unknown
 }
 
-export type PromptArguments = Record<string, string | number | boolean | undefined>
-
 export type Tools<Server> = Table<OfKind<Server, 'tool'>, unknown>
 export type Prompts<Server> = Table<OfKind<Server, 'prompt'>, unknown>
 export type Methods<Server> = Table<OfKind<Server, 'method'>, Fields>

@@ -4,18 +4,21 @@ import { ClientError } from '../client/errors.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import { LineBatch } from './line-batch.ts'
 import { adoptTree, endTree, HAS_GROUPS } from './process-tree.ts'
 
 export interface StdioOptions {
   command: string
-  args?: readonly string[]
+  args?: readonly string[] | undefined
   /** Added to the few variables that any program needs, such as PATH. Pass `process.env` to hand over all of them. */
-  env?: Record<string, string | undefined>
-  cwd?: string | URL
+  env?: Record<string, string | undefined> | undefined
+  cwd?: string | URL | undefined
   /** Where the program's stderr goes. Default: to this process's own. */
-  stderr?: 'inherit' | 'ignore' | ((text: string) => void)
+  stderr?: 'inherit' | 'ignore' | ((text: string) => void) | undefined
 }
+
+const OPTIONS: OptionNames<StdioOptions> = { command: true, args: true, env: true, cwd: true, stderr: true }
 
 /** Whatever else this process has in its environment may be a secret. */
 const INHERITED =
@@ -28,6 +31,7 @@ const DRAIN_MS = 200
 
 /** A `Client` target: a program that serves MCP on its stdin and stdout. It is started on first use, with no shell. */
 export function stdio(options: StdioOptions): Connectable {
+  checkOptions('stdio', options, OPTIONS)
   if (typeof options?.command !== 'string' || options.command === '') {
     throw new TypeError("stdio() needs a command, as in stdio({ command: 'node', args: ['server.js'] }).")
   }

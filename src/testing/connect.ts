@@ -1,25 +1,30 @@
 import { Client, type ClientOptions } from '../client/client.ts'
+import { CLIENT_OPTIONS } from '../client/options.ts'
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import { quote } from '../protocol/errors.ts'
 import type { ElicitParams, ElicitResult, Root, SampleResult } from '../protocol/input.ts'
 import type { Principal } from '../protocol/principal.ts'
 import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../protocol/revisions.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 
 /** What the server is told when it asks. Anything else that it asks for fails the call. */
 export interface Answers {
   /** Answers in the order of the questions, or each under a part of its question's message. */
-  ask?: readonly ElicitResult[] | Record<string, ElicitResult>
+  ask?: readonly ElicitResult[] | Record<string, ElicitResult> | undefined
   /** What the model says, in order. A string is its text. */
-  sample?: readonly (string | SampleResult)[]
-  roots?: readonly Root[]
+  sample?: readonly (string | SampleResult)[] | undefined
+  roots?: readonly Root[] | undefined
 }
 
 export interface ConnectOptions extends ClientOptions {
   /** Who the registry takes the caller to be. */
-  principal?: Principal
-  answers?: Answers
+  principal?: Principal | undefined
+  answers?: Answers | undefined
 }
+
+const OPTIONS: OptionNames<ConnectOptions> = { ...CLIENT_OPTIONS, principal: true, answers: true }
+const ANSWERS: OptionNames<Answers> = { ask: true, sample: true, roots: true }
 
 interface InProcess {
   connect(receiver: Receiver, options: { principal?: Principal }): Awaitable<Connection>
@@ -28,10 +33,13 @@ interface InProcess {
 /** An initialized client of a registry in this process. Messages pass as text, just as they do over a wire. */
 export async function connect<Server extends InProcess>(
   registry: Server,
-  { principal, answers, ...options }: ConnectOptions = {},
+  given: ConnectOptions = {},
 ): Promise<Client<Server>> {
+  checkOptions('connect', given, OPTIONS)
+  checkOptions('The answers option', given.answers, ANSWERS)
+  const { principal, answers, ...options } = given
   const target: Connectable = { connect: (receiver) => registry.connect(receiver, { principal }) }
-  const client = new Client<Server>(target, { ...(answers && canned(answers)), ...options })
+  const client = new Client<Server>(target, answers ? withAnswers(options, answers) : options)
   await client.initialize()
   return client
 }
@@ -42,6 +50,8 @@ export async function everyRevision<Server extends InProcess>(
   test: (client: Client<Server>, revision: ProtocolVersion) => unknown,
   options: Omit<ConnectOptions, 'protocolVersion'> = {},
 ): Promise<void> {
+  const { protocolVersion: _, ...known } = OPTIONS
+  checkOptions('everyRevision', options, known)
   for (const protocolVersion of PROTOCOL_VERSIONS) {
     let client: Client<Server> | undefined
     try {
@@ -62,6 +72,12 @@ function named(error: unknown, prefix: string): Error {
   if (!Reflect.set(error, 'message', prefix + message)) return new Error(prefix + message, { cause: error })
   error.stack = stack?.replace(message, () => error.message)
   return error
+}
+
+/** An option that is given comes before a canned one, unless it is `undefined`. */
+function withAnswers(options: ClientOptions, answers: Answers): ClientOptions {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined)
+  return { ...canned(answers), ...Object.fromEntries(given) }
 }
 
 function canned({ ask, sample = [], roots }: Answers): ClientOptions {

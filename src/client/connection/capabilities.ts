@@ -1,6 +1,13 @@
 // What the client says of itself, in the terms of one revision.
 import type { Revision } from '../../protocol/revisions.ts'
-import { type ClientCapabilities, type Fields, type Implementation, META } from '../../protocol/types.ts'
+import {
+  type ClientCapabilities,
+  type Fields,
+  type Implementation,
+  LOG_LEVELS,
+  type LogLevel,
+  META,
+} from '../../protocol/types.ts'
 import type { Settings } from '../options.ts'
 import { VERSION } from '../version.ts'
 
@@ -15,9 +22,10 @@ export function infoFor(revision: Revision, { info = DEFAULT_INFO }: Settings): 
 export function capabilitiesFor(revision: Revision, options: Settings): ClientCapabilities {
   const { roots, sampling, elicitation, extensions, ...capabilities } = options.capabilities ?? {}
   const declared: ClientCapabilities = capabilities
-  if (options.roots) declared.roots = revision.modern ? {} : (roots ?? {})
-  if (options.onSample) declared.sampling = (revision.samplingTools && sampling) || {}
-  if (options.onAsk && revision.elicitation !== 'none') {
+  const { onRequest } = options
+  if (options.roots || (onRequest && roots)) declared.roots = revision.modern ? {} : (roots ?? {})
+  if (options.onSample || (onRequest && sampling)) declared.sampling = (revision.samplingTools && sampling) || {}
+  if ((options.onAsk || (onRequest && elicitation)) && revision.elicitation !== 'none') {
     declared.elicitation = revision.elicitation === 'rich' ? (elicitation ?? { form: {}, url: {} }) : {}
   }
   const added = (options.extensions ?? []).flatMap(({ id, settings, modernOnly }) =>
@@ -35,11 +43,20 @@ export function wantsLogs({ onLog, logLevel }: Settings): boolean {
 
 export const DEFAULT_LOG_LEVEL = 'info'
 
+/** False where either level is absent or unknown. */
+export function isLessSevere(level: LogLevel, than: LogLevel | undefined): boolean {
+  return than !== undefined && LOG_LEVELS.includes(level) && LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(than)
+}
+
 /** The `_meta` by which a modern request stands alone. */
-export function envelopeFor(revision: Revision, options: Settings): Fields {
+export function envelopeFor(
+  revision: Revision,
+  options: Settings,
+  capabilities = capabilitiesFor(revision, options),
+): Fields {
   return {
     [META.protocolVersion]: revision.version,
-    [META.clientCapabilities]: capabilitiesFor(revision, options),
+    [META.clientCapabilities]: capabilities,
     [META.clientInfo]: infoFor(revision, options),
     ...(wantsLogs(options) && { [META.logLevel]: options.logLevel ?? DEFAULT_LOG_LEVEL }),
   }

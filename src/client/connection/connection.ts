@@ -22,14 +22,18 @@ import { BACKGROUND, type Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
 import type { Settings } from '../options.ts'
 import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
+import { isLessSevere } from './capabilities.ts'
 import { metaOf, paramsWithout, parseMessages } from './messages.ts'
-import { type PendingRequest, PendingRequests, sharedHandler } from './pending-requests.ts'
+import { type PendingRequest, PendingRequests, sharedOption } from './pending-requests.ts'
 import { requestText } from './request-text.ts'
 import { ServerRequests } from './server-requests.ts'
 
 export interface ConnectionListener {
   /** Sees each notification that belongs to no call, before any watcher does. */
   notified(notification: JsonRpcNotification): void
+  /** It takes no new requests. */
+  ended(reason: Error): void
+  /** Its transport is closed too. */
   closed(): void
 }
 
@@ -201,8 +205,10 @@ export class ClientConnection implements Inbox {
     await this.requestAlone('ping').catch(() => {})
   }
 
-  retire(): void {
+  retire(reason: Error): void {
+    const wasLive = this.isLive
     this.isLive = false
+    if (wasLive) this.#listener.ended(reason)
     for (const watcher of this.#watchers) watcher.ended()
     if (this.#pending.size === 0) void this.close()
   }
@@ -214,7 +220,7 @@ export class ClientConnection implements Inbox {
       request.fail(error)
       if (this.#transport.perRequest) request.operation.hangUp()
     }
-    this.retire()
+    this.retire(error)
     this.#serverRequests.withdrawAll(error)
     this.#closing = (async () => this.#transport?.close())()
       .catch((fault) => report(this.#settings, fault))
@@ -231,8 +237,11 @@ export class ClientConnection implements Inbox {
       operation?.touch()
       callListener(settings, operation?.options.onProgress, progress as unknown as Progress)
     } else if (message.method === 'notifications/message') {
-      const onLog = sharedHandler(this.#pending.candidatesFor(message, origin), 'onLog') ?? settings.onLog
-      callListener(settings, onLog, params as unknown as LogMessage)
+      const log = params as unknown as LogMessage
+      const candidates = this.#pending.candidatesFor(message, origin)
+      // A legacy session has one level, which another call may have lowered.
+      if (isLessSevere(log.level, sharedOption(candidates, 'logLevel') ?? settings.logLevel)) return
+      callListener(settings, sharedOption(candidates, 'onLog') ?? settings.onLog, log)
     } else if (message.method === 'notifications/cancelled') {
       this.#serverRequests.withdraw(params.requestId, new ClientError('closed', 'The server withdrew its question.'))
       const subscription = this.#pending.get(params.requestId)

@@ -2,7 +2,8 @@ import type { Connectable } from '../../protocol/connection.ts'
 import { ErrorCode } from '../../protocol/errors.ts'
 import type { JsonRpcNotification } from '../../protocol/messages.ts'
 import { findRevision, PROTOCOL_VERSIONS, type Revision } from '../../protocol/revisions.ts'
-import { clientClosed, hasCode, report, ServerError } from '../errors.ts'
+import type { LogLevel } from '../../protocol/types.ts'
+import { callListener, clientClosed, hasCode, report, ServerError } from '../errors.ts'
 import type { Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
 import type { Settings } from '../options.ts'
@@ -11,7 +12,7 @@ import { openHttpSse } from '../transports/http-sse.ts'
 import { openLine } from '../transports/line.ts'
 import { StreamableHttp } from '../transports/streamable.ts'
 import { STREAM_OPEN_MS } from '../transports/transport.ts'
-import { DEFAULT_LOG_LEVEL, wantsLogs } from './capabilities.ts'
+import { DEFAULT_LOG_LEVEL, isLessSevere, wantsLogs } from './capabilities.ts'
 import { ClientConnection } from './connection.ts'
 import { type Negotiation, negotiateHttp, negotiateLine, openPinned } from './negotiate.ts'
 
@@ -32,7 +33,7 @@ export class Connector {
   readonly #listener: ConnectorListener
   readonly #pinned: Revision | undefined
   readonly #unclosed = new Set<ClientConnection>()
-  readonly #logging = new WeakMap<ClientConnection, Promise<void>>()
+  readonly #logging = new WeakMap<ClientConnection, { level: LogLevel; isSet: Promise<void> }>()
   #opening: { operation: Operation; connection: Promise<ClientConnection> } | undefined
 
   constructor(
@@ -78,19 +79,16 @@ export class Connector {
     return connection
   }
 
-  /** Legacy servers keep one log level for the session. */
-  async enableLogs(connection: ClientConnection): Promise<void> {
+  /** A legacy server keeps one log level for the session, which is set to the lowest that any call has asked for. */
+  async enableLogs(connection: ClientConnection, operation: Operation): Promise<void> {
     if (connection.revision?.modern || !connection.server.capabilities.logging) return
-    if (!this.#logging.has(connection)) {
-      const params = { level: this.#settings.logLevel ?? DEFAULT_LOG_LEVEL }
-      const set = this.#operations.run('logging/setLevel', undefined, async (operation) => {
-        await connection.request(operation, operation.method, params).catch((error) => {
-          if (connection.isLive && !hasCode(error, ErrorCode.MethodNotFound)) report(this.#settings, error)
-        })
-      })
-      this.#logging.set(connection, set)
+    const level = operation.options.logLevel ?? this.#settings.logLevel ?? DEFAULT_LOG_LEVEL
+    let logging = this.#logging.get(connection)
+    if (!logging || isLessSevere(level, logging.level)) {
+      logging = { level, isSet: this.#setLevel(connection, level, logging?.isSet) }
+      this.#logging.set(connection, logging)
     }
-    return this.#logging.get(connection)
+    await operation.wait(logging.isSet)
   }
 
   async close(): Promise<void> {
@@ -105,17 +103,26 @@ export class Connector {
 
   async #open(operation: Operation): Promise<ClientConnection> {
     const connection = await this.#reconnect(operation)
-    const { onAsk, onSample, roots, onLog } = this.#settings
-    if (!connection.revision?.modern && (onAsk || onSample || roots || onLog)) {
+    const { onAsk, onSample, roots, onRequest, onLog } = this.#settings
+    if (!connection.revision?.modern && (onAsk || onSample || roots || onRequest || onLog)) {
       // Calls work without the stream, and `listen()` tells why there is none.
       const listening = connection.listen().catch(() => {})
       await operation.within(STREAM_OPEN_MS, listening)
     }
-    if (wantsLogs(this.#settings)) await operation.wait(this.enableLogs(connection))
+    if (wantsLogs(this.#settings)) await this.enableLogs(connection, operation)
     operation.throwIfFailed()
     this.#listener.connected()
     this.connection = connection
     return connection
+  }
+
+  async #setLevel(connection: ClientConnection, level: LogLevel, earlier: Promise<void> | undefined): Promise<void> {
+    await earlier
+    await this.#operations
+      .run('logging/setLevel', undefined, (operation) => connection.request(operation, operation.method, { level }))
+      .catch((error) => {
+        if (connection.isLive && !hasCode(error, ErrorCode.MethodNotFound)) report(this.#settings, error)
+      })
   }
 
   /** A server that was legacy a moment ago is spared the probe, unless it then refuses. */
@@ -138,6 +145,9 @@ export class Connector {
       const target = this.#target
       const connection: ClientConnection = new ClientConnection(this.#settings, this.#operations, {
         notified: this.#listener.notified,
+        ended: (reason) => {
+          if (connection === this.connection) callListener(this.#settings, this.#settings.onDisconnect, reason)
+        },
         closed: () => this.#unclosed.delete(connection),
       })
       this.#unclosed.add(connection)

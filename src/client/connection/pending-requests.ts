@@ -47,8 +47,8 @@ export class PendingRequests extends InFlight<unknown, PendingRequest> {
   }
 }
 
-/** The handler that all the candidates have. Any other could send a yes to another call's question. */
-export function sharedHandler<Name extends 'onAsk' | 'onLog'>(
+/** An option on which all the candidates agree. Another call's handler could send its yes to the wrong question. */
+export function sharedOption<Name extends 'onAsk' | 'onRequest' | 'onLog' | 'logLevel'>(
   candidates: Operation[],
   name: Name,
 ): Operation['options'][Name] {

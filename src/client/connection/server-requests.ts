@@ -2,13 +2,13 @@ import { ErrorCode } from '../../protocol/errors.ts'
 import type { JsonRpcMessage, JsonRpcRequest } from '../../protocol/messages.ts'
 import { NEWEST_LEGACY, type Revision } from '../../protocol/revisions.ts'
 import { type Fields, RELATED_REQUEST } from '../../protocol/types.ts'
-import { answer } from '../answers.ts'
+import { answer, handlersFor } from '../answers.ts'
 import { hasCode, report } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
 import type { Operation, OperationOptions } from '../operations/operation.ts'
 import type { Settings } from '../options.ts'
 import { paramsWithout } from './messages.ts'
-import { sharedHandler } from './pending-requests.ts'
+import { sharedOption } from './pending-requests.ts'
 
 /** The connection on which the answers go back. */
 interface ReturnPath {
@@ -42,7 +42,10 @@ export class ServerRequests {
     const owner = candidates.find(({ method }) => candidates.length === 1 && (isCertain || mayConverse(method)))
     // An answer that a call may be waiting for is worth a sign-in.
     const background = candidates.length === 0
-    const handlers = { ...settings, onAsk: sharedHandler(candidates, 'onAsk') ?? settings.onAsk }
+    const handlers = handlersFor(
+      { onAsk: sharedOption(candidates, 'onAsk'), onRequest: sharedOption(candidates, 'onRequest') },
+      settings,
+    )
     const controller = new AbortController()
     const { signal } = controller
     const ownerEnded = (): void => {

@@ -1,7 +1,7 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { ClientError } from '../errors.ts'
-import type { CallOptions } from '../options.ts'
+import type { CallOptions, ForwardOptions } from '../options.ts'
 
 export const DEFAULT_TIMEOUT_MS = 60_000
 const DEFAULT_TOTAL_TIMEOUT_MS = 600_000
@@ -14,7 +14,7 @@ export const NO_TIMEOUTS: CallOptions = { timeoutMs: Infinity, totalTimeoutMs: I
 const SERIES = Symbol('series')
 
 /** A call's options, with those that only the client itself sets. */
-export interface OperationOptions extends CallOptions {
+export interface OperationOptions extends CallOptions, ForwardOptions {
   [SERIES]?: { latest?: Operation }
   /** The user did not ask for it, so it must not make anybody sign in. */
   readonly background?: boolean

@@ -1,3 +1,4 @@
+import { writeJson } from '../../protocol/json.ts'
 import type { JsonRpcNotification } from '../../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
 
@@ -35,7 +36,7 @@ export class ResultCache {
 
   keyOf(method: string, params: Fields): string | undefined {
     const isRetry = 'inputResponses' in params || 'requestState' in params
-    return STALE_ON.has(method) && !isRetry ? `${method} ${JSON.stringify({ ...params, _meta: undefined })}` : undefined
+    return STALE_ON.has(method) && !isRetry ? `${method} ${writeJson({ ...params, _meta: undefined })}` : undefined
   }
 
   get(key: string): Entry | undefined {
@@ -47,7 +48,7 @@ export class ResultCache {
     this.#delete(key)
     const { ttlMs, cacheScope } = result
     if (typeof ttlMs !== 'number' || ttlMs <= 0) return
-    const json = JSON.stringify(result)
+    const json = writeJson(result)
     const owner = cacheScope === 'public' ? undefined : JSON.stringify(credentials)
     const expiresAt = performance.now() + ttlMs
     this.#entries.set(key, { json, expiresAt, staleOn: STALE_ON.get(method), uri: params.uri, owner })

@@ -61,13 +61,13 @@ export function createDispatch(settings: Settings, { operations, connector, send
   async function deliver(operation: Operation, params: Fields, isRetry = false): Promise<Fields> {
     const connection = connector.live ?? (await connector.connect(operation))
     try {
-      if (operation.options.onLog) await operation.wait(connector.enableLogs(connection))
+      if (operation.options.onLog) await connector.enableLogs(connection, operation)
       return await send(connection, operation, params)
     } catch (error) {
       if (isRetry) throw error
       if (hasCode(error, 'session-lost')) return deliver(operation, params, true)
       if (settings.protocolVersion || !connection.revision?.modern || !refusesEra(error)) throw error
-      connection.retire()
+      connection.retire(error as Error)
       if ((await connector.connect(operation)).revision === connection.revision) throw error
       return deliver(operation, params, true)
     }

@@ -1,14 +1,14 @@
 import { isObject } from '../../protocol/messages.ts'
 import { encodeHeaderValue, NAME_PARAMS } from '../../protocol/mirrored-headers.ts'
 import type { Revision } from '../../protocol/revisions.ts'
-import type { Fields } from '../../protocol/types.ts'
+import { type Fields, META } from '../../protocol/types.ts'
 import { envelopeFor } from '../connection/capabilities.ts'
 import type { ClientConnection } from '../connection/connection.ts'
 import type { Subscriber } from '../connection/pending-requests.ts'
 import { membersOf } from '../connection/request-text.ts'
 import { mayConverse } from '../methods.ts'
-import type { Operation } from '../operations/operation.ts'
-import type { CallOptions, Settings } from '../options.ts'
+import type { Operation, OperationOptions } from '../operations/operation.ts'
+import type { Settings } from '../options.ts'
 import type { ToolIndex } from './tool-index.ts'
 
 export type SendRequest = (
@@ -31,37 +31,52 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
     const wantsProgress = options.onProgress !== undefined || mayConverse(method)
     const meta = metaFor(connection.revision as Revision, options, params._meta, wantsProgress)
     const rest = params._meta === undefined ? params : { ...params, _meta: undefined }
-    const mirrored = connection.isModernHttp ? headersFor(method, params) : undefined
+    const mirrored = connection.isModernHttp ? headersFor(method, params, options.inputSchema) : undefined
     return connection.request(operation, method, rest, { meta, wantsProgress, mirrored, subscriber })
   }
 
   /** The members of a request's `_meta`: what its revision asks for, then what the caller adds. */
-  function metaFor(
-    revision: Revision,
-    { meta, onAsk, onLog }: CallOptions,
-    inParams: unknown,
-    wantsProgress: boolean,
-  ): string {
-    if (!meta && !inParams && !onAsk && !onLog) {
+  function metaFor(revision: Revision, options: OperationOptions, inParams: unknown, wantsProgress: boolean): string {
+    const { meta, onAsk, onLog, logLevel, capabilities } = options
+    if (!meta && !inParams && !onAsk && !onLog && !logLevel && !capabilities) {
       if (!revision.modern) return ''
       plainMeta ??= membersOf(envelopeFor(revision, settings))
       return plainMeta
     }
-    const handlers = { onAsk: onAsk ?? settings.onAsk, onLog: onLog ?? settings.onLog }
+    const own = {
+      onAsk: onAsk ?? settings.onAsk,
+      onLog: onLog ?? settings.onLog,
+      logLevel: logLevel ?? settings.logLevel,
+    }
     return membersOf({
-      ...(revision.modern && envelopeFor(revision, { ...settings, ...handlers })),
+      ...(revision.modern && envelopeFor(revision, { ...settings, ...own }, capabilities)),
       ...(isObject(inParams) && inParams),
       ...meta,
       ...(wantsProgress && { progressToken: undefined }),
     })
   }
 
-  function headersFor(method: string, params: Fields): Record<string, string> {
+  function headersFor(method: string, params: Fields, inputSchema: Fields | undefined): Record<string, string> {
     const headers: Record<string, string> = { 'mcp-method': method }
     const param = nameParams.get(method)
     const name = param && params[param]
     if (typeof name === 'string') headers['mcp-name'] = encodeHeaderValue(name)
-    if (method === 'tools/call') tools.mirror(name as string, params.arguments, headers)
+    if (method === 'tools/call') tools.mirror(name as string, params.arguments, headers, inputSchema)
     return headers
   }
+}
+
+const PER_HOP: readonly string[] = [
+  META.protocolVersion,
+  META.clientCapabilities,
+  META.clientInfo,
+  META.logLevel,
+  'progressToken',
+]
+
+/** Another client's params, without the fields of `_meta` that describe its own connection. */
+export function forwardedParams(params: Fields): Fields {
+  if (!isObject(params._meta)) return params
+  const kept = Object.entries(params._meta).filter(([key]) => !PER_HOP.includes(key))
+  return { ...params, _meta: Object.fromEntries(kept) }
 }

@@ -1,4 +1,5 @@
 import { quote } from '../../protocol/errors.ts'
+import { readJson, writeJson } from '../../protocol/json.ts'
 import { isObject } from '../../protocol/messages.ts'
 import {
   encodeHeaderValue,
@@ -34,7 +35,7 @@ export class ToolIndex {
     this.isOutdated = false
     return tools.filter(({ name, inputSchema, outputSchema }) => {
       try {
-        const text = isObject(outputSchema) ? JSON.stringify(outputSchema) : undefined
+        const text = isObject(outputSchema) ? writeJson(outputSchema) : undefined
         const output = before.get(name)?.outputSchema === text ? before.get(name)?.output : undefined
         this.#known.set(name, { mirrored: mirrors ? mirroredParams(inputSchema) : [], outputSchema: text, output })
         return true
@@ -45,8 +46,8 @@ export class ToolIndex {
     })
   }
 
-  mirror(name: string, args: unknown, headers: Record<string, string>): void {
-    for (const param of this.#known.get(name)?.mirrored ?? []) {
+  mirror(name: string, args: unknown, headers: Record<string, string>, inputSchema?: Fields): void {
+    for (const param of inputSchema ? mirroredParams(inputSchema) : (this.#known.get(name)?.mirrored ?? [])) {
       const value = mirroredValue(args, param)
       if (value !== undefined && typeof value !== 'object') headers[param.header] = encodeHeaderValue(value as string)
     }
@@ -56,7 +57,7 @@ export class ToolIndex {
   output(name: string): Promise<Compiled> | undefined {
     const known = this.#known.get(name)
     if (known?.outputSchema === undefined) return undefined
-    known.output ??= compile(JSON.parse(known.outputSchema), name)
+    known.output ??= compile(readJson(known.outputSchema) as Fields, name)
     return known.output
   }
 }

@@ -1,4 +1,4 @@
-import { ClientError, invalidResponse } from '../errors.ts'
+import { ClientError, invalidResponse, sessionLost } from '../errors.ts'
 import type { Operation } from '../operations/operation.ts'
 import { isEventStream, isOk, readRefusal } from './http/bodies.ts'
 import type { HttpEndpoint } from './http/endpoint.ts'
@@ -49,11 +49,9 @@ export async function openHttpSse(endpoint: HttpEndpoint, inbox: Inbox, operatio
     if (isOk(response)) return response.drop()
     const { error } = await readRefusal(response, endpoint, sender)
     if (response.status !== 404) throw error
-    inbox.retire()
-    throw new ClientError('session-lost', `${endpoint.name} no longer knows the session.`, {
-      cause: error,
-      status: 404,
-    })
+    const lost = sessionLost(error)
+    inbox.retire(lost)
+    throw lost
   }
 
   return {

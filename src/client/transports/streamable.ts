@@ -208,7 +208,7 @@ export class StreamableHttp implements Transport {
     response.drop()
     this.#isLost = true
     this.#standing?.fail(error)
-    this.#inbox.retire()
+    this.#inbox.retire(error)
     return error
   }
 

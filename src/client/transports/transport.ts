@@ -33,7 +33,7 @@ export interface Inbox {
   /** Finds out whether the session still exists. */
   checkSession(): Promise<void>
   /** The session is gone. Requests in flight still get their own outcome. */
-  retire(): void
+  retire(reason: Error): void
   /** The connection is gone, and with it every request in flight. */
   close(error: Error): unknown
 }

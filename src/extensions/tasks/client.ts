@@ -17,7 +17,7 @@ import { PROGRESS, TASKS, type Task } from './task.ts'
 declare module '../../index.ts' {
   interface CallOptions {
     /** If the server makes the call a task: `'follow'` (default) waits for its result, `'handle'` returns at once. */
-    task?: 'follow' | 'handle' | undefined
+    task?: 'follow' | 'handle' | undefined | undefined
   }
   interface CallToolResult<Structured> {
     /** With the option `task: 'handle'`, the task that the call became. There is then no content yet. */
@@ -54,6 +54,7 @@ export function taskClient(): ClientExtension {
     modernOnly: true,
     nameParams: { 'tasks/get': 'taskId', 'tasks/update': 'taskId', 'tasks/cancel': 'taskId' },
     resultTypes: ['task'],
+    callOptions: ['task'],
     async around({ method, params }, next, context) {
       const { client, options } = context
       if (method === 'tasks/get' && options.task === 'follow') return follow(String(params.taskId), context)

@@ -137,6 +137,7 @@ export class HttpEndpoint {
       url,
       method,
       background: operation.options.background,
+      usesDefaultFetch: this.#fetch === undefined,
       fetch: (input, init) => fetcher(input, init),
       get signal() {
         return operation.signal
