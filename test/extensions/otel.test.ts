@@ -261,3 +261,9 @@ test('metrics start when the SDK does, even after the first request', async () =
   await client.getPrompt('review')
   for (const side of ['client', 'server']) expect((await metric(side)).dataPoints[0].value.count).toBe(1)
 })
+
+test('a misspelt option is refused', () => {
+  for (const make of [telemetry, telemetryClient]) {
+    expect(() => make({ recordArgs: true })).toThrow('no option "recordArgs"')
+  }
+})

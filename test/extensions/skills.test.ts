@@ -185,7 +185,78 @@ test.each([
   expect((await readSkill(client, skill)).text).toBe(REFUNDS)
 })
 
-describe('a broken skill names its file and the cause', () => {
+/** Serves the files beside a sound skill. Gives each skill's entry, once its SKILL.md is verified, and what was reported. */
+async function besideASoundSkill(files) {
+  const root = folderOf({ ...files, 'sound/SKILL.md': manifest('sound') })
+  const reported = []
+  const onError = ({ message }) => reported.push(message)
+  const client = await clientOf(new Registry('skills', '1.0', { onError }).extension(await skills(root)))
+  const all = await listSkills(client)
+  for (const skill of all) expect((await readSkill(client, skill)).text).toMatch(/---\n\n# Steps\n$/)
+  expect(all.at(-1).frontmatter.name).toBe('sound')
+  return { root, client, reported, served: all.slice(0, -1) }
+}
+
+describe('a skill whose meaning is clear is mended, and reported', () => {
+  const saved = (yaml) => `---\n${yaml}\n---\n\n# Steps\n`
+  const clean = saved('name: refunds\ndescription: Pay it back.\nmetadata:\n  by: Ada')
+  const FIELDS = { name: 'refunds', description: 'Pay it back.', metadata: { by: 'Ada' } }
+  const describing = (written, description = written) => [clean.replace('Pay it back.', written), { description }]
+  test.each([
+    ['a long description', ...describing('🍵'.repeat(1068), `${'🍵'.repeat(1023)}…`)],
+    ['an unquoted colon', ...describing('Use when: asked, "nicely"')],
+    ['a colon in two lines', ...describing('Use when: asked\n  or: told', 'Use when: asked or: told')],
+    ['a leading backtick', ...describing('`git` help')],
+    ['a leading quotation', ...describing('"Refund" means this')],
+    ['a nested colon', clean.replace('Ada', 'Ada: author'), { metadata: { by: 'Ada: author' } }],
+    ['no space after a key', clean.replace('name: ', 'name:')],
+    ['a tab', clean.replace('  by', '\tby')],
+    ['a no-break space after a key', clean.replace('description: ', 'description:\u00a0')],
+    ['no-break spaces as indentation', clean.replace('  by', '\u00a0\u00a0by')],
+    ['no-break spaces throughout', clean.replace(/(?<!#) /g, '\u00a0')],
+    ['a zero-width space', clean.replace('description', '\u200bdescription')],
+    ['another name', clean.replace('refunds', 'returns')],
+    ['a name in capitals', clean.replace('refunds', 'Refunds')],
+    ['no name', clean.replace('name: refunds\n', '')],
+    ['a blank first line', `\n${clean}`],
+  ])('%s', async (_, body, fields = {}) => {
+    const { root, served, reported } = await besideASoundSkill({ 'refunds/SKILL.md': body })
+    expect(served.map(({ uri, frontmatter }) => [uri, frontmatter])).toEqual([[URI, { ...FIELDS, ...fields }]])
+    expect(reported).toEqual([expect.stringContaining(join(root, 'refunds/SKILL.md'))])
+    await expect(skills(root, { strict: true })).rejects.toThrow(reported[0])
+  })
+
+  test.each(['refunds/skill.md', 'refunds/SKILL.md.txt', 'Refunds (new)/SKILL.md'])('saved as %s', async (path) => {
+    const { served, reported } = await besideASoundSkill({ [path]: clean })
+    expect(served).toMatchObject([{ uri: URI, frontmatter: FIELDS }])
+    expect(reported).toHaveLength(1)
+  })
+
+  test('but a no-break space within a value stays as it is', async () => {
+    const body = saved('name: refunds\ndescription: Up to 10\u00a0€.')
+    const { served, reported } = await besideASoundSkill({ 'refunds/SKILL.md': body })
+    expect(served[0].frontmatter).toMatchObject({ description: 'Up to 10\u00a0€.' })
+    expect(reported).toEqual([])
+  })
+
+  test('but not under the name of another', async () => {
+    const { served, reported } = await besideASoundSkill({
+      'Refunds copy/SKILL.md': clean,
+      'refunds/SKILL.md': REFUNDS,
+    })
+    expect(served).toMatchObject([{ uri: URI, frontmatter: { description: 'Rückerstattung für refunds.' } }])
+    expect(reported).toEqual([expect.stringMatching(/Refunds copy.*in use/)])
+  })
+
+  test('but not inside another, whose template it may be', async () => {
+    const template = manifest('your-name-here')
+    const { client, served } = await besideASoundSkill({ 'refunds/SKILL.md': clean, 'refunds/new/SKILL.md': template })
+    expect(served).toHaveLength(1)
+    expect((await readSkill(client, served[0], 'new/SKILL.md')).text).toBe(template)
+  })
+})
+
+describe('a broken skill is left out, with its file and the cause', () => {
   const tenfold = (name, of) => `${name}: &${name} [${Array(10).fill(`*${of}`)}]\n`
   test.each([
     ['', /first line must be "---"/],
@@ -193,27 +264,21 @@ describe('a broken skill names its file and the cause', () => {
     ['---\nname: refunds\n', /no closing "---"/],
     ['---\n---\n', /at least "name" and "description"/],
     ['---\n- name\n---\n', /at least "name" and "description"/],
-    ['---\nname: refunds\ndescription: Use when: asked\n---\n', /not valid YAML.*line 3/],
     [manifest('refunds', 'name: other\n'), /not valid YAML.*unique.*line 4/],
     [manifest('refunds', `a: &a x\n${tenfold('b', 'a')}${tenfold('c', 'b')}${tenfold('d', 'c')}`), /alias/],
-    ['---\ndescription: A.\n---\n', /"name" must be text/],
-    [manifest('refunds').replace('description: ', 'description:\u00a0'), /no-break spaces/],
-    [manifest('refunds').replaceAll(' ', '\u00a0'), /no-break spaces/],
-    [manifest('Refunds'), /"name" must be text/],
-    [manifest('returns'), /"name" is "returns", but must be its folder's, "refunds"/],
     ['---\nname: refunds\n---\n', /"description" must be text/],
-    [`---\nname: refunds\ndescription: ${'a'.repeat(1025)}\n---\n`, /1 to 1024 characters/],
     [Buffer.from(REFUNDS, 'latin1'), /not UTF-8/],
     [{ linkTo: '../../elsewhere.md' }, /not a link that leads out/],
   ])('case %#', async (body, cause) => {
-    const root = folderOf({ 'refunds/SKILL.md': body, '../elsewhere.md': REFUNDS })
-    const { message } = await skills(root).catch((error) => error)
-    expect(message).toContain(join(root, 'refunds/SKILL.md'))
-    expect(message).toMatch(cause)
+    const files = { 'refunds/SKILL.md': body, 'refunds/notes.md': '', 'refunds/a/SKILL.md': manifest('a') }
+    const { root, client, reported } = await besideASoundSkill({ ...files, '../elsewhere.md': REFUNDS })
+    expect(await urisOf(client)).toEqual(['skill://refunds/a/SKILL.md', 'skill://sound/SKILL.md'])
+    expect(reported).toEqual([expect.stringContaining(join(root, 'refunds/SKILL.md'))])
+    expect(reported[0]).toMatch(cause)
   })
 
-  test('or its folder', async () => {
-    await expect(skills(folderOf({ 'refunds/skill.md': REFUNDS }))).rejects.toThrow(/skill\.md: .* exactly SKILL\.md/)
+  test('and a folder with nothing to serve is refused', async () => {
+    await expect(skills(folderOf({}), { scope: ['a'] })).rejects.toThrow('Did you mean "scopes"?')
     await expect(skills(folderOf({ 'a.md': '' }))).rejects.toThrow('found no skill in')
     await expect(skills(join(folderOf({}), 'absent'))).rejects.toThrow('cannot open the folder')
     await expect(skills()).rejects.toThrow('needs a folder')
@@ -223,7 +288,7 @@ describe('a broken skill names its file and the cause', () => {
         ...Object.fromEntries(Array.from({ length: count }, (_, at) => [`refunds/${at}`, ''])),
       })
     await skills(withFiles(511))
-    await expect(skills(withFiles(512))).rejects.toThrow(/refunds: a skill may have 512 files/)
+    await expect(skills(withFiles(512))).rejects.toThrow(/refunds.*a skill may have 512 files/)
     const large = folderOf({ 'refunds/SKILL.md': REFUNDS, 'refunds/data': Buffer.alloc(16 * 2 ** 20) })
     await expect(skills(large)).rejects.toThrow('16 MiB')
   })

@@ -12,17 +12,24 @@ import {
   type TracerProvider,
   trace,
 } from '@opentelemetry/api'
-import type { Fields } from '../../index.ts'
+import { checkOptions, type Fields, type OptionNames, writeJson } from '../../index.ts'
 
 export interface TelemetryOptions {
   /** Default: the global one. */
-  tracerProvider?: TracerProvider
+  tracerProvider?: TracerProvider | undefined
   /** Default: the global one. */
-  meterProvider?: MeterProvider
+  meterProvider?: MeterProvider | undefined
   /** Puts tools' arguments on spans. They may hold anything that people type. Default: no. */
-  recordArguments?: boolean
+  recordArguments?: boolean | undefined
   /** Puts tools' results on spans. Default: no. */
-  recordResults?: boolean
+  recordResults?: boolean | undefined
+}
+
+const OPTIONS: OptionNames<TelemetryOptions> = {
+  tracerProvider: true,
+  meterProvider: true,
+  recordArguments: true,
+  recordResults: true,
 }
 
 /** The conventions' stand-in for a value that would give a metric too many series. */
@@ -74,6 +81,7 @@ export function clipped(value: unknown): string | undefined {
 
 /** Gives the function that starts one side's span and clock for a request. */
 export function recorder(side: 'client' | 'server', options: TelemetryOptions): (start: Start) => Operation {
+  checkOptions(side === 'client' ? 'telemetryClient()' : 'telemetry()', options, OPTIONS)
   const tracer: Tracer = (options.tracerProvider ?? trace.getTracerProvider()).getTracer(SCOPE)
   const kind = side === 'client' ? SpanKind.CLIENT : SpanKind.SERVER
   const duration = durationOf(side, options)
@@ -86,7 +94,7 @@ export function recorder(side: 'client' | 'server', options: TelemetryOptions): 
     const attributes = { ...common, ...own }
     if (itemKey) attributes[itemKey] = clipped(params.name)
     if (URI_METHODS.has(method)) attributes['mcp.resource.uri'] = clipped(params.uri)
-    if (isTool && options.recordArguments) attributes['gen_ai.tool.call.arguments'] = JSON.stringify(params.arguments)
+    if (isTool && options.recordArguments) attributes['gen_ai.tool.call.arguments'] = writeJson(params.arguments)
     const span = tracer.startSpan(item ? `${method} ${item}` : method, { kind, attributes, links }, parent)
     return {
       context: trace.setSpan(parent, span),
@@ -109,7 +117,7 @@ export function recorder(side: 'client' | 'server', options: TelemetryOptions): 
 
 /** A pending question or a task's handle is not the tool's output, and holds an id that gives access to it. */
 function outputOf({ resultType = 'complete', structuredContent, content }: Fields): Attributes {
-  return resultType === 'complete' ? { 'gen_ai.tool.call.result': JSON.stringify(structuredContent ?? content) } : {}
+  return resultType === 'complete' ? { 'gen_ai.tool.call.result': writeJson(structuredContent ?? content) } : {}
 }
 
 /** Unlike a tracer, an instrument made before the SDK starts stays silent, so it is made again when that happens. */

@@ -1,5 +1,5 @@
 import { context, propagation, type TextMapGetter, trace } from '@opentelemetry/api'
-import { type Answered, ErrorCode, Extension, type Fields } from '../../index.ts'
+import { type Answered, ErrorCode, Extension, type Fields, readJson } from '../../index.ts'
 import { clipped, type End, networkOf, OTHER, recorder, type TelemetryOptions } from './operation.ts'
 
 /** The conventions count these against the caller, so they leave the server's error rate alone. */
@@ -50,5 +50,5 @@ function outcomeOf({ json, isError, error }: Answered): Omit<End, 'method' | 'it
     return { statusCode, errorType: CALLERS_FAULTS.has(error.code) ? undefined : statusCode, message: error.message }
   }
   if (json === undefined) return { errorType: 'cancelled' }
-  return isError ? { errorType: 'tool_error' } : { result: () => JSON.parse(json) }
+  return isError ? { errorType: 'tool_error' } : { result: () => readJson(json) as Fields }
 }

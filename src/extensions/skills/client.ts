@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import { unescape as decoded } from 'node:querystring'
 import { isDeepStrictEqual } from 'node:util'
 import { allPages, type CallOptions, type Client, ClientError, type Fields } from '../../index.ts'
-import { frontMatterOf } from './front-matter.ts'
+import { fieldsOf, partsOf } from './front-matter.ts'
 import { digestOf, MANIFEST, type Skill } from './skill.ts'
 
 /** A skill's file is not what its entry promised, and must not be used. If the skill has changed, get its entry anew. */
@@ -12,7 +12,7 @@ export class SkillMismatch extends Error {
 
 export interface ReadSkillOptions extends CallOptions {
   /** Reads a skill whose server publishes no digests. Only its front matter can be verified. */
-  allowDynamic?: boolean
+  allowDynamic?: boolean | undefined
 }
 
 export interface SkillContents {
@@ -65,14 +65,14 @@ export async function readSkill<Server>(
   const bytes = isText ? Buffer.from(text) : Buffer.from(blob as string, 'base64')
   if (promised && bytes.length !== promised.size) throw mismatch(uri, 'does not have the size in its entry')
   if (promised && digestOf(bytes) !== promised.digest) throw mismatch(uri, 'does not have the digest in its entry')
-  if (path === MANIFEST) verifyFrontMatter(skill, bytes.toString())
+  if (path === MANIFEST) await verifyFrontMatter(skill, bytes.toString())
   return { uri, mimeType, bytes, text: isText ? text : undefined }
 }
 
-function verifyFrontMatter({ uri, frontmatter }: Skill, text: string): void {
+async function verifyFrontMatter({ uri, frontmatter }: Skill, text: string): Promise<void> {
   let actual: Fields
   try {
-    actual = frontMatterOf(text)
+    actual = await fieldsOf(partsOf(text).yaml)
   } catch (cause) {
     throw new SkillMismatch(`${quote(uri)}: ${(cause as Error).message}`, { cause })
   }

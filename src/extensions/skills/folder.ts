@@ -1,19 +1,15 @@
-// Reads a folder of skills into memory, so that what is served always matches its digest. It happens at start-up,
-// where reading many small files synchronously is several times faster.
+// Reads a folder of skills into memory, so that what is served always matches its digest.
 import { isUtf8 } from 'node:buffer'
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs'
-import { realpath } from 'node:fs/promises'
-import { basename, extname, join } from 'node:path'
+import { readFileSync, statSync } from 'node:fs'
+import { extname } from 'node:path'
 import type { Resource } from '../../index.ts'
-import { resolveInside } from '../../node/index.ts'
-import { frontMatterOf, withPlainLines } from './front-matter.ts'
-import { digestOf, type FrontMatter, MANIFEST, type Skill, type SkillResource } from './skill.ts'
+import { type Manifest, readManifest } from './manifest.ts'
+import { digestOf, MANIFEST, type Skill, type SkillResource } from './skill.ts'
+import { type Entry, leavesOf, readTree } from './tree.ts'
 
 /** What every host must accept of one skill, and so the most that is safe to serve. */
 const MAX_FILES = 512
 const MAX_BYTES = 16 * 2 ** 20
-const MAX_DESCRIPTION = 1024
-const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/
 /** What an editor or a file system that ignores case makes of the name. */
 const MISNAMED = /^skill\.md(\.txt)?$/i
 
@@ -35,6 +31,7 @@ const MIME_TYPES = new Map([
 
 export interface SkillFile {
   readonly resource: Resource
+  readonly entry: SkillResource
   readonly body: string | Uint8Array
 }
 
@@ -42,123 +39,136 @@ export interface Folder {
   readonly skills: Skill[]
   readonly files: SkillFile[]
   /** The children of each directory that leads to a skill or lies in one, by its URI. */
-  readonly directories: Map<string, Resource[]>
+  readonly directories: [string, Resource[]][]
+  /** What was mended or left out, each with its file and the cause. */
+  readonly problems: Error[]
 }
 
-interface Place {
-  /** As the author knows it, for errors. */
-  readonly path: string
-  readonly real: string
-  readonly segments: readonly string[]
+/** What is served from one directory and those below it. `uri` is the directory's own. */
+interface Served extends Folder {
+  readonly uri: string
+  readonly name: string
 }
 
-/** A skill whose files are being gathered. */
-interface Gathering {
-  readonly place: Place
-  readonly resources: SkillResource[]
-  bytes: number
+/** Where a directory lies. */
+interface Position {
+  /** The URI segments that lead to it. The root has none, and adds its own name only if it is a skill. */
+  readonly parent: readonly string[] | undefined
+  readonly isInSkill: boolean
+  /** The names that are in use beside it. */
+  readonly taken: Set<string>
 }
 
 export async function readFolder(root: string): Promise<Folder> {
-  const top = await realpath(join(root, '/')).catch((cause) => {
-    throw new Error(`skills() cannot open the folder ${root}; check that it exists and may be read.`, { cause })
-  })
-  const folder: Folder = { skills: [], files: [], directories: new Map() }
-
-  /** Says whether anything in the directory is served. `above` holds the real paths that lead to it. */
-  async function visit(place: Place, enclosing: Gathering[], above: string[]): Promise<boolean> {
-    const entries = readdirSync(place.real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
-    const names = entries.map(({ name }) => name)
-    const own: Gathering | undefined = names.includes(MANIFEST) ? { place, resources: [], bytes: 0 } : undefined
-    const within = own ? [...enclosing, own] : enclosing
-    const misnamed = within.length === 0 && names.find((name) => MISNAMED.test(name))
-    if (misnamed) throw new Error(`${join(place.path, misnamed)}: a skill's file must be named exactly ${MANIFEST}.`)
-    // A folder that is itself a skill lends its name to the URIs.
-    const segments = own && place.segments.length === 0 ? [basename(root)] : place.segments
-    const children: Resource[] = []
-    for (const entry of entries) {
-      const { name } = entry
-      const path = join(place.path, name)
-      const target = await targetOf(entry, place.real, top)
-      const child = target && { path, real: target.real, segments: [...segments, name] }
-      if (own && name === MANIFEST) children.push(addSkill(path, child, own, within))
-      else if (!child || child.real === place.real || above.includes(child.real)) continue
-      else if (target.isFolder) {
-        const isServed = await visit(child, within, [...above, place.real])
-        if (isServed) children.push({ uri: uriOf(child.segments), name, mimeType: 'inode/directory' })
-      } else if (within.length > 0) {
-        const bytes = readWithin(child, within)
-        if (bytes) children.push(addFile(child, bytes, within))
-      }
-    }
-    const isServed = within.length > 0 || children.length > 0
-    if (isServed && segments.length > 0) folder.directories.set(uriOf(segments), children)
-    return isServed
-  }
-
-  function addSkill(path: string, file: Place | undefined, own: Gathering, within: Gathering[]): Resource {
-    const saved = file && readWithin(file, within)
-    if (!saved) throw new Error(`${path}: it must be a file in ${root}, not a link that leads out of it or nowhere.`)
-    if (!isText(saved)) throw new Error(`${path}: it is not UTF-8 text. Save it again with that encoding.`)
-    const text = withPlainLines(saved.toString())
-    const frontmatter = checkedFrontMatter(text, path, file.segments.at(-2) as string)
-    const { name, description } = frontmatter
-    folder.skills.push({ uri: uriOf(file.segments), frontmatter, resources: own.resources })
-    return addFile(file, Buffer.from(text), within, { name, description })
-  }
-
-  function addFile({ path, segments }: Place, bytes: Buffer, within: Gathering[], about?: Partial<Resource>): Resource {
-    const uri = uriOf(segments)
-    const size = bytes.length
-    const body = isText(bytes) ? bytes.toString() : bytes
-    const fallback = body === bytes ? 'application/octet-stream' : 'text/plain'
-    const mimeType = MIME_TYPES.get(extname(path).toLowerCase()) ?? fallback
-    const resource = { uri, name: basename(path), mimeType, size, ...about }
-    const entry = { uri, digest: digestOf(bytes), size }
-    for (const { resources } of within) resources.push(entry)
-    folder.files.push({ resource, body })
-    return resource
-  }
-
-  await visit({ path: root, real: top, segments: [] }, [], [])
-  if (folder.skills.length > 0) return folder
-  throw new Error(`skills() found no skill in ${root}. Each is a folder with a ${MANIFEST}.`)
+  const unreadable: Error[] = []
+  const tree = await readTree(root, (problem) => unreadable.push(problem))
+  const served = await serveDirectory(tree, { parent: undefined, isInSkill: false, taken: new Set() })
+  const problems = [...unreadable, ...served.problems]
+  if (served.skills.length > 0) return { ...served, problems }
+  const causes = problems.map(({ message }) => `\n${message}`).join('')
+  throw new Error(`skills() found no skill in ${root}. Each is a folder with a valid ${MANIFEST}.${causes}`)
 }
 
-/** Where an entry of the real folder `parent` leads, unless it is a dotfile or leads out of `top`. */
-async function targetOf(entry: Dirent, parent: string, top: string): ReturnType<typeof resolveInside> {
-  if (entry.name.startsWith('.')) return undefined
-  const real = join(parent, entry.name)
-  return entry.isFile() ? { real, isFolder: false } : resolveInside(top, real)
-}
-
-/** Counts a file against its skills before reading it. Sockets and pipes are not files. */
-function readWithin({ real }: Place, within: Gathering[]): Buffer | undefined {
-  const stats = statSync(real)
-  if (!stats.isFile()) return undefined
-  for (const skill of within) {
-    skill.bytes += stats.size
-    if (skill.resources.length < MAX_FILES && skill.bytes <= MAX_BYTES) continue
-    throw new Error(`${skill.place.path}: a skill may have ${MAX_FILES} files and 16 MiB at most. Move some out of it.`)
-  }
-  return readFileSync(real)
-}
-
-function checkedFrontMatter(text: string, path: string, folderName: string): FrontMatter {
+/** A faulty skill costs only itself: its directory is then an ordinary one, which may hold others or lie in one. */
+async function serveDirectory(directory: Entry, position: Position): Promise<Served> {
+  const files = directory.children?.filter(({ children }) => !children) ?? []
+  const file =
+    files.find(({ name }) => name === MANIFEST) ?? files.find(({ name }) => !position.isInSkill && MISNAMED.test(name))
+  if (!file) return serveContents(directory, directory.name, position)
   try {
-    const fields = frontMatterOf(text)
-    const { name, description } = fields
-    if (typeof name !== 'string' || !NAME.test(name)) {
-      throw new Error('its "name" must be text: up to 64 lower-case letters and digits, with single hyphens between.')
-    }
-    if (name !== folderName) throw new Error(`its "name" is "${name}", but must be its folder's, "${folderName}".`)
-    if (typeof description !== 'string' || description.trim() === '' || [...description].length > MAX_DESCRIPTION) {
-      throw new Error(`its "description" must be text of 1 to ${MAX_DESCRIPTION} characters.`)
-    }
-    return fields as FrontMatter
+    const manifest = await manifestOf(directory, file, position)
+    const served = await serveContents(directory, manifest.frontmatter.name, position, { ...manifest, file })
+    if (manifest.mended.length > 0) served.problems.unshift(new Error(`${file.path}: ${manifest.mended.join('; ')}.`))
+    return served
   } catch (cause) {
-    throw new Error(`${path}: ${(cause as Error).message}`, { cause })
+    const served = await serveContents(directory, directory.name, position)
+    served.problems.unshift(new Error(`${file.path}: the skill is left out, as ${(cause as Error).message}`, { cause }))
+    return served
   }
+}
+
+async function manifestOf(directory: Entry, file: Entry, { isInSkill, taken }: Position): Promise<Manifest> {
+  const sizes = leavesOf(directory).flatMap((leaf) => sizeOf(leaf) ?? [])
+  if (sizes.length > MAX_FILES || sizes.reduce((sum, size) => sum + size, 0) > MAX_BYTES) {
+    throw new Error(`a skill may have ${MAX_FILES} files and 16 MiB at most. Move some out of it.`)
+  }
+  const saved = bytesOf(file)
+  if (!saved) throw new Error('it must be a file, not a link that leads out of the folder or nowhere.')
+  if (!isText(saved)) throw new Error('it is not UTF-8 text. Save it again with that encoding.')
+  const manifest = await readManifest(saved.toString(), directory.name)
+  const { mended, frontmatter } = manifest
+  if (file.name !== MANIFEST) mended.push(`it must be named exactly ${MANIFEST}, and is served so`)
+  if (frontmatter.name !== directory.name) {
+    if (taken.has(frontmatter.name)) throw new Error(`its name "${frontmatter.name}" is in use beside it.`)
+    mended.push(`its folder is served as "${frontmatter.name}"`)
+  }
+  // It may be a template or a sample, which the skill around it needs as it is.
+  if (isInSkill && mended.length > 0)
+    throw new Error(`it lies in another skill, and would need mending (${mended[0]}).`)
+  taken.add(frontmatter.name)
+  return manifest
+}
+
+async function serveContents(
+  { children = [] }: Entry,
+  name: string,
+  position: Position,
+  manifest?: Manifest & { file: Entry },
+): Promise<Served> {
+  const segments = position.parent || manifest ? [...(position.parent ?? []), name] : []
+  const isInSkill = position.isInSkill || manifest !== undefined
+  const within = { parent: segments, isInSkill, taken: new Set(children.map((child) => child.name)) }
+  const served: Served = { uri: uriOf(segments), name, skills: [], files: [], directories: [], problems: [] }
+  const listing: Resource[] = []
+  const addFile = (name: string, bytes: Buffer | undefined, about?: Partial<Resource>): void => {
+    if (!bytes) return
+    const file = fileOf([...segments, name], bytes, about)
+    served.files.push(file)
+    listing.push(file.resource)
+  }
+  for (const child of children) {
+    if (child === manifest?.file) {
+      addFile(MANIFEST, Buffer.from(manifest.text), { name, description: manifest.frontmatter.description })
+    } else if (child.children) {
+      const inner = await serveDirectory(child, within)
+      if (inner.directories.length > 0) listing.push({ uri: inner.uri, name: inner.name, mimeType: 'inode/directory' })
+      addAll(served, inner)
+    } else if (isInSkill) addFile(child.name, bytesOf(child))
+  }
+  if (manifest) {
+    const resources = served.files.map(({ entry }) => entry)
+    served.skills.unshift({ uri: uriOf([...segments, MANIFEST]), frontmatter: manifest.frontmatter, resources })
+  }
+  if (segments.length > 0 && (isInSkill || listing.length > 0)) served.directories.push([served.uri, listing])
+  return served
+}
+
+/** One by one, since a spread of very many arguments overflows the stack. */
+function addAll(to: Folder, from: Folder): void {
+  for (const skill of from.skills) to.skills.push(skill)
+  for (const file of from.files) to.files.push(file)
+  for (const directory of from.directories) to.directories.push(directory)
+  for (const problem of from.problems) to.problems.push(problem)
+}
+
+function fileOf(segments: readonly string[], bytes: Buffer, about?: Partial<Resource>): SkillFile {
+  const uri = uriOf(segments)
+  const name = segments.at(-1) as string
+  const size = bytes.length
+  const body = isText(bytes) ? bytes.toString() : bytes
+  const fallback = body === bytes ? 'application/octet-stream' : 'text/plain'
+  const mimeType = MIME_TYPES.get(extname(name).toLowerCase()) ?? fallback
+  return { resource: { uri, name, mimeType, size, ...about }, entry: { uri, digest: digestOf(bytes), size }, body }
+}
+
+/** Sockets, pipes and links that may not be followed are not files, and have no size. */
+function sizeOf({ real }: Entry): number | undefined {
+  const stats = real === undefined ? undefined : statSync(real)
+  return stats?.isFile() ? stats.size : undefined
+}
+
+function bytesOf(entry: Entry): Buffer | undefined {
+  return sizeOf(entry) === undefined ? undefined : readFileSync(entry.real as string)
 }
 
 function isText(bytes: Buffer): boolean {

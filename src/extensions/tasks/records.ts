@@ -52,8 +52,9 @@ export class Records {
     this.#settings = settings
   }
 
-  async create(address: Address, record: TaskRecord): Promise<void> {
-    await this.#host.sessionStore.create(keyOf(address), record, this.#lifeOf(record))
+  /** The task counts against its owner's share of the store. */
+  async create(address: Address, record: TaskRecord, owner: string): Promise<void> {
+    await this.#host.sessionStore.create(keyOf(address), record, this.#lifeOf(record), { owner, standing: 'live' })
   }
 
   async get(address: Address): Promise<Stored<TaskRecord> | undefined> {

@@ -43,7 +43,7 @@ export class Worker {
     const now = Date.now()
     const times = { createdAt: now, updatedAt: now, since: now }
     const record: TaskRecord = { state: { status: 'working' }, worker: this.#lease.worker, scopes, ttlMs, ...times }
-    await this.#records.create(address, record)
+    await this.#records.create(address, record, ex.rateKey)
     const run = new Run(address, record, this.#records)
     this.#runs.set(taskId, run)
     void run.ended.then(() => this.#runs.delete(taskId))
