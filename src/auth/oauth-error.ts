@@ -6,9 +6,12 @@ export class OAuthError extends Error {
    * `unsafe_url`, `bad_metadata`, `bad_response`, `issuer_mismatch`, `no_client` and `timeout`.
    */
   readonly code: string
+  /** The HTTP status with which a token or registration endpoint refused. */
+  readonly status: number | undefined
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, options?: ErrorOptions & { status?: number | undefined }) {
     super(message, options)
     this.code = code
+    this.status = options?.status
   }
 }

@@ -48,18 +48,18 @@ export function publicFetch(options: PublicFetchOptions = {}): PublicFetch {
 /** A `fetch` that asks `permits` about a URL's text, and then about each address that its host resolves to. */
 export function checkedFetch(
   { resolve, fetch }: Pick<PublicFetchOptions, 'resolve' | 'fetch'>,
-  permits: (reach: Reach, url: URL) => Awaitable<boolean>,
+  permits: (reach: Reach, url: URL, isResolved: boolean) => Awaitable<boolean>,
 ): PublicFetch {
   return async (location, init = {}) => {
     const url = new URL(location)
-    async function requirePermitted(reaches: Reach[]): Promise<void> {
+    async function requirePermitted(reaches: Reach[], isResolved: boolean): Promise<void> {
       for (const reach of new Set(reaches)) {
-        if (await permits(reach, url)) continue
+        if (await permits(reach, url, isResolved)) continue
         throw new UnsafeUrlError(`${shown(url)} leads to a ${reach} address, and was refused.`)
       }
     }
-    await requirePermitted([reachOf(url)])
+    await requirePermitted([reachOf(url)], false)
     const connect = fetch ? connectThrough(fetch) : (await import('#connect')).connect
-    return connect(url, init, { resolve, check: (addresses) => requirePermitted(addresses.map(reachOfAddress)) })
+    return connect(url, init, { resolve, check: (addresses) => requirePermitted(addresses.map(reachOfAddress), true) })
   }
 }

@@ -20,7 +20,7 @@ export function fakeNetwork() {
   function issue(form) {
     const renewed = refreshTokens.get(form.refresh_token)
     refreshTokens.delete(form.refresh_token)
-    if (form.refresh_token && !renewed) return Response.json({ error: 'invalid_grant' }, { status: 400 })
+    if (form.refresh_token && renewed === undefined) return Response.json({ error: 'invalid_grant' }, { status: 400 })
     const asked = renewed ?? (form.code ? net.signIns.at(-1).scope : form.scope) ?? ''
     const scopes = asked.split(' ').filter((scope) => !net.withheld.includes(scope))
     const [access_token, refresh_token] = [`access-${++serial}-Zq8wK`, `refresh-${serial}-Xv3pL`]

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import {
+  copyFileSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -15,6 +16,7 @@ import { dirname, join } from 'node:path'
 import { inspect } from 'node:util'
 import { fileTokenStore } from 'pipit-mcp/auth'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
+import { fakeNetwork, ISSUER } from './fake-network.ts'
 
 let folder: string
 let file: string
@@ -96,4 +98,20 @@ test("a live holder's lock is respected, and a killed one's is taken over", asyn
   const aMinuteAgo = new Date(Date.now() - 60_000)
   for (const left of readdirSync(folder, { recursive: true })) utimesSync(join(folder, left), aMinuteAgo, aMinuteAgo)
   await countInFiveProcesses()
+})
+
+test.each([
+  [{}, 'access-2-Zq8wK', 'refresh-2-Xv3pL'],
+  [{ clientId: 'app', issuer: ISSUER }, 'access-3-Zq8wK', 'refresh-3-Xv3pL'],
+])('a file that 0.1.0 wrote for %j is used and refreshed, with no sign-in', async (options, access, refresh) => {
+  copyFileSync(new URL('tokens-0.1.0.json', import.meta.url), file)
+  const net = fakeNetwork()
+  net.accessTokens.set(access, { subject: 'ada', scopes: ['read'] })
+  net.refreshTokens.set(refresh, 'read')
+  const client = net.client(net.oauth({ ...options, store: fileTokenStore(file) }))
+  await client.callTool('read')
+  net.accessTokens.clear()
+  await client.callTool('read')
+  expect(new Set(net.grants())).toEqual(new Set(['refresh_token']))
+  expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')))).toHaveLength(2)
 })

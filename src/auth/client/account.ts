@@ -1,25 +1,25 @@
 import type { AuthFailure, AuthRequest } from '../../client/client-auth.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { newDpopKey } from '../dpop.ts'
 import { sameIssuer } from '../issuer-metadata.ts'
 import type { Network } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
 import { covers, parseScopes } from '../scopes.ts'
+import { postGrant, tokensIn } from '../token-endpoint.ts'
 import { abortable } from './abortable.ts'
 import type { Challenge } from './challenge.ts'
-import { type Discovered, discover, networkFrom } from './discovery.ts'
-import { newDpopKey } from './dpop.ts'
-import type { OAuthOptions } from './options.ts'
+import { type Discovered, discover } from './discovery.ts'
+import type { ClientFetch, OAuthOptions } from './options.ts'
+import { networkFrom } from './reach.ts'
+import { refresh, withoutRegistration } from './refresh.ts'
 import { configuredClient, noClient } from './registration.ts'
 import { type Granted, type SignInRequest, signIn } from './sign-in.ts'
-import { requestTokens } from './token-endpoint.ts'
 import type { Authorization, TokenStore } from './token-store.ts'
 
 /** A request that has been refused more often than this causes no further authorization. */
 const MAX_AUTHORIZATIONS = 3
 /** A token this young that is refused on a retry was refused for what it is, not for its age. */
 const JUST_OBTAINED = 30_000
-/** These say that a refresh token is dead. After any other error it is kept. */
-const FINAL = /^(invalid_(grant|request|scope|target|token)|unauthorized_client|unsupported_grant_type|access_denied)$/
 
 /** What the accounts of one `oauth()` share. */
 export interface Settings {
@@ -62,7 +62,7 @@ export class Account {
     return this.#exclusively('forget', undefined, () => this.#save(undefined))
   }
 
-  async #makeCurrent({ fetch, signal }: AuthRequest): Promise<Authorization | undefined> {
+  async #makeCurrent(request: AuthRequest): Promise<Authorization | undefined> {
     if (!this.#loaded) {
       const saved = await this.#settings.store.get(this.#key)
       if (!this.#loaded) this.#saved = saved
@@ -71,8 +71,8 @@ export class Account {
     // A sign-in for more scopes may take minutes, and the token may still be good.
     if (!isDue(this.#saved) || (this.#running && this.#running.purpose !== 'refresh')) return this.#saved
     try {
-      await this.#exclusively('refresh', signal, async () => {
-        if (isDue(this.#saved)) await this.#refresh(this.#network(fetch), this.#saved as Authorization)
+      await this.#exclusively('refresh', request.signal, async () => {
+        if (isDue(this.#saved)) await this.#refresh(this.#network(request), this.#saved as Authorization)
       })
     } catch (error) {
       if (!(error instanceof OAuthError)) throw error
@@ -83,7 +83,7 @@ export class Account {
   }
 
   async #recover(failure: AuthFailure, challenge: Challenge): Promise<boolean> {
-    const { status, sent, attempt, fetch, signal, background } = failure
+    const { status, sent, attempt, signal, background } = failure
     const { options } = this.#settings
     const saved = this.#saved
     const needed = parseScopes(challenge.scope)
@@ -94,12 +94,16 @@ export class Account {
     // A scope that the user withheld is asked for again by a later call, but not by this one.
     if (stepUp && askedBefore && (attempt > 1 || covers(saved.grantedScopes, needed))) return false
 
-    const network = this.#network(fetch)
+    const network = this.#network(failure)
     // Everything but a token request ends with the call that it is for.
     const cancellable = { ...network, signal }
     const resourceMetadata = challenge.resource_metadata ?? saved?.resourceMetadata
-    const preferred = this.#settings.boundIssuer ?? saved?.issuer
-    const discovered = await discover(cancellable, this.#endpoint, resourceMetadata, preferred)
+    const discovered = await discover(cancellable, this.#endpoint, {
+      resourceMetadata,
+      namedIssuer: options.issuer,
+      preferredIssuer: this.#settings.boundIssuer ?? saved?.issuer,
+      resource: saved?.resource,
+    })
     const { server, resource } = discovered
     this.#bind(server.issuer)
     const tokenEndpoint = network.vet(server.token_endpoint, 'The token endpoint').href
@@ -115,10 +119,12 @@ export class Account {
     const named = needed.length > 0 ? needed : discovered.scopesSupported
     const scopes = [...new Set([...(previous?.requestedScopes ?? []), ...parseScopes(options.scopes), ...named])]
     const registered = previous && this.#saved?.client
-    const { client, parameters } = await this.#grant({ network: cancellable, discovered, scopes, registered })
+    const { client, parameters } = await this.#grant({ network: cancellable, discovered, scopes, registered }, failure)
     const dpopKey = wantsDpop(options, discovered, challenge) || previous?.dpopKey ? await newDpopKey() : undefined
     const endpoint = { issuer: server.issuer, tokenEndpoint, client, dpopKey }
-    const tokens = await requestTokens(network, endpoint, options, { ...parameters, resource }, scopes)
+    const indicator = options.sendResource === false ? undefined : resource
+    const response = await postGrant(network, endpoint, options, { ...parameters, resource: indicator })
+    const tokens = tokensIn(response, { grantedScopes: scopes, dpopKey })
     this.#obtained = { by: 'grant', accessToken: tokens.accessToken, at: Date.now() }
     await this.#save({ ...endpoint, ...tokens, resource, resourceMetadata, requestedScopes: scopes })
     return true
@@ -130,44 +136,31 @@ export class Account {
     return last?.accessToken === accessToken && Date.now() - last.at < JUST_OBTAINED ? last.by : undefined
   }
 
-  async #grant(request: SignInRequest): Promise<Granted> {
+  async #grant(request: SignInRequest, { fetch, usesDefaultFetch }: ClientFetch): Promise<Granted> {
     const { options } = this.#settings
-    const { network, discovered, scopes } = request
+    const { discovered, scopes } = request
     if (!options.grant) {
       // A server that has forgotten a client tells only the browser. Should this sign-in never finish, the next registers anew.
-      if (request.registered?.redirectUri) await this.#retireRegistration()
+      if (this.#saved && request.registered?.redirectUri) await this.#save(withoutRegistration(this.#saved))
       return signIn(options, request)
     }
     const { server, resource } = discovered
     const client = configuredClient(server, options)
     if (!client) throw noClient(server)
-    const parameters = await options.grant({ issuer: server.issuer, resource, scopes, fetch: network.fetch })
+    const parameters = await options.grant({ issuer: server.issuer, resource, scopes, fetch, usesDefaultFetch })
     return { client, parameters: { scope: scopes.join(' '), ...parameters } }
   }
 
-  /** False if there is no refresh token, or it is dead. The access token stays, so that the server asks for a sign-in. */
+  /** False if a sign-in is needed. The access token stays, so that the server asks for one. */
   async #refresh(network: Network, saved: Authorization): Promise<boolean> {
-    const { options } = this.#settings
     if (!saved.refreshToken) return false
-    const parameters = { grant_type: 'refresh_token', refresh_token: saved.refreshToken, resource: saved.resource }
-    try {
-      const tokens = await requestTokens(network, saved, options, parameters, saved.grantedScopes)
-      this.#obtained = { by: 'refresh', accessToken: tokens.accessToken, at: Date.now() }
-      await this.#save({ ...saved, ...tokens })
-      return true
-    } catch (error) {
-      const code = error instanceof OAuthError ? error.code : ''
-      const forgotten = code === 'invalid_client' && !options.clientId
-      if (!forgotten && !FINAL.test(code)) throw error
-      await this.#save({ ...saved, refreshToken: undefined })
-      if (forgotten) await this.#retireRegistration()
-      return false
-    }
-  }
-
-  async #retireRegistration(): Promise<void> {
-    const saved = this.#saved
-    if (saved) await this.#save({ ...saved, client: { ...saved.client, redirectUri: undefined } })
+    const { authorization, outcome } = await refresh(network, saved, this.#settings.options)
+    if (outcome === 'renewed')
+      this.#obtained = { by: 'refresh', accessToken: authorization.accessToken, at: Date.now() }
+    // After a failure, the next try comes once the server refuses the token, and not before each request.
+    await this.#save(outcome === 'sign in' ? { ...authorization, renewAt: undefined } : authorization)
+    if (outcome instanceof OAuthError) throw outcome
+    return outcome === 'renewed'
   }
 
   /** An MCP server that names another issuer must not get a configured secret or assertion sent there. */
@@ -181,8 +174,8 @@ export class Account {
     )
   }
 
-  #network(fetch: typeof globalThis.fetch): Network {
-    return networkFrom(this.#endpoint, fetch, this.#settings.options)
+  #network(request: AuthRequest): Network {
+    return networkFrom(this.#endpoint, request, this.#settings.options)
   }
 
   async #save(authorization: Authorization | undefined): Promise<void> {

@@ -1,24 +1,35 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../../runtime/options.ts'
+import { type ClientCredentials, checkPrivateKey, registeredClient } from '../client-authentication.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
 import { OAuthError } from '../oauth-error.ts'
-import { networkFrom } from './discovery.ts'
-import type { ClientCredentials, Grant, GrantRequest, OAuthOptions } from './options.ts'
-import { configuredClient } from './registration.ts'
-import { postGrant } from './token-endpoint.ts'
-import type { Registration } from './token-store.ts'
+import { postGrant } from '../token-endpoint.ts'
+import type { Grant, GrantRequest, OAuthOptions } from './options.ts'
+import { networkFrom } from './reach.ts'
 
 /** A JWT, or a function that gives a current one each time that a token is needed. */
 export type Assertion = string | ((request: GrantRequest) => Awaitable<string>)
 
 /** The client's identity at the organisation's identity provider, and the user's. */
-export interface EnterpriseOptions extends ClientCredentials, Pick<OAuthOptions, 'trustedOrigins'> {
+export interface EnterpriseOptions extends ClientCredentials, Pick<OAuthOptions, 'trustedOrigins' | 'resolve'> {
   /** The identity provider. */
   issuer: string
   clientId: string
   /** What the user's single sign-on gave this client. */
   idToken: Assertion
   /** For a provider that publishes no metadata. */
-  tokenEndpoint?: string
+  tokenEndpoint?: string | undefined
+}
+
+const ENTERPRISE_OPTIONS: OptionNames<EnterpriseOptions> = {
+  issuer: true,
+  clientId: true,
+  clientSecret: true,
+  privateKey: true,
+  idToken: true,
+  tokenEndpoint: true,
+  trustedOrigins: true,
+  resolve: true,
 }
 
 /** The client acts for itself, with its `clientSecret` or `privateKey`. */
@@ -36,13 +47,17 @@ export function workloadIdentity(assertion: Assertion): Grant {
 
 /** The identity provider vouches for a user who is signed in there: their ID token is exchanged for an ID-JAG. */
 export function enterpriseManaged(options: EnterpriseOptions): Grant {
+  checkOptions('enterpriseManaged()', options, ENTERPRISE_OPTIONS)
+  checkPrivateKey('enterpriseManaged()', options.privateKey)
   const { issuer } = options
   if (!URL.canParse(issuer) || !options.clientId) {
     throw new TypeError("enterpriseManaged() needs the identity provider's URL as `issuer`, and your `clientId` there.")
   }
   return workloadIdentity(async (request) => {
-    const network = networkFrom(new URL(issuer), request.fetch, options)
-    const provider = options.tokenEndpoint ? { issuer } : await findIssuerMetadata(network, issuer)
+    const network = networkFrom(new URL(issuer), request, options)
+    const provider = options.tokenEndpoint
+      ? { issuer }
+      : await findIssuerMetadata(network, issuer, { isNamed: true, wanted: 'token_endpoint' })
     const tokenEndpoint = options.tokenEndpoint ?? provider?.token_endpoint
     if (!provider || !tokenEndpoint) {
       throw new OAuthError(
@@ -50,7 +65,7 @@ export function enterpriseManaged(options: EnterpriseOptions): Grant {
         `${issuer} publishes no token endpoint. Check \`issuer\`, or set \`tokenEndpoint\`.`,
       )
     }
-    const client = configuredClient(provider, options) as Registration
+    const client = registeredClient(provider, options.clientId, options)
     const wanted = 'urn:ietf:params:oauth:token-type:id-jag'
     const exchanged = await postGrant(network, { issuer, tokenEndpoint, client }, options, {
       grant_type: 'urn:ietf:params:oauth:grant-type:token-exchange',

@@ -1,9 +1,9 @@
 import type { AuthRequest, ClientAuth } from '../../client/client-auth.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
+import { dpopProof } from '../dpop.ts'
 import { Account, type Settings } from './account.ts'
 import { parseChallenge } from './challenge.ts'
-import { dpopProof } from './dpop.ts'
-import { checkOptions, type OAuthOptions } from './options.ts'
+import { checkOAuthOptions, type OAuthOptions } from './options.ts'
 import { type Authorization, memoryTokenStore } from './token-store.ts'
 
 export interface OAuth extends ClientAuth {
@@ -16,9 +16,12 @@ const MAX_ATTEMPTS = 5
 /**
  * Gets, renews and sends OAuth tokens, as each server asks for them. With no options it registers itself and signs
  * the user in with their browser. It may serve several clients and servers; each server gets only its own token.
+ *
+ * @example
+ * const client = new Client('https://notes.example.com/mcp', { auth: oauth({ store: fileTokenStore() }) })
  */
 export function oauth(options: OAuthOptions = {}): OAuth {
-  checkOptions(options)
+  checkOAuthOptions(options)
   const settings: Settings = { options, store: options.store ?? memoryTokenStore(), boundIssuer: options.issuer }
   const accounts = new Map<string, Account>()
   const nonces = new Map<string, string>()

@@ -1,24 +1,23 @@
+import type { Resolver } from '../../network/connector.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../../runtime/options.ts'
+import { type ClientCredentials, checkPrivateKey } from '../client-authentication.ts'
 import type { TokenStore } from './token-store.ts'
 
-/** A key for `private_key_jwt`: PKCS #8 text with its algorithm, such as `ES256`, or a key already imported. */
-export type PrivateKey = ({ pem: string; algorithm: string } | { key: CryptoKey }) & { keyId?: string }
-
-/** How a client that was registered beforehand proves who it is. */
-export interface ClientCredentials {
-  clientId?: string
-  clientSecret?: string
-  privateKey?: PrivateKey
+/** How the client sends requests. */
+export interface ClientFetch {
+  fetch: typeof fetch
+  /** The client was given no `fetch`, so OAuth may connect by itself. */
+  usesDefaultFetch?: boolean | undefined
 }
 
 /** What a token is wanted for. */
-export interface GrantRequest {
+export interface GrantRequest extends ClientFetch {
   /** The authorization server that will be asked. */
   issuer: string
   /** The MCP server's canonical URI. */
   resource: string
   scopes: readonly string[]
-  fetch: typeof fetch
 }
 
 /** A way to get a token with nobody at a browser. It gives the token request's `grant_type` and what goes with it. */
@@ -26,35 +25,65 @@ export type Grant = (request: GrantRequest) => Awaitable<{ grant_type: string } 
 
 export interface OAuthOptions extends ClientCredentials {
   /** The only authorization server to deal with. Left out, a `clientId` is tied to the first that it is used at. */
-  issuer?: string
+  issuer?: string | undefined
   /** The HTTPS URL of your client ID metadata document. It is the client's id wherever such documents are supported. */
-  clientMetadataUrl?: string
+  clientMetadataUrl?: string | undefined
   /** Shown on the consent page of a server where the client registers itself. */
-  clientName?: string
+  clientName?: string | undefined
   /** Further fields for that registration (RFC 7591). */
-  clientMetadata?: Record<string, unknown>
+  clientMetadata?: Record<string, unknown> | undefined
   /** Asked for along with those that the server names. */
-  scopes?: readonly string[]
+  scopes?: readonly string[] | undefined
   /** Where tokens are kept. Default: in memory. */
-  store?: TokenStore
+  store?: TokenStore | undefined
   /** In place of a person's sign-in: `clientCredentials()`, `workloadIdentity()` or `enterpriseManaged()`. */
-  grant?: Grant
+  grant?: Grant | undefined
   /** Where the browser is sent back to. Default: a free port on 127.0.0.1. */
-  redirectUri?: string
+  redirectUri?: string | undefined
   /** Shows the sign-in page to the user. Default: prints its URL to stderr and starts the system's browser. */
-  openBrowser?(url: URL): unknown
+  openBrowser?: ((url: URL) => unknown) | undefined
   /** In place of the loopback listener: takes the user to `url`, and resolves to the URL that they came back to. */
-  authorize?(url: URL, options: { signal: AbortSignal }): Awaitable<string | URL>
+  authorize?: ((url: URL, options: { signal: AbortSignal }) => Awaitable<string | URL>) | undefined
   /** Milliseconds that a person has to sign in. Default: five minutes. */
-  signInTimeout?: number
+  signInTimeout?: number | undefined
   /** Binds tokens to a key (RFC 9449). Default: only where the server requires it. */
-  dpop?: boolean
+  dpop?: boolean | undefined
   /** Origins that may be plain HTTP, or on a more private network than the MCP server. */
-  trustedOrigins?: readonly string[]
+  trustedOrigins?: readonly string[] | undefined
+  /** Gives the IP addresses of a host, for the private-address check. Default: the system's resolver, on Node. */
+  resolve?: Resolver | undefined
+  /** Further parameters of the sign-in page's URL, such as `login_hint`. `prompt: ''` leaves that one out. */
+  authorizationParameters?: Readonly<Record<string, string>> | undefined
+  /** `false` leaves out the `resource` parameter (RFC 8707), for an `issuer` that refuses it. */
+  sendResource?: boolean | undefined
+}
+
+const OPTIONS: OptionNames<OAuthOptions> = {
+  clientId: true,
+  clientSecret: true,
+  privateKey: true,
+  issuer: true,
+  clientMetadataUrl: true,
+  clientName: true,
+  clientMetadata: true,
+  scopes: true,
+  store: true,
+  grant: true,
+  redirectUri: true,
+  openBrowser: true,
+  authorize: true,
+  signInTimeout: true,
+  dpop: true,
+  trustedOrigins: true,
+  resolve: true,
+  authorizationParameters: true,
+  sendResource: true,
 }
 
 /** Catches at once what would otherwise fail in the middle of somebody's sign-in. */
-export function checkOptions(options: OAuthOptions): void {
+export function checkOAuthOptions(options: OAuthOptions): void {
+  checkOptions('oauth()', options, OPTIONS)
+  checkPrivateKey('oauth()', options.privateKey)
   const refuse = (problem: string): never => {
     throw new TypeError(`oauth(): ${problem}`)
   }
@@ -71,5 +100,8 @@ export function checkOptions(options: OAuthOptions): void {
   }
   if (options.grant && typeof options.grant !== 'function')
     refuse('`grant` takes a grant, such as clientCredentials().')
+  // Another server could name this token endpoint as its own, and replay the assertion there.
+  if (privateKey?.audience === 'token_endpoint' && !issuer) refuse('`privateKey.audience` needs `issuer`.')
+  if (options.sendResource === false && !issuer) refuse('`sendResource: false` needs `issuer`.')
   if (options.authorize && !redirectUri) refuse('`authorize` needs the `redirectUri` that the user comes back to.')
 }

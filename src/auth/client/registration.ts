@@ -1,22 +1,18 @@
 import type { AuthorizationServer } from 'oauth4webapi'
 import { reachOf } from '../../network/addresses.ts'
-import { type JsonReply, type Network, requestJson, strings } from '../network.ts'
+import { writeJson } from '../../protocol/json.ts'
+import { type Registration, registeredClient, secretMethod } from '../client-authentication.ts'
+import { isSuccess, type JsonReply, type Network, post, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
 import { covers, parseScopes } from '../scopes.ts'
+import { refusal } from '../token-endpoint.ts'
 import type { Discovered } from './discovery.ts'
-import type { ClientCredentials, OAuthOptions } from './options.ts'
-import { refusal } from './token-endpoint.ts'
-import type { Registration } from './token-store.ts'
+import type { OAuthOptions } from './options.ts'
 
 /** The identity that the options give the client at this server: a registered id, else its metadata document. */
-export function configuredClient(
-  server: AuthorizationServer,
-  options: ClientCredentials & { clientMetadataUrl?: string },
-): Registration | undefined {
+export function configuredClient(server: AuthorizationServer, options: OAuthOptions): Registration | undefined {
   const clientId = options.clientId ?? (server.client_id_metadata_document_supported && options.clientMetadataUrl)
-  if (typeof clientId !== 'string') return undefined
-  if (options.privateKey) return { clientId, authMethod: 'private_key_jwt' }
-  return { clientId, authMethod: options.clientSecret ? secretMethod(server) : 'none' }
+  return typeof clientId === 'string' ? registeredClient(server, clientId, options) : undefined
 }
 
 /** Whether an earlier dynamic registration will do for this sign-in. */
@@ -48,18 +44,14 @@ export async function register(
     ...options.clientMetadata,
     redirect_uris: [redirectUri],
   }
-  const post = (scope?: string): Promise<JsonReply> =>
-    requestJson(network, url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify({ scope, ...metadata }),
-    })
+  const send = (scope?: string): Promise<JsonReply> =>
+    post(network, url, { headers: { 'content-type': 'application/json' }, body: writeJson({ scope, ...metadata }) })
 
   // Some servers allow a client only the scopes that it registered; others refuse to register a resource's scopes.
-  let reply = await post(scopes.join(' ') || undefined)
-  if (scopes.length > 0 && (reply.status === 400 || reply.status === 403)) reply = await post()
+  let reply = await send(scopes.join(' ') || undefined)
+  if (scopes.length > 0 && [400, 403, 422].includes(reply.status)) reply = await send()
   const { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method, scope } = reply.body ?? {}
-  if (reply.status >= 300 || typeof client_id !== 'string') {
+  if (!isSuccess(reply.status) || !client_id || typeof client_id === 'object') {
     if (!assumed) throw refusal('a client id', url, reply, [])
     throw new OAuthError(
       'no_client',
@@ -68,8 +60,8 @@ export async function register(
   }
   const clientSecret = (typeof client_secret === 'string' && client_secret) || undefined
   return {
-    clientId: client_id,
-    authMethod: String(token_endpoint_auth_method ?? (clientSecret ? secretMethod(server) : 'none')),
+    clientId: String(client_id),
+    authMethod: String(token_endpoint_auth_method || (clientSecret ? secretMethod(server) : 'none')),
     clientSecret,
     secretExpiresAt: Number(client_secret_expires_at) * 1000 || undefined,
     redirectUri,
@@ -82,10 +74,4 @@ export function noClient({ issuer }: AuthorizationServer): OAuthError {
     'no_client',
     `${issuer} takes only clients that it knows. Register one there, and pass its \`clientId\`.`,
   )
-}
-
-function secretMethod(server: AuthorizationServer): string {
-  const supported = strings(server.token_endpoint_auth_methods_supported)
-  const known = ['client_secret_basic', 'client_secret_post', 'none']
-  return known.find((method) => supported.includes(method)) ?? 'client_secret_basic'
 }

@@ -1,13 +1,13 @@
 import {
-  AuthorizationResponseError,
   type AuthorizationServer,
   calculatePKCECodeChallenge,
   generateRandomCodeVerifier,
   generateRandomState,
-  validateAuthResponse,
 } from 'oauth4webapi'
-import { quote } from '../../protocol/errors.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
+import { codeIn } from '../authorization-response.ts'
+import type { Registration } from '../client-authentication.ts'
+import { isEntra } from '../entra.ts'
 import { listenForCallback } from '../local/callback-listener.ts'
 import { type Network, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
@@ -15,7 +15,6 @@ import { abortable } from './abortable.ts'
 import type { Discovered } from './discovery.ts'
 import type { OAuthOptions } from './options.ts'
 import { configuredClient, register, stillFits } from './registration.ts'
-import type { Registration } from './token-store.ts'
 
 /** A token request that is ready to be sent. */
 export interface Granted {
@@ -36,12 +35,7 @@ export async function signIn(options: OAuthOptions, request: SignInRequest): Pro
   const { network, discovered, registered } = request
   const { server, resource } = discovered
   const url = network.vet(server.authorization_endpoint, 'The authorization endpoint')
-  if (!strings(server.code_challenge_methods_supported).includes('S256')) {
-    throw new OAuthError(
-      'bad_metadata',
-      `${server.issuer} does not list S256 in \`code_challenge_methods_supported\`. Without PKCE, signing in is not safe.`,
-    )
-  }
+  requirePkce(server, options)
   // Alone, it would displace the scopes that the server gives by default.
   const offline = request.scopes.length > 0 && strings(server.scopes_supported).includes('offline_access')
   const scopes = [...new Set([...request.scopes, ...(offline ? ['offline_access'] : [])])]
@@ -59,26 +53,43 @@ export async function signIn(options: OAuthOptions, request: SignInRequest): Pro
         : await register(network, discovered, options, redirectUri, scopes))
     const [state, verifier] = [generateRandomState(), generateRandomCodeVerifier()]
     const query = {
+      prompt: wantsConsentPrompt(server, scopes) ? 'consent' : '',
+      ...options.authorizationParameters,
       response_type: 'code',
       client_id: client.clientId,
       redirect_uri: redirectUri,
       state,
       code_challenge: await calculatePKCECodeChallenge(verifier),
       code_challenge_method: 'S256',
-      resource,
+      resource: options.sendResource === false ? '' : resource,
       scope: scopes.join(' '),
-      // OpenID Connect ignores offline_access without it.
-      prompt: scopes.includes('offline_access') ? 'consent' : '',
     }
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value)
 
     const callback = await withinTime(options, network.signal, async (signal) => browser.authorize(url, { signal }))
-    const code = codeOf(server, client, callback, state)
+    const code = codeIn(callback, { ...server, issuer: discovered.publishedIssuer }, client.clientId, state)
     const parameters = { grant_type: 'authorization_code', code, code_verifier: verifier, redirect_uri: redirectUri }
     return { client, parameters }
   } finally {
     browser.close()
   }
+}
+
+/** Entra ID and Cognito support PKCE without saying so. An author who names the issuer vouches for it. */
+function requirePkce({ issuer, code_challenge_methods_supported }: AuthorizationServer, options: OAuthOptions): void {
+  const methods = strings(code_challenge_methods_supported)
+  if (methods.includes('S256') || (methods.length === 0 && options.issuer)) return
+  const advice = methods.length === 0 ? ' If it does support S256, as Entra ID and Cognito do, set `issuer`.' : ''
+  throw new OAuthError(
+    'bad_metadata',
+    `${issuer} does not list S256 in \`code_challenge_methods_supported\`. Without PKCE, signing in is not safe.${advice}`,
+  )
+}
+
+/** OpenID Connect ignores `offline_access` without it. At Entra ID it locks out users whose administrator consents for them. */
+function wantsConsentPrompt(server: AuthorizationServer, scopes: readonly string[]): boolean {
+  const isSupported = strings(server.prompt_values_supported ?? ['consent']).includes('consent')
+  return scopes.includes('offline_access') && isSupported && !isEntra(server.issuer)
 }
 
 async function withinTime<T>(
@@ -98,26 +109,5 @@ async function withinTime<T>(
   } finally {
     clearTimeout(timer)
     ended.abort()
-  }
-}
-
-/** The library's errors hold the code as their cause, so only their text is passed on. */
-function codeOf(server: AuthorizationServer, client: Registration, callback: string | URL, state: string): string {
-  try {
-    if (!URL.canParse(callback)) throw new Error('it is not a URL')
-    const code = validateAuthResponse(server, { client_id: client.clientId }, new URL(callback), state).get('code')
-    if (!code) throw new Error('it has no code')
-    return code
-  } catch (error) {
-    // This kind is thrown only once `iss` and `state` have been found right.
-    if (error instanceof AuthorizationResponseError) {
-      const reason = [error.error, error.error_description].filter(Boolean).join(': ')
-      throw new OAuthError(error.error, `${server.issuer} did not authorize the client: ${quote(reason)}`)
-    }
-    const { message } = error as Error
-    throw new OAuthError(
-      message.includes('"iss"') ? 'issuer_mismatch' : 'bad_response',
-      `The answer to the sign-in at ${server.issuer} was discarded: ${message}. Sign in again.`,
-    )
   }
 }

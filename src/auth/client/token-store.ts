@@ -1,37 +1,19 @@
 import type { JWK } from 'jose'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-
-/** Who the client is at one authorization server. A secret that came from the options is never part of it. */
-export interface Registration {
-  clientId: string
-  authMethod: string
-  /** From here on, what dynamic registration gave. */
-  clientSecret?: string
-  secretExpiresAt?: number
-  /** Absent when the registration should not be used for another sign-in. */
-  redirectUri?: string
-  /** All that it may ask for, if that is limited. */
-  scopes?: string[]
-}
-
-export interface Tokens {
-  accessToken: string
-  scheme: 'Bearer' | 'DPoP'
-  refreshToken?: string
-  /** A little before the access token expires, in milliseconds since 1970. */
-  renewAt?: number
-  grantedScopes: string[]
-}
+import type { Registration } from '../client-authentication.ts'
+import type { Tokens } from '../token-endpoint.ts'
 
 /** All that is remembered about one MCP server: plain JSON, and secret. */
 export interface Authorization extends Tokens {
   issuer: string
   tokenEndpoint: string
   resource: string
-  resourceMetadata?: string
+  resourceMetadata?: string | undefined
   client: Registration
   requestedScopes: string[]
-  dpopKey?: JWK
+  dpopKey?: JWK | undefined
+  /** Since when refreshing has failed although the issuer answers, in milliseconds since 1970. */
+  failingSince?: number | undefined
 }
 
 /** Keeps one user's authorizations. */

@@ -15,7 +15,7 @@ const ANY_PORT = 'http://127.0.0.1:0/callback'
 
 /** Listens on loopback (RFC 8252). `registered`, the address used last time, is taken again if it is free. */
 export async function listenForCallback(
-  options: { redirectUri?: string; openBrowser?(url: URL): unknown },
+  options: { redirectUri?: string | undefined; openBrowser?: ((url: URL) => unknown) | undefined },
   registered: string | undefined,
 ): Promise<CallbackListener> {
   const { createServer } = await nodeModule('http')

@@ -1,3 +1,4 @@
+import { writeIndentedJson } from '../../protocol/json.ts'
 import type { Authorization, TokenStore } from '../client/token-store.ts'
 import { parseObject } from '../network.ts'
 import { withFileLock } from './file-lock.ts'
@@ -19,7 +20,7 @@ export function fileTokenStore(path?: string): TokenStore {
         const all = await read(target)
         if (authorization) all.set(key, authorization)
         else all.delete(key)
-        await replace(target, `${JSON.stringify(Object.fromEntries(all), undefined, 2)}\n`)
+        await replace(target, `${writeIndentedJson(Object.fromEntries(all))}\n`)
       })
     },
 

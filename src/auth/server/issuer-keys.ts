@@ -1,41 +1,66 @@
-import type { JWTVerifyGetKey, RemoteJWKSet } from 'jose'
+import type { JSONWebKeySet, JWTVerifyGetKey, RemoteJWKSet } from 'jose'
 import * as errors from 'jose/errors'
+import { createLocalJWKSet } from 'jose/jwks/local'
 import { createRemoteJWKSet, customFetch } from 'jose/jwks/remote'
-import { isSecure } from '../../network/addresses.ts'
-import { quote } from '../../protocol/errors.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
-import type { Network } from '../network.ts'
+import { trustedNetwork } from '../network.ts'
 
 /** Tokens with made-up key ids cause no more than one fetch in this time. */
 const COOLDOWN = 1000
+const TIMEOUT = 5000
 
 export interface KeyOptions {
   issuer: string
   /** Where the issuer's keys are, if it publishes no metadata that says so. */
-  jwksUri?: string | URL
+  jwksUri?: string | URL | undefined
+  /** The issuer's public keys, in place of fetching them. */
+  keys?: JSONWebKeySet | undefined
   /** Used to reach the issuer. */
-  fetch?: typeof fetch
+  fetch?: typeof fetch | undefined
 }
 
-/** Finds a token's key among the issuer's. What is the token's fault is a JOSE error; an outage is any other. */
-export function issuerKeys({ issuer, jwksUri, fetch: ownFetch }: KeyOptions): JWTVerifyGetKey {
-  const network: Network = { fetch: ownFetch ?? ((url, init) => fetch(url, init)), timeout: 5000, vet }
-  vet(jwksUri ?? issuer, jwksUri ? '`jwksUri`' : '`issuer`')
-  let located: Promise<RemoteJWKSet> | undefined
+export interface IssuerKeys {
+  /** Finds a token's key. What is the token's fault is a JOSE error; an outage is any other. */
+  find: JWTVerifyGetKey
+  /** The issuer as its metadata spells it, or `undefined` where no metadata is read. */
+  publishedIssuer(): Promise<string | undefined>
+  /** The keys as they were last seen. */
+  known(): JSONWebKeySet['keys']
+}
 
-  async function locate(): Promise<RemoteJWKSet> {
-    const location = jwksUri ?? (await findIssuerMetadata(network, issuer))?.jwks_uri
+export function issuerKeys(options: KeyOptions): IssuerKeys {
+  const { keys } = options
+  if (!keys) return remoteKeys(options)
+  return { find: createLocalJWKSet(keys), publishedIssuer: async () => undefined, known: () => keys.keys }
+}
+
+function remoteKeys({ issuer, jwksUri, fetch }: KeyOptions): IssuerKeys {
+  const network = trustedNetwork(fetch, TIMEOUT)
+  network.vet(jwksUri ?? issuer, jwksUri ? '`jwksUri`' : '`issuer`')
+  let located: Promise<RemoteJWKSet> | undefined
+  let latest: { keys: RemoteJWKSet; issuer: string | undefined } | undefined
+
+  async function readMetadata(): Promise<RemoteJWKSet> {
+    const metadata = jwksUri
+      ? undefined
+      : await findIssuerMetadata(network, issuer, { isNamed: true, wanted: 'jwks_uri' })
+    const location = jwksUri ?? metadata?.jwks_uri
     if (!location) throw new Error('It publishes no metadata with a `jwks_uri`. Check `issuer`, or set `jwksUri`.')
     const options = { cooldownDuration: COOLDOWN, [customFetch]: network.fetch }
-    return createRemoteJWKSet(vet(location, 'Its `jwks_uri`'), options)
+    latest = { keys: createRemoteJWKSet(network.vet(location, 'Its `jwks_uri`'), options), issuer: metadata?.issuer }
+    return latest.keys
   }
 
-  const find: JWTVerifyGetKey = async (header, token) => {
-    located ??= locate().catch((error) => {
+  function locate(): Promise<RemoteJWKSet> {
+    located ??= readMetadata().catch((error) => {
       located = undefined
       throw error
     })
-    const keys = await located
+    return located
+  }
+
+  const find: JWTVerifyGetKey = async (header, token) => {
+    const keys = await locate()
     const cannotFetch = keys.coolingDown
     try {
       return await keys(header, token)
@@ -49,19 +74,18 @@ export function issuerKeys({ issuer, jwksUri, fetch: ownFetch }: KeyOptions): JW
     }
   }
 
-  return async (header, token) => {
-    try {
-      return await find(header, token)
-    } catch (cause) {
-      const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported]
-      if (tokenFaults.some((kind) => cause instanceof kind)) throw cause
-      throw new Error(`The keys of ${issuer} could not be loaded. ${(cause as Error).message}`, { cause })
-    }
+  function fail(cause: unknown): never {
+    const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported]
+    if (tokenFaults.some((kind) => cause instanceof kind)) throw cause
+    throw new Error(`The keys of ${issuer} could not be loaded. ${(cause as Error).message}`, { cause })
   }
-}
 
-function vet(location: unknown, role: string): URL {
-  const text = String(location)
-  if (URL.canParse(text) && isSecure(new URL(text))) return new URL(text)
-  throw new TypeError(`${role} is ${quote(text)}. Keys are fetched only from an https: URL, or from loopback.`)
+  return {
+    find: (header, token) => Promise.resolve(find(header, token)).catch(fail),
+    async publishedIssuer() {
+      if (!latest) await locate().catch(fail)
+      return latest?.issuer
+    },
+    known: () => latest?.keys.jwks()?.keys ?? [],
+  }
 }

@@ -1,97 +1,111 @@
-import type { JSONWebKeySet, JWTPayload } from 'jose'
-import * as errors from 'jose/errors'
-import { createLocalJWKSet } from 'jose/jwks/local'
-import { decodeJwt } from 'jose/jwt/decode'
-import { type JWTVerifyGetKey, type JWTVerifyOptions, jwtVerify } from 'jose/jwt/verify'
 import type { AuthPolicy, Verdict } from '../../http/auth-policy.ts'
+import { quote } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
-import type { Awaitable } from '../../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../../runtime/options.ts'
+import { isMultiTenant, isTenantId, withoutPlaceholder } from '../entra.ts'
 import { parseScopes } from '../scopes.ts'
+import { wrongAudience, wrongKind } from './access-token.ts'
 import { issuerKeys, type KeyOptions } from './issuer-keys.ts'
 import { type TokenOptions, verdictOf, withCredentials } from './policies.ts'
+import { type SignedToken, type TokenRefusal, verifySigned } from './signed-token.ts'
+import { TokenCache } from './token-cache.ts'
 
 export interface JwtOptions extends KeyOptions, TokenOptions {
   /** What `aud` must include: normally this server's public URL. Of a list, any one will do. */
   audience: string | readonly string[]
-  /** The issuer's public keys, in place of fetching them. */
-  keys?: JSONWebKeySet
+  /** The ids of the Entra ID tenants to admit, where `issuer` is one for all tenants, such as `organizations`. */
+  tenants?: readonly string[] | 'any' | undefined
+  /** The claims that hold the caller's scopes, such as `roles` or `realm_access.roles`. Default: `scope`, else `scp`. */
+  scopeClaims?: readonly string[] | undefined
+  /** Is told why a token got a 401. The caller is not. */
+  onRefused?: ((refusal: TokenRefusal) => unknown) | undefined
+}
+
+const OPTIONS: OptionNames<JwtOptions> = {
+  issuer: true,
+  audience: true,
+  tenants: true,
+  scopeClaims: true,
+  scopesSupported: true,
+  scopeHierarchy: true,
+  jwksUri: true,
+  keys: true,
+  fetch: true,
+  onRefused: true,
 }
 
 /** How long a token is taken on trust once verified, so that withdrawing a key takes effect. */
 const RECHECK_AFTER = 60_000
-const CACHE_CHARS = 8 << 20
-/** Hashing a whole token costs more than the rest of a cached check. Its signature's end tells it from others. */
-const KEY_CHARS = 24
-/** Seconds by which the issuer's clock may run ahead of ours. Expiry gets no such allowance. */
-const CLOCK_SKEW = 30
-/** Left open, a token could name an encryption algorithm, and the failure to use its key would pass for an outage. */
-const ALGORITHMS = 'RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519'.split(' ')
 
-/** Accepts JWT access tokens (RFC 9068) from one issuer. Signature, issuer, audience and expiry are always checked. */
+/**
+ * Accepts JWT access tokens (RFC 9068) from one issuer. Signature, issuer, audience and expiry are always checked.
+ *
+ * @example
+ * const auth = jwt({ issuer: 'https://login.example.com', audience: publicUrl })
+ * await serve(registry, { publicUrl, auth })
+ */
 export function jwt(options: JwtOptions): AuthPolicy {
-  const { issuer, scopesSupported } = options
+  checkJwtOptions(options)
+  const { issuer, scopesSupported, scopeClaims, onRefused } = options
   const audience = [options.audience].flat()
-  if (audience.length === 0 || ![issuer, ...audience].every((value) => typeof value === 'string' && value !== '')) {
-    throw new TypeError("jwt() needs `issuer` (the tokens' `iss`) and `audience` (their `aud`), as non-empty strings.")
+  const keys = issuerKeys(options)
+  const cache = new TokenCache()
+
+  async function refuse(refusal: TokenRefusal): Promise<Verdict> {
+    await onRefused?.(refusal)
+    return 'invalid'
   }
-  const keys = options.keys ? createLocalJWKSet(options.keys) : issuerKeys(options)
-  const checks = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW }
-  const cache = new Map<string, { token: string; principal: Principal; until: number }>()
-  let cachedChars = 0
 
   async function verify(token: string): Promise<Verdict> {
-    const claims = await verifiedClaims(token, keys, checks)
-    // A token with `cnf` is good only with proof of its key, which a bearer does not give.
-    if (!claims?.sub || typeof claims.sub !== 'string' || claims.cnf !== undefined) return 'invalid'
-    const expiresAt = (claims.exp as number) * 1000
-    if (expiresAt <= Date.now()) return 'invalid'
-    const scopes = parseScopes(claims.scope ?? claims.scp)
-    const principal = deepFreeze(verdictOf({ subject: claims.sub, scopes, expiresAt, claims }, options) as Principal)
-    cachedChars += token.length
-    if (cachedChars > CACHE_CHARS) {
-      cache.clear()
-      cachedChars = token.length
-    }
-    cache.set(token.slice(-KEY_CHARS), { token, principal, until: Math.min(expiresAt, Date.now() + RECHECK_AFTER) })
+    const signed = await verifySigned(token, issuer, keys)
+    if ('reason' in signed) return refuse(signed)
+    const refusal = wrongKind(signed) ?? wrongAudience(signed, audience) ?? wrongTenant(signed, options)
+    if (refusal) return refuse(refusal)
+    const { claims } = signed
+    const scopes =
+      scopeClaims?.flatMap((name) => parseScopes(claimAt(claims, name))) ?? parseScopes(claims.scope ?? claims.scp)
+    // Two tenants may have the same subject, so a caller's issuer is their own tenant's.
+    const caller = { subject: claims.sub, issuer: isMultiTenant(issuer) ? claims.iss : issuer }
+    const principal = verdictOf({ ...caller, scopes, expiresAt: claims.exp * 1000, claims }, options) as Principal
+    cache.set(token, principal, RECHECK_AFTER)
     return principal
   }
 
-  function check(token: string): Awaitable<Verdict> {
-    const known = cache.get(token.slice(-KEY_CHARS))
-    return known?.token === token && Date.now() < known.until ? known.principal : verify(token)
-  }
-
+  const check = (token: string): Verdict | Promise<Verdict> => cache.get(token) ?? verify(token)
   return {
     challenge: 'Bearer',
-    authorizationServers: [issuer],
+    authorizationServers: [withoutPlaceholder(issuer)],
     scopesSupported,
     authenticate: (request) => withCredentials(request, 'bearer', check),
   }
 }
 
-async function verifiedClaims(
-  token: string,
-  keys: JWTVerifyGetKey,
-  checks: JWTVerifyOptions,
-): Promise<JWTPayload | undefined> {
-  try {
-    // Another issuer's token is no reason to fetch this one's keys, nor to fail when they are out of reach.
-    if (decodeJwt(token).iss !== checks.issuer) return undefined
-    return (await jwtVerify(token, keys, checks)).payload
-  } catch (error) {
-    if (!(error instanceof errors.JOSEError)) throw error
-    if (error instanceof errors.JWKSMultipleMatchingKeys) {
-      for await (const key of error) {
-        const claims = await verifiedClaims(token, () => key, checks)
-        if (claims) return claims
-      }
-    }
-    return undefined
+function checkJwtOptions(options: JwtOptions): void {
+  checkOptions('jwt()', options, OPTIONS)
+  const { issuer, tenants, scopeClaims } = options
+  const audience = [options.audience].flat()
+  if (audience.length === 0 || ![issuer, ...audience].every((value) => typeof value === 'string' && value !== '')) {
+    throw new TypeError("jwt() needs `issuer` (the tokens' `iss`) and `audience` (their `aud`), as non-empty strings.")
+  }
+  if (scopeClaims !== undefined && !Array.isArray(scopeClaims))
+    throw new TypeError('jwt(): `scopeClaims` is a list of names.')
+  if (!isMultiTenant(issuer)) {
+    if (tenants !== undefined)
+      throw new TypeError('jwt(): `tenants` needs an `issuer` that ends in /organizations/v2.0 or /common/v2.0.')
+  } else if (tenants !== 'any' && !(Array.isArray(tenants) && tenants.every(isTenantId))) {
+    throw new TypeError(
+      `jwt(): ${issuer} signs for every tenant. Set \`tenants\` to the ids of those to admit, or to 'any'.`,
+    )
   }
 }
 
-/** One principal serves many requests, so none of them may change it. */
-function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) deepFreeze(inner)
-  return Object.freeze(value)
+function wrongTenant({ claims }: SignedToken, { tenants = 'any' }: JwtOptions): TokenRefusal | undefined {
+  if (tenants === 'any' || tenants.some((id) => id.toLowerCase() === claims.tid)) return undefined
+  return { reason: 'issuer', message: `Its tenant, ${quote(claims.tid)}, is not among \`tenants\`.` }
+}
+
+/** A name is taken whole if there is such a claim, since many are URLs. Otherwise its dots lead into objects. */
+function claimAt(claims: Record<string, unknown>, name: string): unknown {
+  if (Object.hasOwn(claims, name)) return claims[name]
+  return name.split('.').reduce<unknown>((value, step) => Object(value)[step], claims)
 }

@@ -3,38 +3,43 @@ import type { HttpHead } from '../../http/shell.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable.ts'
 import { fromBase64 } from '../../runtime/bytes.ts'
+import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { redactError } from '../../runtime/redact.ts'
 import { parseScopes, type ScopeHierarchy, withImplied } from '../scopes.ts'
 
 /** What `verify` makes of credentials: whose they are, or `undefined` if they are no good. */
-export type Verified = (Omit<Principal, 'scopes'> & { scopes?: readonly string[] }) | undefined
+export type Verified = (Omit<Principal, 'scopes'> & { scopes?: readonly string[] | undefined }) | undefined
 
 export interface ScopeOptions {
   /** A caller who holds a scope is given those that it implies as well. */
-  scopeHierarchy?: ScopeHierarchy
+  scopeHierarchy?: ScopeHierarchy | undefined
 }
 
 export interface TokenOptions extends ScopeOptions {
   /** What clients should ask for when they first sign in. It enforces nothing: an item's `scopes` do that. */
-  scopesSupported?: readonly string[]
+  scopesSupported?: readonly string[] | undefined
 }
 
 export interface BearerOptions extends TokenOptions {
   /** Must check that the token is meant for this server. Throwing means that it could not be checked (503). */
   verify(token: string): Verified | PromiseLike<Verified>
   /** The authorization server at which clients can get a token, if there is one. */
-  issuer?: string
+  issuer?: string | undefined
 }
 
 export interface BasicOptions extends ScopeOptions {
   verify(username: string, password: string): Verified | PromiseLike<Verified>
 }
 
+const BASIC_OPTIONS: OptionNames<BasicOptions> = { verify: true, scopeHierarchy: true }
+const BEARER_OPTIONS: OptionNames<BearerOptions> = { ...BASIC_OPTIONS, issuer: true, scopesSupported: true }
+
 /** As milliseconds this is in 1973; as seconds, past the year 5000. */
 const IMPLAUSIBLY_EARLY = 1e11
 
 /** Accepts `Authorization: Bearer` tokens that your function recognises: API keys, or opaque OAuth tokens. */
 export function bearer(options: BearerOptions): AuthPolicy {
+  checkOptions('bearer()', options, BEARER_OPTIONS)
   requireVerify('bearer', options)
   const { issuer, scopesSupported } = options
   return {
@@ -50,6 +55,7 @@ export function bearer(options: BearerOptions): AuthPolicy {
 
 /** Accepts a user name and password (RFC 7617). */
 export function basic(options: BasicOptions): AuthPolicy {
+  checkOptions('basic()', options, BASIC_OPTIONS)
   requireVerify('basic', options)
   const decoder = new TextDecoder()
   const check = (encoded: string): Awaitable<Verdict> => {
@@ -102,7 +108,10 @@ export function withCredentials(
   return credentials === '' || credentials.includes(' ') ? 'invalid' : check(credentials)
 }
 
-export function verdictOf(verified: Verified, options: ScopeOptions & { issuer?: string }): Principal | 'invalid' {
+export function verdictOf(
+  verified: Verified,
+  options: ScopeOptions & { issuer?: string | undefined },
+): Principal | 'invalid' {
   if (!verified) return 'invalid'
   const { expiresAt } = verified
   if (expiresAt !== undefined && expiresAt > 1e9 && expiresAt < IMPLAUSIBLY_EARLY) {
@@ -110,8 +119,8 @@ export function verdictOf(verified: Verified, options: ScopeOptions & { issuer?:
   }
   const scopes = parseScopes(verified.scopes)
   return {
-    ...(options.issuer && { issuer: options.issuer }),
     ...verified,
+    ...(options.issuer && { issuer: verified.issuer ?? options.issuer }),
     scopes: options.scopeHierarchy ? withImplied(scopes, options.scopeHierarchy) : scopes,
   }
 }

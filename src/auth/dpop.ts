@@ -3,7 +3,7 @@ import * as base64url from 'jose/base64url'
 import { SignJWT } from 'jose/jwt/sign'
 import { exportJWK } from 'jose/key/export'
 import { generateKeyPair } from 'jose/key/generate/keypair'
-import { shown } from '../../network/addresses.ts'
+import { shown } from '../network/addresses.ts'
 
 const ALGORITHM = 'ES256'
 

@@ -1,0 +1,39 @@
+import type { Principal } from '../../protocol/principal.ts'
+
+const MAX_CHARS = 8 << 20
+/** Hashing a whole token costs more than the rest of a cached check. Its end, which is random, tells it from others. */
+const KEY_CHARS = 24
+
+/** Remembers whose a token is, so that a repeated one is admitted at once. */
+export class TokenCache {
+  readonly #entries = new Map<string, { token: string; principal: Principal; until: number; chars: number }>()
+  #chars = 0
+
+  get(token: string): Principal | undefined {
+    const known = this.#entries.get(token.slice(-KEY_CHARS))
+    return known?.token === token && Date.now() < known.until ? known.principal : undefined
+  }
+
+  /** Keeps the principal for `ms`, but never past its expiry. `chars` is roughly its size as text. */
+  set(token: string, principal: Principal, ms: number, chars = token.length): void {
+    const key = token.slice(-KEY_CHARS)
+    this.#chars += chars - (this.#entries.get(key)?.chars ?? 0)
+    if (this.#chars > MAX_CHARS) {
+      this.clear()
+      this.#chars = chars
+    }
+    const until = Math.min(principal.expiresAt ?? Number.POSITIVE_INFINITY, Date.now() + ms)
+    this.#entries.set(key, { token, principal: deepFreeze(principal), until, chars })
+  }
+
+  clear(): void {
+    this.#entries.clear()
+    this.#chars = 0
+  }
+}
+
+/** One principal serves many requests, so none of them may change it. */
+function deepFreeze<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) deepFreeze(inner)
+  return Object.freeze(value)
+}
