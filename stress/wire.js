@@ -26,13 +26,13 @@ export function hangUp({ socket }) {
   if (socket && !socket.destroyed) socket.resetAndDestroy()
 }
 
-export function modern(url, method, params) {
+export function modern(url, method, params, credentials = {}) {
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': MODERN,
     'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
   }
   const headers = { 'mcp-protocol-version': MODERN, 'mcp-method': method, 'mcp-name': params.name ?? '' }
-  return send(url, headers, { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } })
+  return send(url, { ...headers, ...credentials }, { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } })
 }
 
 export async function openSession(url, protocolVersion = '2025-11-25', capabilities = { elicitation: {} }) {

@@ -6,7 +6,7 @@ import { type Cap, type Holding, isSpare, type Write } from './ledger.ts'
 /** With less than this free, a store is crowded. What is left is for small holders, and for work under way. */
 export const HEADROOM = 0.1
 /** A crowded store evicts spare records until this much is free, so that it need not look again soon. */
-const RELIEVED = 0.2
+const RELIEVED = 0.15
 /** Spare records keep this much, or newcomers to a store full of idle sessions would only evict each other. */
 const NEWCOMERS = 0.05
 /** A holder of no more than this never loses a live record. */
