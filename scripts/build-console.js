@@ -1,6 +1,6 @@
 // Bundles the console's script and styles for the browser, into a module of strings that any runtime can serve.
 import { createHash } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 
 /** Writes dist/console-assets.js, and resolves to the files that went into it. */
@@ -13,6 +13,7 @@ export async function buildConsole() {
     minify: true,
     format: 'iife',
     target: ['chrome120', 'firefox125', 'safari17'],
+    define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
     banner: { js: '/*! Third-party licences: pipit-mcp/dist/THIRD-PARTY-LICENSES.txt */' },
     metafile: true,
   })

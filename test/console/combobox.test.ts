@@ -98,13 +98,51 @@ describeInBrowser('a completing field', (visit) => {
     held.get('ab')?.()
     await textIn(traffic(page).filter({ hasText: '“ab”' })).toMatch(/cancelled$/)
     await item.press('ArrowDown')
-    await item.press('Enter')
+    await textIn(page.locator('.popup')).toContain('Asking…')
     expect([await options(page).count(), await item.inputValue(), await result(page).count()]).toEqual([0, 'abc', 0])
 
     held.get('abc')?.()
     await textIn(options(page)).toBe('for abc')
     await item.press('Enter')
     await soon(() => item.inputValue()).toBe('for abc')
+  })
+
+  test('says that a slow source is being asked, and lets Enter through', async () => {
+    const { page, item, status } = await start(() => new Promise(() => {}))
+    await item.fill('pear')
+    await textIn(status).toBe('Asking…')
+    await page.locator('.combobox-status').waitFor()
+    await item.press('Enter')
+    await textIn(result(page)).toContain('Got pear.')
+  })
+
+  test('Tab on a folder stays in the field, and a long suggestion is shown whole', async () => {
+    const file = `docs/${'a-long-name-'.repeat(12)}v2.md`
+    const { page, item } = await start((typed) => (typed === 'docs/' ? [file] : ['docs/']))
+    await item.click()
+    await textIn(options(page)).toBe('docs/')
+    await item.press('ArrowDown')
+    await item.press('Tab')
+    await textIn(options(page)).toBe(file)
+    expect(await options(page).evaluate((row) => row.scrollWidth - row.clientWidth)).toBe(0)
+  })
+
+  test('completes what an input method is composing, and leaves its keys to it', async () => {
+    const { page, item } = await start(['서울', '부산'])
+    const keyboard = await page.context().newCDPSession(page)
+    await item.click()
+    await keyboard.send('Input.imeSetComposition', { text: '서우', selectionStart: 2, selectionEnd: 2 })
+    await textIn(options(page)).toBe('서울')
+    for (const key of ['ArrowDown', 'Enter', 'Escape']) {
+      await keyboard.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key, windowsVirtualKeyCode: 229 })
+    }
+    expect([await item.getAttribute('aria-activedescendant'), await options(page).count()]).toEqual([null, 1])
+    // The page has been drawn again meanwhile, and the composition must still be there to be replaced.
+    await keyboard.send('Input.insertText', { text: '서' })
+    expect(await item.inputValue()).toBe('서')
+    await textIn(options(page)).toBe('서울')
+    for (const key of ['ArrowDown', 'Enter', 'Enter']) await item.press(key)
+    await textIn(result(page)).toContain('Got 서울.')
   })
 
   test('asks again with the other arguments as they now are', async () => {
@@ -121,15 +159,17 @@ describeInBrowser('a completing field', (visit) => {
       throw new ToolError('The index is down.')
     })
     await item.fill('pear')
-    await textIn(page.locator('.popup')).toContain('The index is down.')
-    await item.press('Enter')
+    await textIn(page.locator('.source-problem')).toContain('The index is down.')
+    expect(await page.locator('.popup').count()).toBe(0)
+    await press(page, 'Get prompt')
     await textIn(result(page)).toContain('Got pear.')
   })
 
-  test("completes the last item of a template's list, and escapes what goes into the URI", async () => {
+  test("completes each item of a template's list, and escapes what goes into the URI", async () => {
     const page = await visit((await served(workshop())).consoleUrl)
     await open(page, 'shop://shelf{/steps*}{?sort}')
-    await fill(page, { sort: 'a&b c', steps: 'north, so' })
+    await fill(page, { sort: 'a&b c', steps: 'north' })
+    await combobox(page, 'steps').last().fill('so')
     await options(page).filter({ hasText: 'south' }).click()
     await press(page, /^Read$/)
     await textIn(result(page)).toContain('shop://shelf/north/south?sort=a%26b%20c')

@@ -40,24 +40,16 @@ describeInBrowser("the console's connection", (visit) => {
     expect(await page.getByLabel('Bearer token').inputValue()).toBe('')
   })
 
-  test.each(['2026-07-28', '2025-11-25', '2024-11-05'])('follows changes and a restart on %s', async (revision) => {
+  test.each(['2026-07-28', '2025-11-25', '2024-11-05'])("follows a list's changes on %s", async (revision) => {
     const registry = withTool('first')
     const server = await served(registry)
     const page = await visit(server.consoleUrl)
-    const state = page.getByRole('banner').getByRole('status')
     await switchRevision(page, revision)
     registry.tool('second', {}, () => 2)
     await textIn(entries(page)).toBe('first\nsecond')
     await textIn(await notifications(page)).toContain('The list of tools')
-
-    await server.close()
-    await textIn(state).toBe('Unreachable')
-    await served(
-      withTool('third').prompt('new', {}, () => ''),
-      { port: Number(new URL(server.url).port) },
-    )
-    await textIn(entries(page)).toBe('third\nnew')
-    await textIn(state).toBe('Connected')
+    registry.remove('tool', 'first')
+    await textIn(entries(page)).toBe('second')
   })
 
   test('says so when the server lacks the chosen revision', async () => {

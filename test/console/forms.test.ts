@@ -1,42 +1,49 @@
 import { expect, test } from 'vitest'
-import { controlsOf } from '../../src/console/browser/form/controls.ts'
-import { defaultsOf, read } from '../../src/console/browser/form/draft.ts'
+import { read } from '../../src/console/browser/form/draft.ts'
+import { formShapeOf } from '../../src/console/browser/form/shape.ts'
+import { valueOfText } from '../../src/console/browser/form/typing.ts'
 import { accessibilityFaults, describeInBrowser } from '../support/browser.ts'
 import { call, fill, open, press, result, soon, textIn, traffic } from './page.ts'
 import { served, workshop } from './registries.ts'
 
-const $defs = { node: { type: 'object', properties: { next: { $ref: '#/$defs/node' } } }, tone: { enum: ['a', 'b'] } }
-const formFor = (field) => controlsOf({ type: 'object', properties: { field }, $defs })
+const $defs = {
+  node: { type: 'object', properties: { next: { $ref: '#/$defs/node' } } },
+  loop: { anyOf: [{ $ref: '#/$defs/loop' }, { type: 'string' }] },
+}
+const shapeOf = (field) => formShapeOf({ type: 'object', properties: { field }, $defs }).members[0].shape
+const typeInto = (field, text) => read(shapeOf(field), valueOfText(shapeOf(field), text))
 
 test.each([
   [{ type: ['string', 'null'] }, ' a b ', ' a b '],
   [{ type: 'string', format: 'email' }, ' ada@example.com ', 'ada@example.com'],
   [{ type: 'number' }, ' -1.5e3 ', -1500],
   [{ type: 'integer' }, '0', 0],
-  [{ type: 'boolean' }, 'false', false],
-  [{ $ref: '#/$defs/tone' }, '"b"', 'b'],
+  [{ type: 'number' }, '+007.', 7],
+  [{ type: 'number' }, '−.5', -0.5],
+  [{ type: 'integer' }, '１２', 12],
+  [{ type: 'integer' }, '9007199254740993', 9007199254740993n],
+  [{ $ref: '#/$defs/loop' }, 'b', 'b'],
   [{ type: 'array', items: { type: 'string' } }, 'a\n\nb, c\n', ['a', 'b, c']],
-  [{ anyOf: [{ type: 'string' }, { type: 'number' }] }, '5', 5],
   [true, '{"id":"12345678901234567890"}', { id: '12345678901234567890' }],
-  [{ type: 'number' }, ' ', undefined],
-])('a field of %j reads %j as %j', (field, text, value) => {
-  const { values, problems } = read(formFor(field), new Map([['["field"]', text]]))
-  expect([values.field, problems.size]).toEqual([value, 0])
+])('a field of %j reads %j', (field, text, value) => {
+  expect(typeInto(field, text)).toEqual({ value, problems: new Map() })
 })
 
 test.each([
   [{ type: 'number' }, '1,5', 'Give a number'],
   [{ type: 'integer' }, '1.5', 'whole number'],
-  [{ type: 'number' }, '9007199254740993', 'too many digits'],
-  [{}, '[9007199254740993]', 'too many digits'],
+  [{ type: 'number' }, ' ', 'required'],
+  [{ type: 'number' }, '0x10', 'Give a number'],
+  [{ type: 'number' }, '1e-999', 'too close to zero'],
+  [{}, '[9007199254740993.5]', 'cannot be sent exactly'],
   [{ type: 'string', maxLength: 1 }, '🐦🐦', 'at most 1'],
   [{ type: 'object' }, '{a}', 'not valid JSON'],
 ])('a field of %j refuses %j', (field, text, problem) => {
-  expect(read(formFor(field), new Map([['["field"]', text]])).problems.get('["field"]')).toContain(problem)
+  expect(typeInto(field, text).problems.get('')).toContain(problem)
 })
 
 test('a recursive schema ends in a JSON box', () => {
-  expect(formFor({ $ref: '#/$defs/node' })[0].members[0].members[0].type).toBe('json')
+  expect(shapeOf({ $ref: '#/$defs/node' }).members[0].shape.members[0].shape.kind).toBe('json')
 })
 
 test("a question's choices keep their titles and defaults", () => {
@@ -49,9 +56,9 @@ test("a question's choices keep their titles and defaults", () => {
     old: { type: 'string', enum: ['r', 'g'], enumNames: ['Red', 'Green'], default: 'r' },
     many: { type: 'array', items: { anyOf: titled }, default: ['r', 'g'] },
   }
-  const controls = controlsOf({ type: 'object', properties })
-  for (const { options } of controls) expect(options.map(({ label }) => label)).toEqual(['Red', 'Green'])
-  expect(read(controls, defaultsOf(controls)).values).toEqual({ one: 'g', old: 'r', many: ['r', 'g'] })
+  const shapes = Object.values(properties).map(shapeOf)
+  for (const { options } of shapes) expect(options.map(({ label }) => label)).toEqual(['Red', 'Green'])
+  expect(shapes.map(({ fallback }) => fallback)).toEqual(['g', 'r', ['r', 'g']])
 })
 
 describeInBrowser('forms, results and dialogs', (visit) => {
@@ -121,16 +128,38 @@ describeInBrowser('forms, results and dialogs', (visit) => {
     await textIn(result(page)).toContain('Item 7')
   })
 
-  test('cuts a long result until all is asked for', async () => {
+  test('says at its top that a long result is cut, and lays out only what is in view of the whole', async () => {
     const page = await start()
     await call(page, 'long')
+    await textIn(result(page).locator('.blocks > :first-child')).toContain('the first 30,000 of 1,000,007 characters')
     expect(await result(page).locator('pre').textContent()).toHaveLength(30_000)
-    await press(page, 'Show all 1,000,007 characters')
-    await soon(() =>
-      result(page)
-        .locator('pre')
-        .evaluate((pre) => pre.textContent?.slice(-7)),
-    ).toBe('the end')
+    await press(page, 'Show all')
+    const whole = await result(page)
+      .locator('pre')
+      .evaluate((pre) => ({
+        end: pre.textContent.slice(-7),
+        // biome-ignore lint/performance/useDomNodeTextContent: innerText is empty where layout was skipped
+        isEndLaidOut: pre.lastElementChild.innerText !== '',
+      }))
+    expect(whole).toEqual({ end: 'the end', isEndLaidOut: false })
+  })
+
+  test('text keeps its columns, however narrow the page', async () => {
+    const page = await start()
+    await call(page, 'table')
+    await page.setViewportSize({ width: 375, height: 700 })
+    const [first, second] = await result(page)
+      .locator('pre')
+      .evaluate((pre) =>
+        [...pre.textContent.matchAll(/\d/g)].map(({ index }) => {
+          const range = new Range()
+          range.setStart(pre.firstChild, index)
+          range.setEnd(pre.firstChild, index + 1)
+          return Math.round(range.getBoundingClientRect().left)
+        }),
+      )
+    expect(first).toBe(second)
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375)
   })
 
   test('a malformed result spoils only itself, and can be read raw', async () => {

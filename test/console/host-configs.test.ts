@@ -11,6 +11,11 @@ test('each host gets its own format', () => {
   expect(text('Claude Code')).toBe(`claude mcp add --transport http travel-desk ${url}`)
   expect(JSON.parse(text('Cursor'))).toEqual({ mcpServers: { 'travel-desk': { url } } })
   expect(text('Codex')).toBe(`[mcp_servers.travel-desk]\nurl = "${url}"`)
+  expect(JSON.parse(text('Gemini CLI'))).toEqual({ mcpServers: { 'travel-desk': { httpUrl: url } } })
+  expect(JSON.parse(text('OpenCode'))).toEqual({ mcp: { servers: { 'travel-desk': { type: 'remote', url } } } })
+  expect(JSON.parse(text('Claude Desktop')).mcpServers).toEqual({
+    'travel-desk': { command: 'npx', args: ['-y', 'pipit-mcp', 'serve', url, '--stdio'] },
+  })
 })
 
 test('a token is referred to in the way of each host', () => {
@@ -18,12 +23,27 @@ test('a token is referred to in the way of each host', () => {
   expect(inputs).toMatchObject([{ type: 'promptString', password: true }])
   expect(servers['travel-desk'].headers).toEqual(bearer(`input:${inputs[0].id}`))
   expect(JSON.parse(text('Cursor', true)).mcpServers['travel-desk'].headers).toEqual(bearer('env:MCP_TOKEN'))
+  expect(JSON.parse(text('Gemini CLI', true)).mcpServers['travel-desk'].headers).toEqual(bearer('MCP_TOKEN'))
+  expect(JSON.parse(text('OpenCode', true)).mcp.servers['travel-desk']).toMatchObject({
+    oauth: false,
+    headers: { Authorization: 'Bearer {env:MCP_TOKEN}' },
+  })
 })
 
-test.skipIf(process.platform === 'win32')('a name and a URL reach the shell as one word each', () => {
-  const odd = `${url}?a=1&b='$HOME'`
-  const command = configFor('Claude Code', '--Ada\'s "desk" $HOME', odd, true).text
-  const script = `claude() { printf '%s\\n' "$@"; }; MCP_TOKEN=secret; ${command}`
-  const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).trim().split('\n')
-  expect(words.slice(4)).toEqual(['ada-s-desk-home', odd, '--header', 'Authorization: Bearer secret'])
-})
+test.skipIf(process.platform === 'win32')(
+  'a name and a URL reach the shell as one word each, and the token does not',
+  () => {
+    const odd = `${url}?a=1&b='$HOME'`
+    const command = configFor('Claude Code', '--Ada\'s "desk" $HOME', odd, true).text
+    const script = `claude() { printf '%s\\n' "$@"; }; MCP_TOKEN=secret; ${command}`
+    const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).trim().split('\n')
+    expect(words.slice(4)).toEqual([
+      'ada-s-desk-home',
+      odd,
+      '--scope',
+      'project',
+      '--header',
+      `Authorization: ${bearer('MCP_TOKEN').Authorization}`,
+    ])
+  },
+)

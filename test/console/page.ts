@@ -15,6 +15,7 @@ export const result = (page: Page) => page.getByRole('region', { name: 'Result' 
 export const options = (page: Page) => page.getByRole('listbox').getByRole('option')
 export const combobox = (page: Page, name: string) => page.getByRole('combobox', { name, exact: true })
 export const traffic = (page: Page) => page.getByRole('list', { name: 'Traffic' }).getByRole('listitem')
+export const state = (page: Page) => page.getByRole('banner').getByRole('status')
 export const entries = (page: Page) => page.getByRole('navigation').locator('.entry-key')
 
 export function press(page: Page, name: string | RegExp) {
@@ -43,5 +44,5 @@ export async function notifications(page: Page) {
 
 export async function switchRevision(page: Page, revision: string) {
   await page.getByLabel('Protocol revision').selectOption(revision)
-  await textIn(page.getByRole('banner').getByRole('status')).toBe('Connected')
+  await textIn(state(page)).toBe('Connected')
 }

@@ -72,6 +72,7 @@ export function workshop() {
       link('shop://items/7', { name: 'Item seven' }),
     ])
     .tool('long', {}, () => `${'x'.repeat(1_000_000)}the end`)
+    .tool('table', {}, () => `${'i'.padEnd(70)}1\n${'W'.repeat(60).padEnd(70)}2`)
     .tool('malformed', {}, () => result({ content: [{ type: 'resource' } as never] }))
     .tool('summarize', {}, async (_, ex) => {
       const { text } = await ex.sample('summary', { systemPrompt: 'Be brief.', messages: 'What is a pipit?' })

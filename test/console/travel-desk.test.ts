@@ -110,6 +110,19 @@ describeInBrowser('the console on the travel desk', (visit) => {
     await soon(() => combobox(page, 'country').inputValue()).toBe('Peru')
   })
 
+  test('the revision menu is not clipped on a phone', async () => {
+    const page = await start('', { viewport: { width: 375, height: 700 } })
+    const menu = page.getByLabel('Protocol revision')
+    await textIn(menu).toContain('(auto)')
+    const room = await menu.evaluate((select: HTMLSelectElement) => {
+      const { font, paddingLeft, paddingRight } = getComputedStyle(select)
+      const pen = Object.assign(document.createElement('canvas').getContext('2d'), { font })
+      const padding = Number.parseFloat(paddingLeft) + Number.parseFloat(paddingRight)
+      return select.clientWidth - padding - pen.measureText(select.selectedOptions[0].text).width
+    })
+    expect(room).toBeGreaterThanOrEqual(0)
+  })
+
   test.each([
     ['light', 1360],
     ['dark', 1360],

@@ -1,8 +1,9 @@
 // Values as the page words them.
+import { writeJson } from '../../index.ts'
 
 /** Whatever a server sent where text belongs, as text. */
 export function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '')
+  return typeof value === 'string' ? value : (writeJson(value ?? undefined) ?? '')
 }
 
 /** The start of a text, copied so that it does not keep the rest in memory. */

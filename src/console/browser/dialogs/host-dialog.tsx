@@ -13,7 +13,7 @@ interface Props {
 }
 
 export function HostDialog({ serverName, endpoint, hasToken, onDismiss }: Props): JSX.Element {
-  const [host, setHost] = useState<Host>(HOSTS[0])
+  const [host, setHost] = useState<Host>('VS Code')
   const { where, text, tokenNote } = configFor(host, serverName, endpoint.href, hasToken)
   return (
     <Dialog title="Add this server to a host" onDismiss={onDismiss}>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import type { ElicitResult } from '../../../index.ts'
 import { webUrl } from '../text.ts'
+import { AnswerButtons } from './answer-buttons.tsx'
 
 /** Shows the whole address. It opens by a button, since browsers connect ahead to a link under the pointer. */
 export function UrlQuestion({
@@ -11,12 +12,13 @@ export function UrlQuestion({
   onAnswer(answer: ElicitResult): void
 }): JSX.Element {
   const url = webUrl(address)
-  const open = (): void => {
+  const open = (event: Event): void => {
+    event.preventDefault()
     window.open(url, '_blank', 'noopener,noreferrer')
     onAnswer({ action: 'accept' })
   }
   return (
-    <div class="fields">
+    <form class="fields" onSubmit={open}>
       <code class="uri">{url?.href ?? address}</code>
       {url ? (
         <p class="muted">
@@ -26,16 +28,7 @@ export function UrlQuestion({
       ) : (
         <p class="problem">This is no http or https address, so the console does not open it.</p>
       )}
-      <div class="actions">
-        <button type="button" onClick={() => onAnswer({ action: 'decline' })}>
-          Decline
-        </button>
-        {url && (
-          <button type="button" class="primary" onClick={open}>
-            Open and accept
-          </button>
-        )}
-      </div>
-    </div>
+      <AnswerButtons no="Decline" yes={url && 'Open and accept'} onNo={() => onAnswer({ action: 'decline' })} />
+    </form>
   )
 }

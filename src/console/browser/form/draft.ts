@@ -1,110 +1,133 @@
-// What the person has typed, and the values that it stands for.
+// A form has one value, its draft, which the fields and the JSON view both edit. It is plain JSON, but for two kinds of
+// note: an `Unreadable` where text is no value yet, and a `Picked` where the person has chosen a branch of a union.
+import { writeJson } from '../../../index.ts'
 import { isObject } from '../../../protocol/messages.ts'
-import { listOf } from '../../../schema/json-schema.ts'
-import { messageOf, textOf } from '../text.ts'
-import type { Control } from './controls.ts'
-
-/** Text by a control's path. A choice is its JSON, and several are one a line. */
-export type Draft = ReadonlyMap<string, string>
-
-/** What is wrong, by a control's path. */
-export type Problems = ReadonlyMap<string, string>
-
-export interface Reading {
-  values: Record<string, unknown>
-  problems: Problems
-}
+import { valueAt } from '../../../schema/json-schema.ts'
+import { problemOf } from './bounds.ts'
+import { ANY_JSON, type Member, type ObjectShape, type Option, type Shape, type UnionShape } from './shape.ts'
+import { textOfValue, Unreadable, valueOfText } from './typing.ts'
 
 export const REQUIRED = 'This is required.'
 
-/** An empty control is left out, so that the server's default applies. */
-export function read(controls: Control[], draft: Draft, problems = new Map<string, string>()): Reading {
-  const entries = controls.flatMap((control): [string, unknown][] => {
-    const { type, name, path, required } = control
-    if (isEmpty(control, draft) && !(required && (type === 'group' || type === 'choices' || type === 'lines'))) {
-      if (required && control.keywords.default === undefined) problems.set(path, REQUIRED)
-      return required && control.keywords.default !== undefined ? [[name, control.keywords.default]] : []
+/** What is wrong, by the path of its field. */
+export type Problems = ReadonlyMap<string, string>
+
+/** The value of a union, with the branch that the person chose. The value alone may fit several, or be missing yet. */
+export class Picked {
+  readonly branch: number
+  readonly value: unknown
+
+  constructor(branch: number, value: unknown) {
+    this.branch = branch
+    this.value = value
+  }
+
+  toJSON(): unknown {
+    return this.value instanceof Unreadable ? this.value.toJSON() : this.value
+  }
+}
+
+export function pathTo(path: string, name: string): string {
+  return `${path}/${encodeURIComponent(writeJson(name))}`
+}
+
+export function isSame(one: unknown, other: unknown): boolean {
+  return writeJson(one) === writeJson(other)
+}
+
+export function isRecord(draft: unknown): draft is Record<string, unknown> {
+  return isObject(draft) && !(draft instanceof Unreadable || draft instanceof Picked)
+}
+
+/** The values that a shape allows but that cannot be typed, since an empty input leaves the field out. */
+export function blanksOf({ kind, isNullable, fallback }: Shape): Option[] {
+  const empty = kind === 'text' ? '' : kind === 'lines' ? [] : undefined
+  const hidesEmpty = empty !== undefined && !isSame(fallback ?? empty, empty)
+  return [
+    ...(hidesEmpty ? [{ value: empty, label: 'empty' }] : []),
+    ...(isNullable ? [{ value: null, label: 'null' }] : []),
+  ]
+}
+
+/** Whether the shape's own input can show exactly this draft. One that it cannot is shown as JSON, and never hidden. */
+export function canShow(shape: Shape, draft: unknown): boolean {
+  if (draft === undefined || blanksOf(shape).some(({ value }) => isSame(value, draft))) return true
+  switch (shape.kind) {
+    case 'object':
+      return isRecord(draft) && Object.entries(shape.tag).every(([name, value]) => isSame(draft[name], value))
+    case 'union':
+      return optionIndexOf(shape.options, draft) >= 0 || pickOf(shape, draft) !== undefined
+    case 'ticks': {
+      if (!Array.isArray(draft)) return false
+      const ticked = new Set(draft.map((item) => optionIndexOf(shape.options, item)))
+      return !ticked.has(-1) && ticked.size === draft.length
     }
-    if (type === 'group') return [[name, read(control.members, draft, problems).values]]
-    try {
-      return [[name, parse(control, draft.get(path) ?? '')]]
-    } catch (error) {
-      problems.set(path, messageOf(error))
-      return []
+    case 'json':
+      return true
+    default: {
+      const typed = valueOfText(shape, textOfValue(shape, draft))
+      return typed instanceof Unreadable === draft instanceof Unreadable && isSame(typed, draft)
     }
+  }
+}
+
+export function optionIndexOf(options: Option[], draft: unknown): number {
+  const json = draft instanceof Picked ? undefined : writeJson(draft)
+  return options.findIndex(({ value }) => writeJson(value) === json)
+}
+
+/** The branch that a draft belongs to: the one that the person chose, or else the one that fits it best. */
+export function pickOf({ options, branches }: UnionShape, draft: unknown): Picked | undefined {
+  if (draft instanceof Picked) return draft.branch < branches.length ? draft : undefined
+  if (draft === undefined || optionIndexOf(options, draft) >= 0) return undefined
+  const misfits = branches.map(({ shape }) => {
+    if (!canShow(shape, draft)) return Number.POSITIVE_INFINITY
+    return shape.kind === 'object' ? othersIn(shape, draft).length : 0
   })
-  return { values: Object.fromEntries(entries), problems }
+  const fewest = Math.min(...misfits)
+  return Number.isFinite(fewest) ? new Picked(misfits.indexOf(fewest), draft) : undefined
 }
 
-/** A draft with each control's default filled in. */
-export function defaultsOf(controls: Control[]): Draft {
-  return new Map(controls.map((control) => [control.path, defaultOf(control)]))
+/** The fields of a draft that its schema does not name: a record's, or those left over from another schema or from JSON. */
+export function othersIn({ members, tag, rest }: ObjectShape, draft: unknown): Member[] {
+  const names = Object.keys(isRecord(draft) ? draft : {})
+  const description = rest ? '' : 'The schema has no such field.'
+  return names
+    .filter((name) => !Object.hasOwn(tag, name) && !members.some((member) => member.name === name))
+    .map((name) => ({ name, description, required: rest !== undefined, shape: rest ?? ANY_JSON }))
 }
 
-/** A control's default, as it would be typed. */
-export function defaultOf({ type, keywords }: Control): string {
-  const value = keywords.default
-  if (value === undefined || value === null) return ''
-  if (type === 'text') return textOf(value)
-  if (type !== 'lines' && type !== 'choices') return JSON.stringify(value)
-  return listOf(value)
-    .map((item) => (type === 'lines' ? textOf(item) : JSON.stringify(item)))
-    .join('\n')
-}
+/** The value that a form stands for, and what is wrong with it. An empty field is left out, so that its default applies. */
+export function read(shape: Shape, draft: unknown): { value: unknown; problems: Problems } {
+  const problems = new Map<string, string>()
 
-/** A whole set of arguments, typed as JSON. */
-export function parseArguments(text: string): Record<string, unknown> {
-  const value = parseJson(text.trim() || '{}')
-  if (!isObject(value)) throw new Error('The arguments must be one JSON object, in braces.')
-  return value
-}
-
-function isEmpty({ type, path, members }: Control, draft: Draft): boolean {
-  if (type === 'group') return members.every((member) => isEmpty(member, draft))
-  const text = draft.get(path) ?? ''
-  return (type === 'text' ? text : text.trim()) === ''
-}
-
-function parse({ type, keywords }: Control, typed: string): unknown {
-  // Spaces count in free text alone.
-  const text = (type === 'text' && !keywords.format) || type === 'lines' ? typed : typed.trim()
-  if (type === 'text') {
-    within([...text].length, keywords.minLength, keywords.maxLength, 'The length')
-    if (keywords.format === 'email' && !/^[^\s@]+@[^\s@]+$/.test(text)) throw new Error('This is no email address.')
-    if (keywords.format === 'uri' && !URL.canParse(text)) throw new Error('Give a whole URI, with its scheme.')
-    return text
+  function visit(shape: Shape, given: unknown, required: boolean | undefined, path: string): unknown {
+    const value = given === undefined && required ? leastOf(shape) : given
+    if (value === undefined) {
+      if (required) problems.set(path, REQUIRED)
+      return undefined
+    }
+    const picked = shape.kind === 'union' ? pickOf(shape, value) : undefined
+    const branch = picked && (shape as UnionShape).branches[picked.branch]
+    if (branch) return visit(branch.shape, picked.value, true, path)
+    if (shape.kind === 'object' && isRecord(value) && canShow(shape, value)) {
+      const entries = [...shape.members, ...othersIn(shape, value)].map((member) => [
+        member.name,
+        visit(member.shape, valueAt(value, [member.name]), member.required, pathTo(path, member.name)),
+      ])
+      return { ...shape.tag, ...Object.fromEntries(entries.filter(([, member]) => member !== undefined)) }
+    }
+    const problem = value instanceof Unreadable ? value.problem : problemOf(shape.keywords, value)
+    if (problem) problems.set(path, problem)
+    return value
   }
-  if (type === 'number') {
-    const number = Number(text)
-    if (!Number.isFinite(number)) throw new Error('Give a number, such as 12 or 0.5.')
-    const isWhole = [keywords.type].flat().includes('integer')
-    if (isWhole && !Number.isInteger(number)) throw new Error('Give a whole number.')
-    refuseRounding(text)
-    within(number, keywords.minimum, keywords.maximum, 'This')
-    return number
-  }
-  if (type !== 'lines' && type !== 'choices') return parseJson(text)
-  const lines = text.split('\n').filter((line) => line.trim())
-  within(lines.length, keywords.minItems, keywords.maxItems, 'The number of items')
-  return type === 'lines' ? lines : lines.map(parseJson)
+
+  return { value: visit(shape, draft, true, ''), problems }
 }
 
-function parseJson(text: string): unknown {
-  refuseRounding(text.replace(/"(?:[^"\\]|\\.)*"/g, ''))
-  try {
-    return JSON.parse(text)
-  } catch (error) {
-    throw new Error(`This is not valid JSON. ${messageOf(error)}`)
-  }
-}
-
-/** An id that lost its last digits would name something else. */
-function refuseRounding(numbers: string): void {
-  const digits = numbers.match(/(?<![\d.])\d{16,}(?![\d.e])/gi)?.find((run) => !Number.isSafeInteger(Number(run)))
-  if (digits) throw new Error(`${digits} has too many digits to be sent exactly as a number.`)
-}
-
-function within(amount: number, least: unknown, most: unknown, subject: string): void {
-  if (typeof least === 'number' && amount < least) throw new Error(`${subject} must be at least ${least}.`)
-  if (typeof most === 'number' && amount > most) throw new Error(`${subject} must be at most ${most}.`)
+/** What a required field stands for while it is empty. */
+function leastOf({ kind, fallback }: Shape): unknown {
+  if (fallback !== undefined) return fallback
+  if (kind === 'object') return {}
+  return kind === 'lines' || kind === 'ticks' ? [] : undefined
 }

@@ -9,6 +9,13 @@ export interface Labelled {
   'aria-describedby': string
   'aria-required': boolean
   'aria-invalid': boolean
+  onFocus?(): void
+  onBlur?(): void
+}
+
+/** The same for a fieldset, which can take the focus to show a problem but cannot be required. */
+export function asGroup({ 'aria-required': _, ...labelled }: Labelled): object {
+  return { ...labelled, tabIndex: -1 }
 }
 
 export interface About {
@@ -22,11 +29,13 @@ export interface About {
 interface Props {
   about: About
   problem: string | undefined
+  /** Small controls that go beside the label. */
+  extras?: ComponentChildren
   children(labelled: Labelled): ComponentChildren
 }
 
 /** The words around one input. */
-export function Field({ about, problem, children }: Props): JSX.Element {
+export function Field({ about, problem, extras, children }: Props): JSX.Element {
   const id = useId()
   const [name, title, description] = [about.name, about.title, about.description].map(textOf)
   return (
@@ -37,6 +46,7 @@ export function Field({ about, problem, children }: Props): JSX.Element {
         </label>
         {title && title !== name && <code>{name}</code>}
         <span class="field-hint">{[about.hint, !about.required && 'optional'].filter(Boolean).join(' · ')}</span>
+        {extras}
       </div>
       {children({
         id,

@@ -1,27 +1,31 @@
 import type { JSX } from 'preact'
+import { isComposing } from '../parts/keys.ts'
 import type { Labelled } from './field.tsx'
 
-interface Props extends Labelled {
-  /** `text` looks and submits like a plain input, yet keeps the line breaks of what is pasted. */
-  shape: 'text' | 'lines' | 'json'
-  value: string
-  placeholder?: string
+/** What every input of text gets. */
+export interface TextProps {
+  labelled: Labelled
+  text: string
+  placeholder?: string | undefined
   onText(text: string): void
 }
 
-/** A box that grows with its text. Ctrl+Enter submits its form. */
-export function TextArea({ shape, onText, ...attributes }: Props): JSX.Element {
+/** A box that grows with its text. The look `text` submits on Enter like a plain input, and the others on Ctrl+Enter. */
+export function TextArea(props: TextProps & { look: 'text' | 'lines' | 'json' }): JSX.Element {
+  const { look, labelled, text, placeholder, onText } = props
   return (
     <textarea
-      {...attributes}
-      class={`text-area shape-${shape}`}
-      rows={Math.max(shape === 'text' ? 1 : 3, attributes.value.split('\n', 12).length)}
+      {...labelled}
+      class={`text-area look-${look}`}
+      value={text}
+      placeholder={placeholder}
+      rows={Math.max(look === 'lines' ? 3 : 1, text.split('\n', 12).length)}
       spellcheck={false}
       autocapitalize="off"
       onInput={(event) => onText(event.currentTarget.value)}
       onKeyDown={(event) => {
-        const submits = event.ctrlKey || event.metaKey || (shape === 'text' && !event.shiftKey)
-        if (event.key !== 'Enter' || event.isComposing || !submits) return
+        const submits = event.ctrlKey || event.metaKey || (look === 'text' && !event.shiftKey)
+        if (event.key !== 'Enter' || isComposing(event) || !submits) return
         event.preventDefault()
         event.currentTarget.form?.requestSubmit()
       }}

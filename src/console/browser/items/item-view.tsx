@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
-import type { Client } from '../../../index.ts'
+import { type Client, writeJson } from '../../../index.ts'
 import { Boundary } from '../parts/boundary.tsx'
 import { Icon } from '../parts/icon.tsx'
 import { Code } from '../results/code.tsx'
@@ -10,6 +10,8 @@ import type { Connection } from '../state/connection.ts'
 import { textOf } from '../text.ts'
 import { PromptForm } from './prompt-form.tsx'
 import { ResourceForm } from './resource-form.tsx'
+import { SkillForm } from './skill-form.tsx'
+import { TaskForm } from './task-form.tsx'
 import { ToolForm } from './tool-form.tsx'
 
 const HINTS = {
@@ -19,7 +21,7 @@ const HINTS = {
   openWorldHint: 'open world',
 }
 
-/** One tool, prompt, resource or template: what it is, its form, and its latest result. */
+/** One item of any kind: what it is, its form, and its latest result. */
 export function ItemView(props: { entry: Entry; client: Client; connection: Connection }): JSX.Element {
   const { entry, client, connection } = props
   const heading = useRef<HTMLHeadingElement>(null)
@@ -52,18 +54,20 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
         {entry.kind === 'tool' && <ToolForm entry={entry} {...shared} />}
         {entry.kind === 'prompt' && <PromptForm entry={entry} {...shared} />}
         {(entry.kind === 'resource' || entry.kind === 'template') && <ResourceForm entry={entry} {...shared} />}
+        {entry.kind === 'skill' && <SkillForm entry={entry} {...shared} />}
+        {entry.kind === 'task' && <TaskForm entry={entry} {...shared} />}
       </Boundary>
       <RunView id={entry.id} connection={connection} />
       <details class="definition">
         <summary>Definition</summary>
-        <Code text={JSON.stringify(entry.item)} isJson />
+        <Code text={writeJson(entry.item)} isJson />
       </details>
     </article>
   )
 }
 
 function tagsOf({ kind, item }: Entry): string[] {
-  if (kind === 'prompt') return []
-  if (kind !== 'tool') return item.mimeType ? [textOf(item.mimeType)] : []
+  if (kind === 'resource' || kind === 'template') return item.mimeType ? [textOf(item.mimeType)] : []
+  if (kind !== 'tool') return []
   return Object.entries(HINTS).flatMap(([hint, tag]) => (item.annotations?.[hint as keyof typeof HINTS] ? tag : []))
 }

@@ -7,16 +7,16 @@ import { useCell } from '../state/cell.ts'
 import type { Connection } from '../state/connection.ts'
 import { textOf } from '../text.ts'
 import { Activity } from './activity.tsx'
+import { ConnectionTrouble } from './connection-trouble.tsx'
 import { Header } from './header.tsx'
 import { Overview } from './overview.tsx'
 import { Sidebar } from './sidebar.tsx'
-import { Unconnected } from './unconnected.tsx'
 
 export function App({ connection }: { connection: Connection }): JSX.Element {
   const status = useCell(connection.status)
-  const catalog = useCell(connection.catalog)
+  const catalog = useCell(connection.lists.catalog)
   const address = useAddress()
-  const client = status.state === 'connected' ? status.client : undefined
+  const { client } = status
   const entry = client && find(catalog, address)
   const info = client?.serverInfo
   const name = textOf(info?.title ?? info?.name) || connection.endpoint.host
@@ -25,11 +25,11 @@ export function App({ connection }: { connection: Connection }): JSX.Element {
   }, [entry?.key, name])
 
   return (
-    <div class={entry ? 'app has-item' : 'app'}>
+    <div class={entry ? 'app has-item' : 'app'} data-state={status.state}>
       <Header connection={connection} status={status} name={name} />
-      <Sidebar catalog={catalog} current={entry?.id} />
+      <Sidebar lists={connection.lists} current={entry?.id} />
       <main>
-        {status.state !== 'connected' && <Unconnected connection={connection} status={status} />}
+        <ConnectionTrouble connection={connection} status={status} />
         {client && entry && <ItemView key={entry.id} entry={entry} client={client} connection={connection} />}
         {client && !entry && (
           <Overview client={client} name={name} catalog={catalog} endpoint={connection.endpoint} address={address} />

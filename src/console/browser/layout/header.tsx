@@ -3,18 +3,21 @@ import { useState } from 'preact/hooks'
 import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../../../index.ts'
 import { HostDialog } from '../dialogs/host-dialog.tsx'
 import { Bird, Icon } from '../parts/icon.tsx'
-import { useCell } from '../state/cell.ts'
 import type { Connection, Status } from '../state/connection.ts'
 import { textOf } from '../text.ts'
 
-const STATES = { connecting: 'Connecting', connected: 'Connected', failed: 'Not connected', lost: 'Unreachable' }
+const STATES: Record<Status['state'], string> = {
+  connecting: 'Connecting',
+  connected: 'Connected',
+  unreachable: 'Unreachable',
+  failed: 'Not connected',
+  refused: 'Refused',
+}
 
 export function Header(props: { connection: Connection; status: Status; name: string }): JSX.Element {
   const { connection, status, name } = props
   const { revision, token } = connection.settings
-  const client = status.state === 'connected' ? status.client : undefined
-  const isReachable = useCell(connection.isReachable)
-  const state = client && !isReachable ? 'lost' : status.state
+  const { state, client } = status
   const [showsHosts, setShowsHosts] = useState(false)
   return (
     <header>
@@ -32,7 +35,7 @@ export function Header(props: { connection: Connection; status: Status; name: st
           class="quiet"
           aria-label="Reconnect"
           title="Reconnect"
-          onClick={() => connection.open({})}
+          onClick={() => connection.reconnect()}
         >
           <Icon name="again" />
         </button>
@@ -72,7 +75,7 @@ export function Header(props: { connection: Connection; status: Status; name: st
         <HostDialog
           serverName={textOf(client?.serverInfo?.name)}
           endpoint={connection.endpoint}
-          hasToken={Boolean(token) || (status.state === 'failed' && status.needsToken)}
+          hasToken={Boolean(token) || state === 'refused'}
           onDismiss={() => setShowsHosts(false)}
         />
       )}

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { Client } from '../../../index.ts'
 import { Bird } from '../parts/icon.tsx'
-import type { Catalog } from '../state/catalog.ts'
+import { type Catalog, parseAddress } from '../state/catalog.ts'
 import { textOf } from '../text.ts'
 
 interface Props {
@@ -16,20 +16,24 @@ interface Props {
 /** The first page: what the server says of itself, and a way in. */
 export function Overview({ client, name, catalog, endpoint, address }: Props): JSX.Element {
   const { serverInfo, instructions, capabilities, revision } = client
-  const [kind, wanted] = [...new URLSearchParams(address)][0] ?? []
+  const wanted = parseAddress(address)
+  const listing = wanted && catalog[wanted.kind]
+  if (listing?.isLoading) return <p class="empty">Waiting for the server’s list…</p>
   const prompts = catalog.prompt?.entries.filter(({ kind, item }) => kind === 'prompt' && item.arguments?.length) ?? []
   const completable = prompts[0] ?? catalog.template?.entries[0]
+  const { extensions, ...core } = capabilities
   const facts = {
     Endpoint: endpoint.href,
     Version: textOf(serverInfo?.version),
     Revision: revision,
-    Capabilities: Object.keys(capabilities).join(', ') || 'none',
+    Capabilities: Object.keys(core).join(', ') || 'none',
+    ...(extensions && { Extensions: Object.keys(extensions).join(', ') }),
   }
   return (
     <article class="overview">
       {wanted && (
         <p class="problem" role="alert">
-          The server lists no {kind} “{wanted}”.
+          {listing?.problem ?? `The server lists no ${wanted.kind} “${wanted.key}”.`}
         </p>
       )}
       <Bird />

@@ -2,14 +2,18 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { Highlight } from '../parts/highlight.tsx'
 import { Icon } from '../parts/icon.tsx'
+import { isComposing } from '../parts/keys.ts'
 import { useFirst } from '../parts/use-first.tsx'
-import { ALL_KINDS, type Catalog, KINDS, type Shelf, search } from '../state/catalog.ts'
+import { KINDS, LISTED_KINDS, type Listing, search } from '../state/catalog.ts'
+import { useCell } from '../state/cell.ts'
+import type { Lists } from '../state/lists.ts'
 import { clip, count } from '../text.ts'
 
 const FIRST_SHOWN = 30
 
 /** All that the server offers, with a search. */
-export function Sidebar({ catalog, current }: { catalog: Catalog; current: string | undefined }): JSX.Element {
+export function Sidebar({ lists, current }: { lists: Lists; current: string | undefined }): JSX.Element {
+  const catalog = useCell(lists.catalog)
   const [query, setQuery] = useState('')
   const input = useRef<HTMLInputElement>(null)
   useLayoutEffect(() => {
@@ -20,14 +24,14 @@ export function Sidebar({ catalog, current }: { catalog: Catalog; current: strin
       input.current?.select()
     })
   }, [])
-  const groups = ALL_KINDS.map((kind) => ({
+  const groups = LISTED_KINDS.map((kind) => ({
     kind,
     ...catalog[kind],
     entries: search(catalog[kind]?.entries ?? [], query),
   }))
   const found = groups.flatMap(({ entries }) => entries)
   const openFirst = (event: KeyboardEvent): void => {
-    if (event.key === 'Enter' && !event.isComposing && found[0]) location.hash = found[0].id
+    if (event.key === 'Enter' && !isComposing(event) && found[0]) location.hash = found[0].id
   }
   return (
     <nav aria-label="Catalog">
@@ -48,24 +52,45 @@ export function Sidebar({ catalog, current }: { catalog: Catalog; current: strin
         <p class={found.length > 0 || !query ? 'unseen' : 'empty'} role="status">
           {query && (found.length > 0 ? `${count(found.length)} found` : 'Nothing matches.')}
         </p>
-        {groups.map(({ kind, ...shelf }) => (
-          <Group key={kind + query} label={KINDS[kind].label} shelf={shelf} query={query} current={current} />
+        {groups.map(({ kind, ...listing }) => (
+          <Group
+            key={kind + query}
+            label={KINDS[kind].label}
+            listing={listing}
+            query={query}
+            current={current}
+            onRetry={() => lists.load(kind)}
+          />
         ))}
       </div>
     </nav>
   )
 }
 
-function Group(props: { label: string; shelf: Shelf; query: string; current: string | undefined }): JSX.Element | null {
-  const { label, shelf, query, current } = props
-  const [shown, more] = useFirst(shelf.entries, FIRST_SHOWN)
-  if (shown.length === 0 && !shelf.problem) return null
+interface GroupProps {
+  label: string
+  listing: Listing
+  query: string
+  current: string | undefined
+  onRetry(): void
+}
+
+function Group({ label, listing, query, current, onRetry }: GroupProps): JSX.Element | null {
+  const [shown, more] = useFirst(listing.entries, FIRST_SHOWN)
+  if (shown.length === 0 && !listing.problem && !listing.isLoading) return null
   return (
     <section>
       <h2>
-        {label} <span class="count">{count(shelf.entries.length)}</span>
+        {label} <span class="count">{listing.isLoading ? 'Loading…' : count(listing.entries.length)}</span>
       </h2>
-      {shelf.problem && <p class="problem">{shelf.problem}</p>}
+      {listing.problem && (
+        <p class="problem">
+          {listing.problem}{' '}
+          <button type="button" class="quiet" onClick={onRetry}>
+            Try again
+          </button>
+        </p>
+      )}
       <ul>
         {shown.map(({ id, key, title, description }) => (
           <li key={id}>

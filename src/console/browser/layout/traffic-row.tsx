@@ -9,7 +9,7 @@ import { count, duration } from '../text.ts'
 /** One line of the traffic log, which opens to show its messages. */
 export function TrafficRow({ row }: { row: Row }): JSX.Element {
   const [isOpen, setOpen] = useState(false)
-  const { direction, method, about, state, message, response } = row
+  const { direction, method, about, state, message, response, status } = row
   return (
     <li class={`traffic ${state}`}>
       <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
@@ -18,16 +18,22 @@ export function TrafficRow({ row }: { row: Row }): JSX.Element {
         <span class="traffic-what">
           <span class="traffic-method">{method}</span> {about}
         </span>
-        <span class="traffic-timing">{timingOf(row)}</span>
+        <span class="traffic-timing">
+          {[timingOf(row), row.times > 1 && `× ${count(row.times)}`].filter(Boolean).join(' ')}
+        </span>
       </button>
       {isOpen && (
         <div class="blocks">
-          <Figure caption={[state === 'told' ? 'Notification' : 'Request']}>
-            <Code text={message} isJson />
-          </Figure>
-          {response && (
-            <Figure caption={['Response']}>
-              <Code text={response} isJson />
+          {message && (
+            <Figure caption={[row.id === undefined ? 'Message' : 'Request']}>
+              <Code text={message} isJson />
+            </Figure>
+          )}
+          {(response || status) && (
+            <Figure
+              caption={[status || response?.startsWith('{') ? 'Response' : 'No response', status && `HTTP ${status}`]}
+            >
+              <Code text={response ?? ''} isJson={response?.startsWith('{')} />
             </Figure>
           )}
         </div>
@@ -36,8 +42,8 @@ export function TrafficRow({ row }: { row: Row }): JSX.Element {
   )
 }
 
-function timingOf({ state, times, ms = 0 }: Row): string {
-  if (state === 'told') return times > 1 ? `× ${count(times)}` : ''
+function timingOf({ state, status, ms = 0 }: Row): string {
+  if (state === 'told') return ''
   if (state === 'answered') return duration(ms)
-  return state === 'failed' ? `failed, ${duration(ms)}` : state
+  return state === 'failed' ? `${status ? `HTTP ${status}` : 'failed'}, ${duration(ms)}` : state
 }

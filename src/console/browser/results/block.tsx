@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { ContentBlock, ResourceContents, SamplingContent } from '../../../index.ts'
+import { type ContentBlock, type ResourceContents, type SamplingContent, writeJson } from '../../../index.ts'
 import { idOf } from '../state/catalog.ts'
 import { size, textOf, webUrl } from '../text.ts'
 import { Code, looksLikeJson } from './code.tsx'
@@ -32,7 +32,7 @@ export function Block({ block }: { block: ContentBlock | SamplingContent }): JSX
       )
     }
     default:
-      return <Code text={JSON.stringify(block)} isJson />
+      return <Code text={writeJson(block)} isJson />
   }
 }
 

@@ -1,27 +1,38 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useMemo, useState } from 'preact/hooks'
 import { count } from '../text.ts'
+import { LongText } from './long-text.tsx'
 
 /** Past this many characters, drawing takes long enough to ask first. */
 const MAX_CHARS = 30_000
 const MAX_INDENT = 40
 const TOKEN = /"(?:[^"\\]|\\.)*"?(\s*:)?|\[\s*\]|\{\s*\}|[[\]{},]|[^\s"[\]{},]+/g
+/** A wide gap inside a line, or the bars of a table. */
+const COLUMNS = /\S( {2,}|\t)\S|[|│].*[|│]/
 
 /** Text as it came, or JSON laid out and coloured. */
 export function Code({ text, isJson }: { text: string; isJson?: boolean }): JSX.Element {
   const [isWhole, setWhole] = useState(false)
-  const content = useMemo(() => {
-    if (isWhole) return text
-    return isJson ? layOut(text.slice(0, MAX_CHARS)) : text.slice(0, MAX_CHARS)
-  }, [text, isJson, isWhole])
+  const start = text.slice(0, MAX_CHARS)
+  const content = useMemo(() => (isJson ? layOut(start) : start), [text, isJson])
+  const hasLines = !isJson && start.includes('\n')
+  // Wrapping would break the columns, so such text scrolls sideways.
+  const hasColumns = hasLines && COLUMNS.test(start)
+  const looks = [isJson || hasLines ? 'code' : 'prose', hasColumns && 'columns', isWhole && 'whole']
   return (
     <>
-      <pre class={isJson ? 'code' : 'prose'}>{content}</pre>
-      {text.length > MAX_CHARS && !isWhole && (
-        <button type="button" class="quiet more" onClick={() => setWhole(true)}>
-          Show all {count(text.length)} characters
-        </button>
+      {text.length > MAX_CHARS && (
+        <p class="advice">
+          {isWhole ? 'These are all' : `These are the first ${count(MAX_CHARS)} of`} {count(text.length)} characters.
+          <button type="button" onClick={() => setWhole(!isWhole)}>
+            {isWhole ? 'Show less' : 'Show all'}
+          </button>
+        </p>
       )}
+      <pre class={looks.filter(Boolean).join(' ')} tabIndex={hasColumns || isWhole ? 0 : undefined}>
+        {isWhole ? <LongText text={text} /> : content}
+      </pre>
+      {text.length > MAX_CHARS && !isWhole && <p class="muted">The text is cut here.</p>}
     </>
   )
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { type CallToolResult, type ResourceContents, ServerError } from '../../../index.ts'
+import { type CallToolResult, type ResourceContents, ServerError, writeJson } from '../../../index.ts'
 import { useFirst } from '../parts/use-first.tsx'
 import type { Outcome } from '../state/runs.ts'
 import { messageOf } from '../text.ts'
@@ -14,16 +14,21 @@ export function OutcomeView({ outcome }: { outcome: Outcome }): JSX.Element {
     case 'prompt':
       return <Messages messages={outcome.result.messages} />
     case 'resource':
-      return <AllContents all={outcome.result.contents} />
+      return (
+        <>
+          {outcome.note && <p class="muted">{outcome.note}</p>}
+          <AllContents all={outcome.result.contents} />
+        </>
+      )
     case 'error':
       return <Failure error={outcome.error} />
     case 'cancelled':
-      return <p class="muted">The server was told to stop. What it had already done stays done.</p>
+      return <p class="muted">The console has stopped waiting. The server may have done some or all of the work.</p>
   }
 }
 
 function ToolResult({ result: { content, structuredContent } }: { result: CallToolResult }): JSX.Element {
-  const structured = JSON.stringify(structuredContent) as string | undefined
+  const structured = writeJson(structuredContent) as string | undefined
   // Servers repeat structured content as text, for older clients.
   const [blocks, more] = useFirst(structured ? content.filter(({ text }) => text !== structured) : content, 50)
   return (
@@ -59,7 +64,7 @@ function Failure({ error }: { error: unknown }): JSX.Element {
   return (
     <>
       <Code text={messageOf(error)} />
-      {data !== undefined && <Code text={JSON.stringify(data)} isJson />}
+      {data !== undefined && <Code text={writeJson(data)} isJson />}
     </>
   )
 }

@@ -1,9 +1,11 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { ServerError } from '../../../index.ts'
+import { ServerError, writeJson } from '../../../index.ts'
+import { writeIndentedJson } from '../../../protocol/json.ts'
 import { Boundary } from '../parts/boundary.tsx'
 import { CopyButton } from '../parts/copy-button.tsx'
 import { Switcher } from '../parts/switcher.tsx'
+import { idOf } from '../state/catalog.ts'
 import { useCell } from '../state/cell.ts'
 import type { Connection } from '../state/connection.ts'
 import type { Outcome } from '../state/runs.ts'
@@ -11,6 +13,7 @@ import { duration } from '../text.ts'
 import { Code } from './code.tsx'
 import { OutcomeView } from './outcome-view.tsx'
 import { ProgressBar } from './progress-bar.tsx'
+import { RevisionAdvice } from './revision-advice.tsx'
 
 const VIEWS = ['Formatted', 'Raw'] as const
 
@@ -24,16 +27,25 @@ export function RunView({ id, connection }: { id: string; connection: Connection
   const area = useRef<HTMLDivElement>(null)
   const stage = run && (outcome ? 'over' : 'running')
   const lastStage = useRef(stage)
-  // Beneath a long form, the answer would otherwise come unseen.
   useLayoutEffect(() => {
-    if (stage !== lastStage.current) area.current?.scrollIntoView({ block: 'nearest' })
+    // Beneath a long form, the answer would otherwise come unseen.
+    if (stage && stage !== lastStage.current) area.current?.scrollIntoView({ block: 'nearest' })
+    // The Cancel button may have gone with the focus on it.
+    const hasLostFocus = lastStage.current === 'running' && document.activeElement === document.body
+    if (hasLostFocus) area.current?.focus({ preventScroll: true })
     lastStage.current = stage
   }, [stage])
   return (
-    <div ref={area} class="run">
+    <div ref={area} class="run" tabIndex={-1}>
       <span class="unseen" role="status">
         {run && (verdict?.text ?? 'Running')}
       </span>
+      {run?.taskId && (
+        <p class="task">
+          The server made this call the task <a href={`#${idOf('task', run.taskId)}`}>{run.taskId}</a>. Its link works
+          after a reload too.
+        </p>
+      )}
       {run && !outcome && <ProgressBar progress={run.progress} onCancel={() => run.controller?.abort()} />}
       {outcome && verdict && (
         <section class={`result ${verdict.tone}`} aria-label="Result">
@@ -41,16 +53,13 @@ export function RunView({ id, connection }: { id: string; connection: Connection
             <h3>{verdict.text}</h3>
             <span class="muted">{run.ms !== undefined && duration(run.ms)}</span>
             {result && <Switcher label="View" options={VIEWS} chosen={view} onChoose={setView} />}
-            {result && <CopyButton text={() => JSON.stringify(result, null, 2)} />}
+            {result && <CopyButton text={() => writeIndentedJson(result)} />}
           </div>
           <div class="blocks">
             <Boundary key={view}>
-              {result && view === 'Raw' ? (
-                <Code text={JSON.stringify(result)} isJson />
-              ) : (
-                <OutcomeView outcome={outcome} />
-              )}
+              {result && view === 'Raw' ? <Code text={writeJson(result)} isJson /> : <OutcomeView outcome={outcome} />}
             </Boundary>
+            <RevisionAdvice outcome={outcome} connection={connection} />
           </div>
         </section>
       )}

@@ -1,16 +1,34 @@
-// What a server offers, in one shape for all four kinds.
+// What a server offers, in one shape for all kinds.
 import { fold } from '../../../completion/fold.ts'
-import type { Client, Prompt, Resource, ResourceTemplate, Tool } from '../../../index.ts'
+import type { Skill } from '../../../extensions/skills/index.ts'
+import {
+  allPages,
+  type CallOptions,
+  type Client,
+  type Fields,
+  type Prompt,
+  type Resource,
+  type ResourceTemplate,
+  type ServerCapabilities,
+  type Tool,
+} from '../../../index.ts'
 import { textOf } from '../text.ts'
+
+const SKILLS = 'io.modelcontextprotocol/skills'
 
 interface Items {
   tool: Tool
   prompt: Prompt
   resource: Resource
   template: ResourceTemplate
+  skill: Skill
+  task: { taskId: string }
 }
 
 export type Kind = keyof Items
+
+/** The protocol has no list of tasks. A task is reached by its address. */
+export type ListedKind = Exclude<Kind, 'task'>
 
 export interface EntryOf<K extends Kind> {
   kind: K
@@ -27,49 +45,89 @@ export interface EntryOf<K extends Kind> {
 
 export type Entry = { [K in Kind]: EntryOf<K> }[Kind]
 
-export interface Shelf {
+export interface Listing {
   entries: Entry[]
+  isLoading?: boolean
   /** Why it could not be listed. */
   problem?: string
 }
 
-export type Catalog = Partial<Record<Kind, Shelf>>
+/** A listing for each kind that the server offers. */
+export type Catalog = Partial<Record<Kind, Listing>>
 
-export const KINDS = {
-  tool: { label: 'Tools', capability: 'tools' },
-  prompt: { label: 'Prompts', capability: 'prompts' },
-  resource: { label: 'Resources', capability: 'resources' },
-  template: { label: 'Templates', capability: 'resources' },
-} as const
-
-export const ALL_KINDS = Object.keys(KINDS) as Kind[]
-
-export async function list(client: Client, kind: Kind): Promise<Entry[]> {
-  switch (kind) {
-    case 'tool':
-      return (await client.listTools()).tools.map((item) => entryOf(kind, item.name, item))
-    case 'prompt':
-      return (await client.listPrompts()).prompts.map((item) => entryOf(kind, item.name, item))
-    case 'resource':
-      return (await client.listResources()).resources.map((item) => entryOf(kind, item.uri, item))
-    case 'template':
-      return (await client.listResourceTemplates()).resourceTemplates.map((item) =>
-        entryOf(kind, item.uriTemplate, item),
-      )
-  }
+interface KindRow {
+  label: string
+  /** The list whose change notification covers this kind. */
+  changesWith: 'tools' | 'prompts' | 'resources'
+  isOffered(capabilities: ServerCapabilities): unknown
+  list(client: Client, options: CallOptions): Promise<Entry[]>
 }
+
+export const KINDS: Record<ListedKind, KindRow> = {
+  tool: {
+    label: 'Tools',
+    changesWith: 'tools',
+    isOffered: ({ tools }) => tools,
+    list: async (client, options) =>
+      (await client.listTools(options)).tools.map((item) =>
+        entryOf('tool', item.name, item, { ...item, title: item.title ?? item.annotations?.title }),
+      ),
+  },
+  prompt: {
+    label: 'Prompts',
+    changesWith: 'prompts',
+    isOffered: ({ prompts }) => prompts,
+    list: async (client, options) =>
+      (await client.listPrompts(options)).prompts.map((item) => entryOf('prompt', item.name, item, item)),
+  },
+  resource: {
+    label: 'Resources',
+    changesWith: 'resources',
+    isOffered: ({ resources }) => resources,
+    list: async (client, options) =>
+      (await client.listResources(options)).resources.map((item) => entryOf('resource', item.uri, item, item)),
+  },
+  template: {
+    label: 'Templates',
+    changesWith: 'resources',
+    isOffered: ({ resources }) => resources,
+    list: async (client, options) =>
+      (await client.listResourceTemplates(options)).resourceTemplates.map((item) =>
+        entryOf('template', item.uriTemplate, item, item),
+      ),
+  },
+  skill: {
+    label: 'Skills',
+    changesWith: 'resources',
+    isOffered: ({ extensions }) => extensions?.[SKILLS],
+    async list(client, options) {
+      const page = (params: Fields, using: CallOptions): Promise<Fields> => client.request('skills/list', params, using)
+      const skills = (await allPages('skills/list', 'skills', page, options)).skills as Skill[]
+      return skills.map((item) =>
+        entryOf('skill', item.uri, item, { ...item.frontmatter, title: item.frontmatter.name }),
+      )
+    },
+  },
+}
+
+export const LISTED_KINDS = Object.keys(KINDS) as ListedKind[]
 
 export function idOf(kind: Kind, key: string): string {
   return String(new URLSearchParams({ [kind]: key }))
 }
 
-/** The entry that an address names. A resource can be read without being listed. */
-export function find(catalog: Catalog, address: string): Entry | undefined {
+/** The kind and the key in an address, which is what follows the `#`. */
+export function parseAddress(address: string): { kind: Kind; key: string } | undefined {
   const [kind, key = ''] = [...new URLSearchParams(address)][0] ?? []
-  if (!ALL_KINDS.includes(kind as Kind)) return undefined
-  const id = idOf(kind as Kind, key)
-  const listed = catalog[kind as Kind]?.entries.find((entry) => entry.id === id)
-  return listed ?? (kind === 'resource' ? entryOf(kind, key, { uri: key, name: key }) : undefined)
+  return [...LISTED_KINDS, 'task'].includes(kind as Kind) ? { kind: kind as Kind, key } : undefined
+}
+
+/** The entry that an address names. A resource can be read, and a task followed, without being listed. */
+export function find(catalog: Catalog, address: string): Entry | undefined {
+  const { kind, key = '' } = parseAddress(address) ?? {}
+  if (kind === 'task') return entryOf(kind, key, { taskId: key }, {})
+  const listed = kind && catalog[kind]?.entries.find((entry) => entry.key === key)
+  return listed ?? (kind === 'resource' ? entryOf(kind, key, { uri: key, name: key }, {}) : undefined)
 }
 
 /** The entries that have every word of `query`. */
@@ -78,10 +136,12 @@ export function search(entries: Entry[], query: string): Entry[] {
   return entries.filter(({ folded }) => words.every((word) => folded.includes(word)))
 }
 
-function entryOf<K extends Kind>(kind: K, name: unknown, item: Items[K]): EntryOf<K> {
+type Words = { name?: unknown; title?: unknown; description?: unknown }
+
+function entryOf<K extends Kind>(kind: K, name: unknown, item: Items[K], words: Words): EntryOf<K> {
   const key = textOf(name)
-  const title = textOf(item.title ?? (item as Tool).annotations?.title)
-  const description = textOf(item.description)
-  const folded = fold([key, textOf(item.name), title, description].join(' '))
+  const title = textOf(words.title)
+  const description = textOf(words.description)
+  const folded = fold([key, textOf(words.name), title, description].join(' '))
   return { kind, id: idOf(kind, key), key, title, description, folded, item }
 }

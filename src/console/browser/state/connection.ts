@@ -1,16 +1,34 @@
-import { VERSION } from '../../../client/version.ts'
-import { Client, ClientError, type ProtocolVersion, ServerError, type ServerNotification } from '../../../index.ts'
+import { taskClient } from '../../../extensions/tasks/client.ts'
+import {
+  type Client,
+  ClientError,
+  type ClientOptions,
+  isTransient,
+  type ProtocolVersion,
+  ServerError,
+  type ServerNotification,
+} from '../../../index.ts'
 import { messageOf, textOf } from '../text.ts'
-import { ALL_KINDS, type Catalog, KINDS, type Kind, list, type Shelf } from './catalog.ts'
+import { KINDS, LISTED_KINDS } from './catalog.ts'
 import { Cell } from './cell.ts'
+import { Lists } from './lists.ts'
+import { MonitoredClient } from './monitored-client.ts'
 import { Notices } from './notices.ts'
 import { Questions } from './questions.ts'
 import { Runs } from './runs.ts'
 import { TrafficLog } from './traffic.ts'
+import { Watches } from './watches.ts'
 
-const INFO = { name: 'pipit-console', title: 'Pipit console', version: VERSION }
+/** The package's version, which the build writes in. */
+declare const PACKAGE_VERSION: string
+
 /** A person is watching, with a button to cancel. */
 const PATIENCE_MS = 3_600_000
+const HANDSHAKE_MS = 15_000
+/** How long the lists wait for the subscription. A proxy that buffers streams may hold it back for good. */
+const LISTEN_MS = 1000
+const FIRST_RETRY_MS = 100
+const LONGEST_RETRY_MS = 3000
 
 export interface Settings {
   /** Left out, it is negotiated. */
@@ -19,157 +37,183 @@ export interface Settings {
   token?: string
 }
 
-export type Status =
-  | { state: 'connecting' }
-  | { state: 'connected'; client: Client }
-  | { state: 'failed'; problem: string; needsToken: boolean }
+export interface Status {
+  /** `unreachable` and `failed` are tried again by themselves. `refused` waits for other credentials. */
+  state: 'connecting' | 'connected' | 'unreachable' | 'failed' | 'refused'
+  /** The client that last connected under these settings. It is for new requests only while `connected`. */
+  client?: Client | undefined
+  problem?: string
+}
 
-/** The page's one client, and all that it has heard. A change of settings replaces the client. */
+/** The page's connection, and all that it has heard. After any gap, a new client learns everything anew. */
 export class Connection {
   readonly endpoint: URL
   readonly status = new Cell<Status>({ state: 'connecting' })
-  /** Whether the latest HTTP request got any response. The client keeps trying while it listens. */
-  readonly isReachable = new Cell(true)
-  readonly catalog = new Cell<Catalog>({})
-  /** The resources that the person watches, each with the time of its latest update. */
-  readonly watched = new Cell<ReadonlyMap<string, number>>(new Map())
+  readonly lists = new Lists()
+  readonly watches = new Watches()
   readonly traffic = new TrafficLog()
   readonly notices = new Notices()
   readonly questions = new Questions()
   readonly runs = new Runs()
   settings: Settings = {}
-  #client: Client | undefined
+  #current: MonitoredClient | undefined
+  /** Clients that were replaced after a gap, and are left to finish their calls. */
+  readonly #finishing = new Set<MonitoredClient>()
   #listening: AbortController | undefined
+  #retry: ReturnType<typeof setTimeout> | undefined
+  #retryMs = FIRST_RETRY_MS
+  #connectedAt = 0
 
   constructor(endpoint: URL) {
     this.endpoint = endpoint
   }
 
-  async open(changes: Settings): Promise<void> {
+  /** Starts over with changed settings. Results go, since they may be another caller's or another revision's. */
+  open(changes: Settings): void {
     this.close()
     this.settings = { ...this.settings, ...changes }
     this.status.value = { state: 'connecting' }
-    let client: Client | undefined
-    try {
-      client = this.#client = this.#createClient()
-      await client.initialize()
-      // Listening comes first, so that no change falls between a listing and the subscription.
-      await this.#listen(client)
-      const { capabilities } = client
-      const offered = ALL_KINDS.filter((kind) => capabilities[KINDS[kind].capability])
-      const shelves = await shelvesOf(client, offered)
-      if (client !== this.#client) return
-      this.catalog.value = { ...shelves, ...this.catalog.value }
-      this.status.value = { state: 'connected', client }
-    } catch (error) {
-      if (client !== this.#client) return
-      this.traffic.abandon('failed')
-      this.status.value = { state: 'failed', problem: messageOf(error), needsToken: isRefusal(error) }
-    }
+    void this.#connect()
+  }
+
+  /** Connects anew at once, and keeps what is on the page. */
+  reconnect(): void {
+    this.#replaceClient({ state: 'connecting' }, 0)
   }
 
   close(): void {
-    this.#listening?.abort()
+    this.#replaceClient({ state: 'connecting' })
+    for (const client of this.#finishing) void client.close()
     this.runs.clear()
-    void this.#client?.close()
-    this.#client = undefined
-    this.traffic.abandon('ended')
-    this.catalog.value = {}
+    this.lists.follow(undefined)
   }
 
   async watch(uri: string, isOn: boolean): Promise<void> {
-    this.#setWatched(uri, isOn)
-    if (this.#client) await this.#listen(this.#client)
-    // It may have changed between its reading and now.
-    if (isOn) this.#outdate((watched) => watched === uri)
+    this.watches.set(uri, isOn)
+    if (this.#current && this.status.value.state === 'connected') await this.#listen(this.#current)
   }
 
-  #setWatched(uri: string, isOn: boolean): void {
-    const others = [...this.watched.value].filter(([other]) => other !== uri)
-    this.watched.value = new Map(isOn ? [...others, [uri, 0]] : others)
+  async #connect(): Promise<void> {
+    let current: MonitoredClient | undefined
+    try {
+      current = new MonitoredClient(this.endpoint, this.#clientOptions(), this.traffic, () => this.#lost(current))
+      this.#current = current
+      await current.initialize(AbortSignal.timeout(HANDSHAKE_MS))
+    } catch (error) {
+      if (current === this.#current) this.#failed(error, current !== undefined)
+      return
+    }
+    if (current !== this.#current) return
+    // Listening comes first, so that no change falls between a listing and the subscription.
+    const listening = this.#listen(current)
+    const isLate = await Promise.race([listening, new Promise((late) => setTimeout(late, LISTEN_MS, true))])
+    if (current !== this.#current) return
+    const { client } = current
+    if (this.status.value.client) this.notices.add('connected', 'The console has connected anew.')
+    this.#connectedAt = performance.now()
+    this.status.value = { state: 'connected', client }
+    this.lists.follow(client)
+    if (isLate) await listening.then(() => current === this.#current && this.lists.follow(client))
   }
 
-  #outdate(isOutdated: (uri: string) => boolean): void {
-    const now = performance.now()
-    this.watched.value = new Map([...this.watched.value].map(([uri, at]) => [uri, isOutdated(uri) ? now : at]))
+  #lost(client: MonitoredClient | undefined): void {
+    if (client !== this.#current) return
+    if (performance.now() - this.#connectedAt > LONGEST_RETRY_MS) this.#retryMs = FIRST_RETRY_MS
+    this.#replaceClient({ state: 'connecting' }, this.#nextRetryMs())
   }
 
-  #createClient(): Client {
-    const { notices, questions, traffic } = this
-    const client: Client = new Client(this.endpoint, {
+  /** Settings that make no client at all, such as a token with a line break, would fail the same way again. */
+  #failed(error: unknown, hadClient: boolean): void {
+    const status = error instanceof ClientError || error instanceof ServerError ? error.status : undefined
+    const isSilent = error instanceof DOMException && error.name === 'TimeoutError'
+    const problem = isSilent ? `The server did not answer within ${HANDSHAKE_MS / 1000} seconds.` : messageOf(error)
+    if (status === 401 || status === 403 || !hadClient) this.#replaceClient({ state: 'refused', problem })
+    else
+      this.#replaceClient(
+        { state: isSilent || isTransient(error) ? 'unreachable' : 'failed', problem },
+        this.#nextRetryMs(),
+      )
+  }
+
+  #nextRetryMs(): number {
+    const ms = this.#retryMs
+    this.#retryMs = Math.min(ms * 2, LONGEST_RETRY_MS)
+    return ms
+  }
+
+  /** Lets go of the current client, and connects again after `retryMs` if that is given. */
+  #replaceClient(status: Status, retryMs?: number): void {
+    const replaced = this.#current
+    this.#current = undefined
+    this.#listening?.abort()
+    this.status.value = { ...status, client: this.status.value.client }
+    clearTimeout(this.#retry)
+    if (retryMs !== undefined) this.#retry = setTimeout(() => this.#connect(), retryMs)
+    if (!replaced) return
+    this.#finishing.add(replaced)
+    const hasCalls = replaced.client === this.status.value.client
+    void replaced.close(hasCalls ? this.runs.settled() : undefined).finally(() => this.#finishing.delete(replaced))
+  }
+
+  #clientOptions(): ClientOptions {
+    const { notices, questions } = this
+    return {
       protocolVersion: this.settings.revision,
       token: this.settings.token?.trim() || undefined,
-      info: INFO,
+      info: { name: 'pipit-console', title: 'Pipit console', version: PACKAGE_VERSION },
       cache: false,
       timeoutMs: PATIENCE_MS,
       logLevel: 'debug',
-      fetch: (url, init) => this.#fetch(url, init),
-      extensions: [traffic.extension],
-      onTraffic: (message) => client === this.#client && traffic.record(message),
+      extensions: [taskClient()],
       onAsk: (params, context) => questions.put('ask', params, context),
       onSample: (params, context) => questions.put('sample', params, context),
       onLog: ({ level, logger, data }) => notices.add(level, [logger, data].map(textOf).filter(Boolean).join(': ')),
       onError: (error) => notices.add('error', error.message),
-    })
-    return client
-  }
-
-  async #fetch(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
-    try {
-      const response = await fetch(url, init)
-      this.isReachable.value = true
-      return response
-    } catch (error) {
-      if (!init?.signal?.aborted) this.isReachable.value = false
-      throw error
     }
   }
 
   /** Resolves once it is listening or cannot. Browsers allow few connections to a host, so there is one subscription. */
-  async #listen(client: Client): Promise<void> {
+  async #listen(current: MonitoredClient): Promise<void> {
+    const { notices, watches } = this
     const previous = this.#listening
-    this.#listening = new AbortController()
+    const listening = new AbortController()
+    this.#listening = listening
+    const { signal } = listening
+    const { uris } = watches
     const lists = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true }
-    const uris = [...this.watched.value.keys()]
-    const subscription = client.listen({ ...lists, resourceSubscriptions: uris }, { signal: this.#listening.signal })
+    const subscription = current.listen({ ...lists, resourceSubscriptions: uris }, { signal })
+    try {
+      const granted = await subscription.ready.finally(() => previous?.abort())
+      for (const uri of uris.filter((uri) => !granted.resourceSubscriptions?.includes(uri))) {
+        notices.add('warning', `The server sends no updates of ${uri}.`)
+        watches.set(uri, false)
+      }
+    } catch (error) {
+      if (signal.aborted) return
+      notices.add('warning', `There are no live notifications. ${messageOf(error)}`)
+      for (const uri of uris) watches.set(uri, false)
+      return
+    }
+    // Any of them may have changed between its reading and now.
+    watches.outdate(() => true)
     const follow = async (): Promise<void> => {
-      for await (const notification of subscription) await this.#heard(client, notification)
+      for await (const notification of subscription) if (!signal.aborted) this.#heard(current, notification)
     }
-    follow().catch((error) => this.notices.add('warning', `There are no live notifications. ${messageOf(error)}`))
-    const granted = await subscription.ready.catch(() => undefined)
-    previous?.abort()
-    for (const uri of granted ? uris : []) {
-      if (granted?.resourceSubscriptions?.includes(uri)) continue
-      this.notices.add('warning', `The server sends no updates of ${uri}.`)
-      this.#setWatched(uri, false)
-    }
+    follow().catch(() => this.#lost(current))
   }
 
-  async #heard(client: Client, { method, params }: ServerNotification): Promise<void> {
+  #heard(current: MonitoredClient, { method, params }: ServerNotification): void {
     if (params.uri !== undefined) {
       const updated = textOf(params.uri)
       this.notices.add('updated', updated)
-      this.#outdate((uri) => updated.startsWith(uri))
+      this.watches.outdate((uri) => updated.startsWith(uri))
       return
     }
-    const [, capability] = method.split('/')
-    this.notices.add('changed', `The list of ${capability}`)
-    const changed = ALL_KINDS.filter((kind) => KINDS[kind].capability === capability)
-    const shelves = await shelvesOf(client, changed)
-    if (client === this.#client) this.catalog.value = { ...this.catalog.value, ...shelves }
+    const [, changed] = method.split('/')
+    const kinds = LISTED_KINDS.filter((kind) => KINDS[kind].changesWith === changed)
+    this.notices.add('changed', `The list of ${changed}`)
+    // A change in a list that the server did not offer shows that its capabilities have changed too.
+    if (kinds.length > 0 && !kinds.some((kind) => this.lists.catalog.value[kind])) this.#lost(current)
+    else for (const kind of kinds) if (this.lists.catalog.value[kind]) void this.lists.load(kind)
   }
-}
-
-/** One list that fails leaves the others usable. */
-async function shelvesOf(client: Client, kinds: Kind[]): Promise<Catalog> {
-  const shelfOf = (kind: Kind): Promise<Shelf> =>
-    list(client, kind).then(
-      (entries) => ({ entries }),
-      (error) => ({ entries: [], problem: messageOf(error) }),
-    )
-  return Object.fromEntries(await Promise.all(kinds.map(async (kind) => [kind, await shelfOf(kind)])))
-}
-
-function isRefusal(error: unknown): boolean {
-  return (error instanceof ClientError || error instanceof ServerError) && error.status === 401
 }

@@ -1,26 +1,32 @@
-import { type ClientExtension, type Fields, ServerError, type Traffic } from '../../../index.ts'
-import { clip, textOf } from '../text.ts'
+import { type ClientExtension, type Fields, readJson, type Traffic, writeJson } from '../../../index.ts'
+import { clip, messageOf, textOf } from '../text.ts'
 import { Cell } from './cell.ts'
 
 const MAX_ROWS = 200
 const MAX_MESSAGE_CHARS = 20_000
-const LISTEN = 'subscriptions/listen'
+export const LISTEN = 'subscriptions/listen'
 
 type Message = { id?: unknown; method?: string; params?: Fields; result?: Fields; error?: unknown }
 
-/** A notification, or a request with its response. */
+/** A notification, a request with its response, or an HTTP request that failed and had no such message. */
 export interface Row {
   serial: number
+  /** Stands for the client that it belongs to, since each numbers its requests from the start. */
+  source: object
+  id: unknown
   direction: Traffic['direction']
   method: string
   about: string
   /** JSON, cut if it is long. */
   message: string
-  response?: string
   state: 'told' | 'waiting' | 'open' | 'answered' | 'failed' | 'cancelled' | 'ended'
-  /** How many like notifications came in a row. `message` is the last. */
+  /** The response, or why there was none. */
+  response?: string
+  /** The HTTP status, where that was no success. */
+  status?: number
+  /** Rows with the same likeness in a row are shown as one, the last. */
+  likeness: string
   times: number
-  id: unknown
   startedAt: number
   ms?: number
 }
@@ -30,71 +36,122 @@ export class TrafficLog {
   readonly rows = new Cell<Row[]>([], 50)
   #serial = 0
 
-  /** A request that is cancelled or lost gets no message to say so. Only its caller finds out. */
+  add(entry: Omit<Row, 'serial' | 'times' | 'startedAt'>): Row {
+    const row = { ...entry, serial: this.#serial++, times: 1, startedAt: performance.now() }
+    this.rows.value = folded([row, ...this.rows.value]).slice(0, MAX_ROWS)
+    return row
+  }
+
+  change({ serial }: Row, changes: Partial<Row>): void {
+    this.rows.value = folded(this.rows.value.map((row) => (row.serial === serial ? { ...row, ...changes } : row)))
+  }
+}
+
+/** Writes what one client sends and receives to the log. */
+export class TrafficTap {
+  readonly #log: TrafficLog
+
+  /** A request that is cancelled, or whose stream breaks, gets no message to say so. Only its caller finds out. */
   readonly extension: ClientExtension = {
     around: ({ method, params }, next, { options }) =>
-      next({ method, params }).catch((error) => {
+      next().catch((error) => {
         const about = aboutOf(params)
-        const row = this.rows.value.findLast((row) => isPending(row) && row.method === method && row.about === about)
-        if (!(error instanceof ServerError)) this.#settle(row, options.signal?.aborted ? 'cancelled' : 'failed')
+        const row = this.#pending().findLast((row) => row.method === method && row.about === about)
+        if (options.signal?.aborted) this.#settle(row, { state: 'cancelled' })
+        else this.#settle(row, { state: 'failed', response: messageOf(error) })
         throw error
       }),
   }
 
+  constructor(log: TrafficLog) {
+    this.#log = log
+  }
+
   record({ direction, message }: Traffic): void {
     const { id, method, params, result, error } = message as Message
-    const json = clip(JSON.stringify(message), MAX_MESSAGE_CHARS)
-    const rows = this.rows.value
+    const json = clip(writeJson(message), MAX_MESSAGE_CHARS)
     if (method === undefined) {
-      const row = rows.find((row) => row.id === id && row.direction !== direction)
-      this.#settle(row, error || result?.isError ? 'failed' : 'answered', json)
+      const row = this.#pending().find((row) => row.id === id && row.direction !== direction)
+      this.#settle(row, { state: error || result?.isError ? 'failed' : 'answered', response: json })
       return
     }
     if (method === 'notifications/cancelled') {
-      this.#settle(
-        rows.find((row) => row.id === params?.requestId && row.direction === direction),
-        'cancelled',
-      )
+      const row = this.#pending().find((row) => row.id === params?.requestId && row.direction === direction)
+      this.#settle(row, { state: 'cancelled' })
     }
     // One subscription is open at a time.
-    if (method === LISTEN) this.abandon('ended', LISTEN)
-    const state = id === undefined ? 'told' : method === LISTEN ? 'open' : 'waiting'
-    const [last] = this.rows.value
-    const repeated = state === 'told' && last?.method === method && last.direction === direction ? last : undefined
-    const row: Row = {
-      serial: repeated?.serial ?? this.#serial++,
+    if (method === LISTEN) this.end(LISTEN)
+    this.#log.add({
+      source: this,
+      id,
       direction,
-      method: clip(method, 100),
+      method: clip(textOf(method), 100),
       about: aboutOf(params),
       message: json,
-      state,
-      times: (repeated?.times ?? 0) + 1,
-      id: id ?? Symbol(),
-      startedAt: performance.now(),
+      state: id === undefined ? 'told' : method === LISTEN ? 'open' : 'waiting',
+      likeness: method === 'notifications/progress' ? `progress ${textOf(params?.progressToken)}` : json,
+    })
+  }
+
+  /** An HTTP request got no response. */
+  unsent(request: RequestInit, reason: string): void {
+    this.#settle(this.#rowOf(request), { state: 'failed', response: reason })
+  }
+
+  /** An HTTP request got a response that is no success. */
+  refused(request: RequestInit, response: Response): void {
+    const row = this.#rowOf(request)
+    this.#settle(row, { state: 'failed', status: response.status })
+    // A refusal may repeat the token, which the page never shows.
+    const token = new Headers(request.headers).get('authorization')?.split(' ').at(-1)
+    const show = (body: string): void => {
+      const reason = body.trim() || (response.headers.get('www-authenticate') ?? '')
+      this.#log.change(row, {
+        response: clip(token ? reason.replaceAll(token, '[redacted]') : reason, MAX_MESSAGE_CHARS),
+      })
     }
-    this.rows.value = [row, ...this.rows.value.slice(repeated ? 1 : 0)].slice(0, MAX_ROWS)
+    response
+      .clone()
+      .text()
+      .then(show, () => show(''))
   }
 
   /** Marks the pending requests, or those of one method, which will get no response now. */
-  abandon(state: 'ended' | 'failed', method?: string): void {
-    for (const row of this.rows.value)
-      if (isPending(row) && row.method === (method ?? row.method)) this.#settle(row, state)
+  end(method?: string): void {
+    for (const row of this.#pending()) if (row.method === (method ?? row.method)) this.#settle(row, { state: 'ended' })
   }
 
-  #settle(row: Row | undefined, state: Row['state'], response?: string): void {
-    if (!row) return
-    const settled = { ...row, state, response, ms: performance.now() - row.startedAt }
-    this.rows.value = this.rows.value.map((other) => (other === row ? settled : other))
+  /** The row of the message that an HTTP request carried. A response, or a request with no message, gets a new one. */
+  #rowOf({ method = 'GET', body }: RequestInit): Row {
+    const message = typeof body === 'string' ? clip(writeJson(readJson(body)), MAX_MESSAGE_CHARS) : ''
+    const row = this.#log.rows.value.find((row) => row.source === this && row.message === message)
+    if (message && row) return row
+    const entry = { source: this, id: undefined, about: '', message, likeness: method + message }
+    return this.#log.add({ ...entry, direction: 'sent', method: `HTTP ${method}`, state: 'waiting' })
+  }
+
+  #pending(): Row[] {
+    return this.#log.rows.value.filter(
+      ({ source, state }) => source === this && (state === 'waiting' || state === 'open'),
+    )
+  }
+
+  #settle(row: Row | undefined, outcome: Pick<Row, 'state' | 'response' | 'status'>): void {
+    if (row) this.#log.change(row, { ...outcome, ms: performance.now() - row.startedAt })
   }
 }
 
-function isPending({ state }: Row): boolean {
-  return state === 'waiting' || state === 'open'
+/** Joins the newest row with the one before, if it repeats a notification or a failure. */
+function folded(rows: Row[]): Row[] {
+  const [last, before] = rows
+  if (!last || !before || (last.state !== 'told' && last.state !== 'failed')) return rows
+  const repeats = (['likeness', 'direction', 'state', 'status'] as const).every((key) => last[key] === before[key])
+  return repeats ? [{ ...last, times: last.times + before.times }, ...rows.slice(2)] : rows
 }
 
 /** The few words that tell a message from others of its method. */
 function aboutOf(params: Fields | undefined): string {
   const argument = params?.argument as Fields | undefined
   if (argument) return clip(`${textOf(argument.name)} “${textOf(argument.value)}”`, 100)
-  return clip(textOf(params?.name ?? params?.uri ?? params?.message ?? params?.level), 100)
+  return clip(textOf(params?.name ?? params?.uri ?? params?.message ?? params?.data ?? params?.level), 100)
 }

@@ -1,31 +1,29 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
-import type { Client, CompletionRef } from '../../../index.ts'
 import { messageOf, textOf } from '../text.ts'
+import type { Source } from './sources.ts'
 
 /** Short, since the list is blank until the answer comes. A held key still makes one request. */
 const DEBOUNCE_MS = 40
 const MAX_SHOWN = 100
 
-/** Whom to ask about an argument, and what else is filled in. */
-export interface Source {
-  client: Client
-  target: CompletionRef
-  name: string
-  filled: Record<string, string>
-}
-
 export interface Suggestions {
   values: string[]
   /** How many matches are left out. `true` if the server does not say. */
   more: number | boolean
-  problem?: string
 }
 
-/** The answer for exactly this text and context, or `undefined` until it has come. Without text it asks nothing. */
-export function useSuggestions({ client, target, name, filled }: Source, typed?: string): Suggestions | undefined {
+interface Answer {
+  /** For exactly this text and context, or `undefined` until they have come. */
+  suggestions: Suggestions | undefined
+  /** Why the source last failed. It stays until the source answers again, so that the form does not jump. */
+  problem: string | undefined
+}
+
+/** Asks the source about `typed`. Without text it asks nothing. */
+export function useSuggestions({ client, target, name, filled }: Source, typed?: string): Answer {
   // A new identity for each question: an answer to an earlier one, even in the same words, is never shown.
   const question = useMemo(() => ({}), [client, JSON.stringify([target, name, filled, typed])])
-  const [answer, setAnswer] = useState<Suggestions & { question: object }>()
+  const [answer, setAnswer] = useState<Suggestions & { question: object; problem?: string }>()
   useLayoutEffect(() => {
     if (typed === undefined) return
     const completer = client.completer(target, name, { debounceMs: DEBOUNCE_MS })
@@ -40,5 +38,5 @@ export function useSuggestions({ client, target, name, filled }: Source, typed?:
     )
     return completer.cancel
   }, [question])
-  return answer?.question === question ? answer : undefined
+  return { suggestions: answer?.question === question ? answer : undefined, problem: answer?.problem }
 }
