@@ -186,7 +186,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     listIn(raw, 'content', 'tools/call')
     const result = raw as unknown as CallToolResult
     // An extension's kind of result, such as a task's handle, is not the tool's output.
-    if ((raw.resultType ?? 'complete') !== 'complete') return result
+    if (this.#connector.connection?.revision?.modern && (raw.resultType ?? 'complete') !== 'complete') return result
     if (!output || !(await outputProblem(result, output))) return result
 
     const problem = await outputProblem(result, await this.#latestOutput(name, options))
@@ -226,6 +226,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
       params.context = { arguments: asStrings(filled) }
     }
     const result = await this.#request('completion/complete', params, rest)
+    if (isObject(result.completion) && result.completion.values === null) result.completion.values = []
     if (isObject(result.completion) && Array.isArray(result.completion.values))
       return result as unknown as CompleteResult
     throw invalidResponse('The result of completion/complete needs "completion.values", a list.')

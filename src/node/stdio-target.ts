@@ -28,6 +28,8 @@ const INHERITED =
 const EXIT_MS = 2000
 /** How long its last output may take to arrive once it has exited. */
 const DRAIN_MS = 200
+/** How much may wait for a program that does not read its stdin. */
+const MAX_BACKLOG = 256 * 1024 * 1024
 
 /** A `Client` target: a program that serves MCP on its stdin and stdout. It is started on first use, with no shell. */
 export function stdio(options: StdioOptions): Connectable {
@@ -86,7 +88,12 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
 
   const batch = new LineBatch((text) => stdin.writable && stdin.write(text))
   return {
-    send: (text) => batch.add(text),
+    send(text): void {
+      if (stdin.writableLength > MAX_BACKLOG) {
+        throw new ClientError('too-large', `The server "${command}" has left 256 MiB of its input unread.`)
+      }
+      batch.add(text)
+    },
     async close(): Promise<void> {
       batch.flush()
       stdin.end()

@@ -17,16 +17,19 @@ import {
   type ServerCapabilities,
 } from '../../protocol/types.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import { ClientError, callListener, report, tooLarge } from '../errors.ts'
-import { BACKGROUND, type Operation } from '../operations/operation.ts'
+import { ClientError, callListener, report, ServerError, sessionLost, tooLarge } from '../errors.ts'
+import { BACKGROUND, type Operation, type OperationOptions } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
-import type { Settings } from '../options.ts'
+import type { Settings, Traffic } from '../options.ts'
 import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
 import { isLessSevere } from './capabilities.ts'
-import { metaOf, paramsWithout, parseMessages } from './messages.ts'
+import { MAX_DEPTH, metaOf, noMessage, paramsWithout, parseMessages } from './messages.ts'
 import { type PendingRequest, PendingRequests, sharedOption } from './pending-requests.ts'
 import { requestText } from './request-text.ts'
 import { ServerRequests } from './server-requests.ts'
+import { isSameRefusal, mayRefuseSession, refusesSession } from './session-check.ts'
+
+const SESSION_CHECK: OperationOptions = { ...BACKGROUND, timeoutMs: 5000 }
 
 export interface ConnectionListener {
   /** Sees each notification that belongs to no call, before any watcher does. */
@@ -73,6 +76,7 @@ export class ClientConnection implements Inbox {
   #transport!: Transport
   #nextId = 1
   #failure: Error | undefined
+  #sessionCheck: Promise<unknown> | undefined
   #closing: Promise<void> | undefined
 
   constructor(settings: Settings, operations: Operations, listener: ConnectionListener) {
@@ -81,6 +85,10 @@ export class ClientConnection implements Inbox {
     this.#listener = listener
     this.#serverRequests = new ServerRequests(this, settings)
     this.messageBytes = settings.messageBytes ?? DEFAULT_MESSAGE_BYTES
+  }
+
+  get requestsInFlight(): number {
+    return this.#pending.size
   }
 
   get isWatched(): boolean {
@@ -134,14 +142,16 @@ export class ClientConnection implements Inbox {
         subscriber: extras.subscriber,
         settled: false,
         succeed: (result: Fields) => settle() && resolve(result),
-        fail: (error: unknown) => settle() && reject(error),
+        fail: (error: unknown) =>
+          settle() &&
+          (this.#doubtsSession(operation, error) ? resolve(this.#explain(operation, error)) : reject(error)),
       }
       this.#pending.set(id, request)
       operation.onFailure((error) => {
         if (!request.settled) this.#cancel(request)
         request.fail(error)
       })
-      this.#traceSent(request.text)
+      this.trace('sent', request.text)
       try {
         this.#transport.request(request)
       } catch (error) {
@@ -159,7 +169,8 @@ export class ClientConnection implements Inbox {
   async post(message: JsonRpcMessage, operation: Operation): Promise<void> {
     if (this.#failure) throw this.#failure
     const text = writeJson(message)
-    this.#traceSent(text)
+    if (!isResponse(message)) this.#pending.notificationSent()
+    this.trace('sent', text)
     await operation.wait(Promise.resolve(this.#transport.post(text, operation)))
   }
 
@@ -167,26 +178,22 @@ export class ClientConnection implements Inbox {
     return this.#operations.run('Sending a message', options, (operation) => this.post(message, operation))
   }
 
-  receive(text: string, origin?: OutgoingRequest, status?: number): void {
-    if (this.#failure) return
-    const settings = this.#settings
-    const messages = parseMessages(text, origin?.method)
-    if (messages instanceof ClientError) {
-      this.#failOrReport(origin?.id ?? (messages.code === 'too-large' ? sniffId(text) : undefined), messages)
-      return
+  receive(text: string, origin?: OutgoingRequest): Error | undefined {
+    if (this.#failure) return undefined
+    const messages = parseMessages(text, origin?.id)
+    if (messages === 'too-deep') {
+      const error = new ClientError('too-large', `The server sent a message that nests deeper than ${MAX_DEPTH}.`)
+      return void this.#failOrReport(origin?.id ?? sniffId(text), error)
     }
-    for (const message of messages) {
-      if (settings.onTraffic) {
-        callListener(settings, settings.onTraffic, { direction: 'received', message: structuredClone(message) })
-      }
-      if (isResponse(message)) {
-        const stray = this.#pending.respond(message, origin, status)
-        if (stray) report(settings, stray)
-      } else if (isRequest(message)) {
-        const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(message)
-        void this.#serverRequests.take(message, this.#pending.candidatesFor(message, origin), isCertain)
-      } else this.#notified(message, origin)
-    }
+    let fault: Error | undefined
+    for (const message of messages) fault = (message ? this.#route(message, origin) : noMessage(text, origin)) ?? fault
+    if (origin || !fault) return fault
+    if (!(fault instanceof ServerError && this.#pending.blame(fault))) report(this.#settings, fault)
+  }
+
+  trace(direction: Traffic['direction'], text: string): void {
+    const { onTraffic } = this.#settings
+    if (onTraffic) callListener(this.#settings, onTraffic, { direction, message: readJson(text) as JsonRpcMessage })
   }
 
   oversized(id: RequestId | undefined): void {
@@ -201,8 +208,20 @@ export class ClientConnection implements Inbox {
     for (const watcher of this.#watchers) watcher.failed(error)
   }
 
-  async checkSession(): Promise<void> {
-    await this.requestAlone('ping').catch(() => {})
+  /** Resolves to the error with which the server refuses a ping, if that shows that the session is gone. */
+  checkSession(): Promise<unknown> {
+    this.#sessionCheck ??= this.#operations
+      .run('ping', SESSION_CHECK, (operation) => this.request(operation, 'ping'))
+      .then(
+        () => undefined,
+        (error) => (refusesSession(error) ? error : undefined),
+      )
+      .then((refusal) => {
+        if (refusal) this.retire(sessionLost(refusal))
+        else this.#sessionCheck = undefined
+        return refusal
+      })
+    return this.#sessionCheck
   }
 
   retire(reason: Error): void {
@@ -226,6 +245,26 @@ export class ClientConnection implements Inbox {
       .catch((fault) => report(this.#settings, fault))
       .finally(() => this.#listener.closed())
     return this.#closing
+  }
+
+  /** Returns the server's error if it names no request. */
+  #route(message: JsonRpcMessage, origin: OutgoingRequest | undefined): ServerError | undefined {
+    if (this.#settings.onTraffic) this.trace('received', writeJson(message))
+    if (isResponse(message)) return this.#pending.respond(message)
+    if (!isRequest(message)) return void this.#notified(message, origin)
+    const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(message)
+    this.#serverRequests.take(message, this.#pending.candidatesFor(message, origin), isCertain)
+  }
+
+  #doubtsSession(operation: Operation, error: unknown): boolean {
+    const hasSession = this.#transport.isHttp && this.revision?.modern === false
+    return hasSession && operation.options !== SESSION_CHECK && !operation.failed && mayRefuseSession(error)
+  }
+
+  /** Rejects with `session-lost` if the request was refused for its session, and otherwise with its own error. */
+  async #explain(operation: Operation, error: unknown): Promise<never> {
+    const refusal = await operation.wait(this.checkSession())
+    throw refusal && isSameRefusal(error, refusal) ? sessionLost(error) : error
   }
 
   #notified(message: JsonRpcNotification, origin: OutgoingRequest | undefined): void {
@@ -265,11 +304,5 @@ export class ClientConnection implements Inbox {
     if (this.isModernHttp || method === 'initialize' || method === 'server/discover') return
     // The caller already has its outcome, and a server that misses this only works in vain.
     this.postAlone({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } }).catch(() => {})
-  }
-
-  #traceSent(text: string): void {
-    const { onTraffic } = this.#settings
-    if (onTraffic)
-      callListener(this.#settings, onTraffic, { direction: 'sent', message: readJson(text) as JsonRpcMessage })
   }
 }

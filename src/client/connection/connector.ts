@@ -137,9 +137,8 @@ export class Connector {
   }
 
   async #negotiate(operation: Operation, pinned: Revision | undefined): Promise<ClientConnection> {
-    let latest: ClientConnection | undefined
+    const attempts = new Set<ClientConnection>()
     const open: Negotiation['open'] = async (kind) => {
-      await latest?.close()
       operation.throwIfFailed()
       operation.touch()
       const target = this.#target
@@ -151,7 +150,7 @@ export class Connector {
         closed: () => this.#unclosed.delete(connection),
       })
       this.#unclosed.add(connection)
-      latest = connection
+      attempts.add(connection)
       if (!(target instanceof HttpEndpoint))
         await connection.open(operation.wait(openLine(target, connection, operation)))
       else if (kind === 'sse') await connection.open(openHttpSse(target, connection, operation))
@@ -160,11 +159,12 @@ export class Connector {
     }
     const negotiation = { open, operation, operations: this.#operations, settings: this.#settings }
     try {
-      if (pinned) return await openPinned(negotiation, pinned)
-      return await (this.endpoint ? negotiateHttp(negotiation) : negotiateLine(negotiation))
-    } catch (error) {
-      await latest?.close()
-      throw error
+      const negotiate = this.endpoint ? negotiateHttp : negotiateLine
+      const connection = await (pinned ? openPinned(negotiation, pinned) : negotiate(negotiation))
+      attempts.delete(connection)
+      return connection
+    } finally {
+      await Promise.all([...attempts].map((attempt) => attempt.close()))
     }
   }
 }

@@ -1,27 +1,56 @@
-// Reads the text that a server sends as JSON-RPC messages.
+// Reads what a server sends as JSON-RPC messages, and accepts the deviations whose meaning is plain.
 import { ErrorCode, type ProtocolError, quote } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/json.ts'
-import { isObject, type JsonRpcMessage, type JsonRpcNotification, toMessage } from '../../protocol/messages.ts'
+import { isObject, type JsonRpcMessage, type JsonRpcNotification } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import { ClientError, invalidResponse } from '../errors.ts'
+import { invalidResponse } from '../errors.ts'
 
 /** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
-const MAX_DEPTH = 1000
+export const MAX_DEPTH = 1000
+/** A request's id goes back in its answer, which may have to wait in a queue. */
+const LONGEST_ID = 1024
 
-/** The messages in a text, or what is wrong with it. `method` names the request that it answers, if that is known. */
-export function parseMessages(text: string, method: string | undefined): JsonRpcMessage[] | ClientError {
-  let value: unknown
+/**
+ * The messages in a text, with `undefined` for whatever is no message. `awaited` is the id of the request on whose own
+ * stream the text came.
+ */
+export function parseMessages(text: string, awaited: number | undefined): (JsonRpcMessage | undefined)[] | 'too-deep' {
   try {
-    value = parseJson(text, MAX_DEPTH)
-    return Array.isArray(value) ? value.map(toMessage) : [toMessage(value)]
+    const value = parseJson(text, MAX_DEPTH)
+    return Array.isArray(value) ? value.map((each) => toMessage(each, awaited)) : [toMessage(value, awaited)]
   } catch (fault) {
-    if (value === undefined && (fault as ProtocolError).code === ErrorCode.InvalidRequest) {
-      return new ClientError('too-large', `The server sent a message that nests deeper than ${MAX_DEPTH}.`)
-    }
-    // A response is not quoted, since a page that is no MCP endpoint may repeat the request's credentials.
-    const what = method ? `answer to ${method}. Check that the URL is an MCP endpoint.` : `line: ${quote(text)}`
-    return invalidResponse(`The server sent no JSON-RPC message in this ${what}`)
+    return (fault as ProtocolError).code === ErrorCode.InvalidRequest ? 'too-deep' : [undefined]
   }
+}
+
+/** Java's and Go's serializers write `null` for a field that is absent, and PHP's writes `[]` for an empty object. */
+function toMessage(value: unknown, awaited: number | undefined): JsonRpcMessage | undefined {
+  if (!isObject(value)) return undefined
+  const { jsonrpc, method, params } = value
+  const id = value.id ?? undefined
+  if (!method) {
+    // Elsewhere, an object without "jsonrpc" may be a line of the server's log.
+    const isMeant = jsonrpc === '2.0' || (awaited !== undefined && ownId(id) === awaited)
+    if (!isMeant || (value.result === undefined && !value.error)) return undefined
+    if (method !== undefined) delete value.method
+    return value as unknown as JsonRpcMessage
+  }
+  const hasValidId =
+    typeof id === 'string' ? id.length <= LONGEST_ID : typeof id !== 'object' && typeof id !== 'boolean'
+  if (jsonrpc !== '2.0' || typeof method !== 'string' || !hasValidId) return undefined
+  return { jsonrpc, ...(id !== undefined && { id }), method, ...(isObject(params) && { params }) }
+}
+
+/** The error for text that is no message. `origin` is the request on whose own stream it came. */
+export function noMessage(text: string, origin: { method: string } | undefined): Error {
+  // A response is not quoted, since a page that is no MCP endpoint may repeat the request's credentials.
+  const what = origin ? `answer to ${origin.method}. Check that the URL is an MCP endpoint.` : `line: ${quote(text)}`
+  return invalidResponse(`The server sent no JSON-RPC message in this ${what}`)
+}
+
+/** The client's ids and progress tokens are numbers, which some servers send back as text. */
+export function ownId(id: unknown): unknown {
+  return typeof id === 'string' ? Number(id) : id
 }
 
 export function metaOf({ params }: JsonRpcNotification): Fields {

@@ -1,52 +1,110 @@
 // Finds the revision and the transport that a server speaks, and opens a connection on them.
-import { ErrorCode, quote } from '../../protocol/errors.ts'
-import { isObject } from '../../protocol/messages.ts'
-import { findRevision, NEWEST, NEWEST_LEGACY, PROTOCOL_VERSIONS, type Revision } from '../../protocol/revisions.ts'
-import { type Fields, type Implementation, META } from '../../protocol/types.ts'
+import { NEWEST_LEGACY, type Revision } from '../../protocol/revisions.ts'
 import { ClientError, hasCode, isTransient, ServerError, statusOf } from '../errors.ts'
 import { DEFAULT_TIMEOUT_MS, NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
-import type { Settings } from '../options.ts'
-import { capabilitiesFor, envelopeFor, infoFor } from './capabilities.ts'
-import type { ClientConnection, ServerDescription } from './connection.ts'
-import { membersOf } from './request-text.ts'
+import type { ClientConnection } from './connection.ts'
+import {
+  confirm,
+  discover,
+  handshake,
+  initialize,
+  isModernError,
+  isRedirect,
+  probe,
+  type Step,
+  unsupported,
+} from './handshake.ts'
 
-/** How long a program may stay silent on discovery before it is sent `initialize` as well. */
+/** How long a server may stay silent on discovery before it is sent `initialize` as well. */
 const PROBE_MS = 2000
-/** How long it may stay silent on both before it is taken to have choked on discovery, and is started anew. */
+/** How long a program may stay silent on both before it is taken to have choked on discovery, and is started anew. */
 const RESTART_MS = 15_000
+/** How HTTP+SSE servers refuse a POST to their stream's URL. */
+const NO_POST: unknown[] = [400, 404, 405, 406, 415, 501]
 
-const { HeaderMismatch, MissingCapability, UnsupportedVersion } = ErrorCode
-
-export interface Negotiation {
-  readonly operation: Operation
+export interface Negotiation extends Step {
   readonly operations: Operations
-  readonly settings: Settings
-  /** Closes the last attempt, and connects anew. */
+  /** Makes one more connection. All but the one that the negotiation ends on are closed afterwards. */
   open(kind?: 'sse'): Promise<ClientConnection>
 }
 
-type Step = Pick<Negotiation, 'operation' | 'settings'>
-
 export async function openPinned(negotiation: Negotiation, pinned: Revision): Promise<ClientConnection> {
   const connection = await negotiation.open(pinned.streamable ? undefined : 'sse')
-  if (!pinned.modern)
+  if (!pinned.modern) {
     return confirm(connection, negotiation, await initialize(connection, negotiation, pinned), [pinned])
+  }
   if (await discover(connection, negotiation, pinned)) return connection
   throw unsupported(`The server does not speak ${pinned.version}`, true)
 }
 
+/**
+ * Legacy servers meet `server/discover` with any status, a cut connection or silence, so each of these leads on to
+ * `initialize`. A modern server may fail in the same ways for a moment, so it then gets a second chance.
+ */
 export async function negotiateHttp(negotiation: Negotiation): Promise<ClientConnection> {
-  const { open } = negotiation
-  const connection = await open()
-  if (await probe(connection, negotiation)) return connection
+  const { open, operation, operations, settings } = negotiation
+  const { signal } = operation
+  const first = await open()
+  const probing = operations.start('server/discover', { ...NO_TIMEOUTS, signal, isProbe: true })
+  operation.follow(probing)
+  let isModern = false
+  const probed = probe(first, { settings, operation: probing })
+    .then((found) => (isModern = found))
+    .finally(() => probing.end())
+  const failure = await failureOf(probed, probing, negotiation)
+  if (isModern) return first
+
+  // Nobody is asked to sign in a second time for one connection.
+  const greeting = operations.start('initialize', { signal, background: probing.signInFailed })
+  operation.follow(greeting)
+  operation.touch()
+  const [legacy] = await Promise.allSettled([openLegacy({ ...negotiation, operation: greeting })])
+  greeting.end()
+  if (isModern) return first
+  if (legacy.status === 'fulfilled') {
+    return (mayHavePassed(failure, negotiation) && (await probeAgain(negotiation))) || legacy.value
+  }
+
+  if (failure === undefined || !isRefusalOfLegacy(legacy.reason)) throw legacy.reason
+  const modern = hasCode(failure, 'timeout') ? (await operation.wait(probed)) && first : await probeAgain(negotiation)
+  if (modern) return modern
+  // A modern server's refusal of `initialize` would hide the real failure.
+  throw isModernError(legacy.reason) ? failure : legacy.reason
+}
+
+/** Waits a little for the probe, which goes on afterwards. Resolves to its failure, if a legacy server may cause it. */
+async function failureOf(probed: Promise<boolean>, probing: Operation, negotiation: Negotiation): Promise<unknown> {
   try {
-    return await handshake(connection, negotiation)
+    await negotiation.operations.run('server/discover', { timeoutMs: patienceMs(negotiation) }, (waiting) => {
+      // The time that a person takes to sign in does not count.
+      waiting.follow(probing)
+      return waiting.wait(probed)
+    })
   } catch (error) {
-    if (![400, 404, 405].includes(statusOf(error) ?? 0) || isModernError(error)) throw error
-    const old = await open('sse').catch((fault) => {
+    negotiation.operation.throwIfFailed()
+    const isOfRequest = error instanceof ServerError || error instanceof ClientError
+    if (!isOfRequest || hasCode(error, 'unreachable') || isRedirect(error) || isModernError(error)) throw error
+    return error
+  }
+}
+
+async function probeAgain(negotiation: Negotiation): Promise<ClientConnection | false> {
+  const { open, operation, operations, settings } = negotiation
+  const connection = await open()
+  const options = { signal: operation.signal, isProbe: true, background: true, timeoutMs: patienceMs(negotiation) }
+  const probed = operations.run('server/discover', options, (own) => probe(connection, { settings, operation: own }))
+  return (await probed.catch(() => false)) && connection
+}
+
+async function openLegacy(negotiation: Negotiation): Promise<ClientConnection> {
+  try {
+    return await handshake(await negotiation.open(), negotiation)
+  } catch (error) {
+    if (!NO_POST.includes(statusOf(error)) || isModernError(error)) throw error
+    const old = await negotiation.open('sse').catch((fault) => {
       // A page or a plain refusal of GET says less about what is wrong than the refusal of `initialize` did.
-      throw [200, 400, 404, 405, 406].includes(statusOf(fault) ?? 0) ? error : fault
+      throw statusOf(fault) === 200 || NO_POST.includes(statusOf(fault)) ? error : fault
     })
     return handshake(old, negotiation)
   }
@@ -55,19 +113,18 @@ export async function negotiateHttp(negotiation: Negotiation): Promise<ClientCon
 export async function negotiateLine(negotiation: Negotiation): Promise<ClientConnection> {
   const { open, operation, operations, settings } = negotiation
   const connection = await open()
-  const timeoutMs = settings.timeoutMs ?? DEFAULT_TIMEOUT_MS
   let isModern: boolean | undefined
   // The probe outlives the wait for it, since a program that is slow to start answers late.
   const probing = operations.start('server/discover', NO_TIMEOUTS)
   const probed = probe(connection, { settings, operation: probing }).then((found) => (isModern = found))
   try {
-    if (await operation.within(Math.min(PROBE_MS, timeoutMs / 6), probed)) return connection
+    if (await operation.within(patienceMs(negotiation), probed)) return connection
     const wasSilent = isModern === undefined
     const greeting = operations.run('initialize', NO_TIMEOUTS, (own) =>
       initialize(connection, { settings, operation: own }, NEWEST_LEGACY),
     )
-    const greeted = Promise.allSettled([greeting])
-    const [outcome] = (await operation.within(Math.min(RESTART_MS, timeoutMs / 3), greeted)) ?? []
+    const restartMs = Math.min(RESTART_MS, (settings.timeoutMs ?? DEFAULT_TIMEOUT_MS) / 3)
+    const [outcome] = (await operation.within(restartMs, Promise.allSettled([greeting]))) ?? []
     // A server of both eras may have settled on the old one by now, so it is asked again.
     if (wasSilent && isModern && (await probe(connection, negotiation))) return connection
     if (outcome?.status === 'rejected') throw outcome.reason
@@ -77,6 +134,7 @@ export async function negotiateLine(negotiation: Negotiation): Promise<ClientCon
   } finally {
     probing.fail(new ClientError('closed', 'The probe is over.'))
   }
+  await connection.close()
   const restarted = await open()
   return handshake(restarted, negotiation).catch(async (error) => {
     // It had not choked after all: it is slow to start, and has no legacy revision.
@@ -85,95 +143,20 @@ export async function negotiateLine(negotiation: Negotiation): Promise<ClientCon
   })
 }
 
-/** Whether the server is modern. Throws where its answer tells nothing of its era, or where it refuses us as modern. */
-async function probe(connection: ClientConnection, negotiation: Step): Promise<boolean> {
-  try {
-    return await discover(connection, negotiation, NEWEST)
-  } catch (error) {
-    const status = statusOf(error)
-    const isAnswer = error instanceof ServerError || hasCode(error, 'http') || hasCode(error, 'invalid-response')
-    const isRedirect = status !== undefined && status < 400
-    if (!isAnswer || isRedirect || isTransient(error) || status === 401 || status === 403) throw error
-    if (isModernError(error) && !versionsIn(error.data).some((version) => findRevision(version))) throw error
-    return false
-  }
+function patienceMs({ settings }: Step): number {
+  return Math.min(PROBE_MS, (settings.timeoutMs ?? DEFAULT_TIMEOUT_MS) / 6)
 }
 
-async function discover(
-  connection: ClientConnection,
-  { operation, settings }: Step,
-  revision: Revision,
-): Promise<boolean> {
-  connection.speak(revision)
-  const ask = (): Promise<Fields> =>
-    connection.request(
-      operation,
-      'server/discover',
-      {},
-      {
-        meta: membersOf(envelopeFor(revision, settings)),
-        mirrored: { 'mcp-method': 'server/discover' },
-      },
-    )
-  const result = await ask().catch((error) => {
-    // During a rolling upgrade, one worker may refuse a version that it lists as supported.
-    const isOffered = error instanceof ServerError && versionsIn(error.data).includes(revision.version)
-    if (isOffered && error.code === UnsupportedVersion) return ask()
-    throw error
-  })
-  if (!Array.isArray(result.supportedVersions) || !result.supportedVersions.includes(revision.version)) return false
-  connection.speak(revision, describe(result, isObject(result._meta) ? result._meta[META.serverInfo] : undefined))
-  return true
+/** Whether the probe's failure may be over, now that `initialize` has succeeded with the latest credentials. */
+function mayHavePassed(failure: unknown, { settings }: Step): boolean {
+  return statusOf(failure) === 401 ? settings.auth !== undefined : isTransient(failure) && !hasCode(failure, 'timeout')
 }
 
-async function handshake(connection: ClientConnection, negotiation: Step): Promise<ClientConnection> {
-  return confirm(connection, negotiation, await initialize(connection, negotiation, NEWEST_LEGACY))
-}
-
-function initialize(connection: ClientConnection, { operation, settings }: Step, proposed: Revision): Promise<Fields> {
-  connection.speak(undefined)
-  operation.touch()
-  return connection.request(operation, 'initialize', {
-    protocolVersion: proposed.version,
-    capabilities: capabilitiesFor(proposed, settings),
-    clientInfo: infoFor(proposed, settings),
-  })
-}
-
-async function confirm(
-  connection: ClientConnection,
-  { operation }: Step,
-  result: Fields,
-  among?: Revision[],
-): Promise<ClientConnection> {
-  const revision = findRevision(result.protocolVersion, among)
-  if (!revision || revision.modern) {
-    throw unsupported(`The server answered initialize with version ${quote(result.protocolVersion)}`, !!among)
-  }
-  connection.speak(revision, describe(result))
-  await connection.post({ jsonrpc: '2.0', method: 'notifications/initialized' }, operation)
-  return connection
-}
-
-function describe({ capabilities, instructions, serverInfo }: Fields, info: unknown = serverInfo): ServerDescription {
-  return {
-    info: isObject(info) ? (info as unknown as Implementation) : undefined,
-    capabilities: isObject(capabilities) ? capabilities : {},
-    instructions: typeof instructions === 'string' ? instructions : undefined,
-  }
-}
-
-function isModernError(error: unknown): error is ServerError {
-  return [HeaderMismatch, MissingCapability, UnsupportedVersion].some((code) => hasCode(error, code))
-}
-
-function versionsIn(data: unknown): unknown[] {
-  return isObject(data) && Array.isArray(data.supported) ? data.supported : []
-}
-
-function unsupported(what: string, isPinned: boolean): ClientError {
-  const advice = isPinned
-    ? 'Leave protocolVersion out to negotiate one'
-    : `This client speaks ${PROTOCOL_VERSIONS.join(', ')}`
-  return new ClientError('unsupported-version', `${what}. ${advice}.`)
+/** Whether a server with no legacy revision could answer `initialize` so. */
+function isRefusalOfLegacy(error: unknown): boolean {
+  return (
+    NO_POST.includes(statusOf(error)) ||
+    (error instanceof ServerError && error.status === undefined) ||
+    hasCode(error, 'unsupported-version')
+  )
 }

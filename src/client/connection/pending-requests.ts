@@ -1,3 +1,4 @@
+import { ErrorCode, quote } from '../../protocol/errors.ts'
 import { isObject, type JsonRpcNotification, type JsonRpcResponse } from '../../protocol/messages.ts'
 import { type Fields, RELATED_REQUEST } from '../../protocol/types.ts'
 import { InFlight } from '../../runtime/in-flight.ts'
@@ -5,7 +6,10 @@ import { invalidResponse, isRpcError, ServerError } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
 import type { Operation } from '../operations/operation.ts'
 import type { OutgoingRequest } from '../transports/transport.ts'
-import { metaOf } from './messages.ts'
+import { metaOf, ownId } from './messages.ts'
+
+/** How long a response has to follow an error that names no request. */
+const BLAME_MS = 1000
 
 /** Gets the notifications of the subscription that a request opens. */
 export type Subscriber = (notification: JsonRpcNotification) => void
@@ -17,16 +21,51 @@ export interface PendingRequest extends OutgoingRequest {
 
 /** The requests of one connection that await a response, by id. It works out which one a message is about. */
 export class PendingRequests extends InFlight<unknown, PendingRequest> {
-  /** Settles the request that a response is for. Returns the server's error if it is for none. */
-  respond({ id, result, error }: JsonRpcResponse, origin?: OutgoingRequest, status?: number): ServerError | undefined {
-    const hasId = id !== undefined && id !== null
-    // A refusal on a request's own stream is that request's, whatever id it bears.
-    const request = this.get(origin && error && (status !== undefined || !hasId) ? origin.id : id)
+  /** Notifications that the server may yet answer with an error, as some do although they should not. */
+  #notifications = 0
+  readonly #blamed = new WeakSet<PendingRequest>()
+
+  override get(id: unknown): PendingRequest | undefined {
+    return super.get(ownId(id))
+  }
+
+  notificationSent(): void {
+    this.#notifications++
+  }
+
+  /** Settles the request that a response is for. Returns the server's error if it names no request. */
+  respond({ id, result, error }: JsonRpcResponse): ServerError | undefined {
+    if (id === undefined || id === null) return isRpcError(error) ? new ServerError(error) : undefined
+    this.#notifications = 0
+    const request = this.get(id)
     // A response with an unknown id is a late one, to a request that was cancelled.
-    if (!request) return isRpcError(error) && !hasId ? this.#blame(new ServerError(error)) : undefined
-    if (isRpcError(error)) request.fail(new ServerError(error, status))
+    if (!request) return undefined
+    // Go writes an absent error as one with the code 0 and no message.
+    if (isRpcError(error) && (error.code || error.message || !result)) request.fail(new ServerError(error))
+    else if (error && !isRpcError(error)) request.fail(invalidResponse(`${request.method} failed: ${quote(error)}`))
     else if (isObject(result)) request.succeed(result)
+    else if (!mayConverse(request.method) && !request.method.endsWith('/list')) request.succeed({})
     else request.fail(invalidResponse(`The response to ${request.method} has no valid "result" or "error".`))
+  }
+
+  /**
+   * A server that cannot read a request cannot name it. With one request in flight the error is taken to be that one's,
+   * unless its response follows at once. Returns whether there was such a request.
+   */
+  blame(error: ServerError): boolean {
+    const [only, another] = this.values()
+    if (!only || another || only.subscriber) return false
+    if (error.code !== ErrorCode.ParseError && this.#notifications > 0) {
+      this.#notifications--
+      return false
+    }
+    if (only.method === 'server/discover') only.fail(error)
+    else if (!this.#blamed.has(only)) {
+      this.#blamed.add(only)
+      const timer = setTimeout(() => only.fail(error), BLAME_MS)
+      only.operation.signal.addEventListener('abort', () => clearTimeout(timer))
+    }
+    return true
   }
 
   /** The operations that a question or log may belong to. On a shared stream, only a Pipit server says which. */
@@ -37,13 +76,6 @@ export class PendingRequests extends InFlight<unknown, PendingRequest> {
     const all = this.values().filter(({ subscriber }) => !subscriber)
     const conversing = all.filter(({ method }) => mayConverse(method))
     return (conversing.length > 0 ? conversing : all).map(({ operation }) => operation)
-  }
-
-  /** A server that cannot read a request cannot name it. With one request in flight, that is the one. */
-  #blame(error: ServerError): ServerError | undefined {
-    const [only, another] = this.values()
-    if (!only || another || only.subscriber) return error
-    only.fail(error)
   }
 }
 

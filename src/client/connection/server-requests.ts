@@ -1,19 +1,31 @@
-import { ErrorCode } from '../../protocol/errors.ts'
+import { ErrorCode, ProtocolError } from '../../protocol/errors.ts'
 import type { JsonRpcMessage, JsonRpcRequest } from '../../protocol/messages.ts'
 import { NEWEST_LEGACY, type Revision } from '../../protocol/revisions.ts'
 import { type Fields, RELATED_REQUEST } from '../../protocol/types.ts'
 import { answer, handlersFor } from '../answers.ts'
-import { hasCode, report } from '../errors.ts'
+import { hasCode, isTransient, report } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
-import type { Operation, OperationOptions } from '../operations/operation.ts'
+import { backoffMs } from '../operations/backoff.ts'
+import { BACKGROUND, type Operation, type OperationOptions } from '../operations/operation.ts'
 import type { Settings } from '../options.ts'
 import { paramsWithout } from './messages.ts'
 import { sharedOption } from './pending-requests.ts'
+
+/** Open questions, beyond one for each request in flight. More are refused. */
+const MAX_QUESTIONS = 100
+/** Pongs and refusals that wait to be sent. Further requests get no reply. */
+const MAX_QUEUED = 256
+const REPLY_GAP_MS = 10
+const REPLY: OperationOptions = { ...BACKGROUND, timeoutMs: 5000 }
+/** Together these outlast an outage of some twenty seconds. */
+const MAX_RESENDS = 30
+const LONGEST_RESEND_GAP_MS = 1000
 
 /** The connection on which the answers go back. */
 interface ReturnPath {
   readonly revision: Revision | undefined
   readonly isLive: boolean
+  readonly requestsInFlight: number
   postAlone(message: JsonRpcMessage, options?: OperationOptions): Promise<void>
 }
 
@@ -23,6 +35,10 @@ export class ServerRequests {
   readonly #settings: Settings
   /** The questions that a handler is working on, by the server's id. */
   readonly #open = new Map<unknown, AbortController>()
+  /** Questions that have arrived, and whose answers have not yet been delivered. */
+  #answering = 0
+  #queue = Promise.resolve()
+  #queued = 0
 
   constructor(connection: ReturnPath, settings: Settings) {
     this.#connection = connection
@@ -30,15 +46,55 @@ export class ServerRequests {
   }
 
   /** `candidates` are the operations that may have caused the request; `isCertain` if the server said which. */
-  async take(request: JsonRpcRequest, candidates: Operation[], isCertain: boolean): Promise<void> {
+  take(request: JsonRpcRequest, candidates: Operation[], isCertain: boolean): void {
+    if (request.method === 'ping') this.#reply(request, { result: {} })
+    else if (this.#answering >= MAX_QUESTIONS + this.#connection.requestsInFlight) {
+      this.#reply(request, {
+        error: { code: ErrorCode.InternalError, message: 'The client has too many open questions.' },
+      })
+    } else {
+      this.#answering++
+      void this.#answer(request, candidates, isCertain).finally(() => this.#answering--)
+    }
+  }
+
+  withdraw(id: unknown, reason: Error): void {
+    this.#open.get(id)?.abort(reason)
+  }
+
+  withdrawAll(reason: Error): void {
+    for (const controller of this.#open.values()) controller.abort(reason)
+  }
+
+  /** Pongs and refusals go out one at a time and at a steady pace, so that a flood of requests costs one socket. */
+  #reply({ id }: JsonRpcRequest, outcome: Fields): void {
+    if (this.#queued >= MAX_QUEUED) return
+    this.#queued++
+    this.#queue = this.#queue.then(async () => {
+      await this.#connection.postAlone({ jsonrpc: '2.0', id, ...outcome }, REPLY).catch(() => {})
+      if (--this.#queued > 0 && this.#connection.isLive) await new Promise((wake) => setTimeout(wake, REPLY_GAP_MS))
+    })
+  }
+
+  /** A server takes an answer only once, so it is safe to send again after a passing failure, such as a restart. */
+  async #deliver(response: JsonRpcMessage, background: boolean, isWanted: () => boolean): Promise<void> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.#connection.postAlone(response, { background })
+      } catch (error) {
+        if (!isTransient(error) || failures === MAX_RESENDS || !this.#connection.isLive) throw error
+      }
+      await new Promise((wake) => setTimeout(wake, Math.min(backoffMs(failures), LONGEST_RESEND_GAP_MS)))
+      if (!isWanted()) return
+    }
+  }
+
+  async #answer(request: JsonRpcRequest, candidates: Operation[], isCertain: boolean): Promise<void> {
     const connection = this.#connection
     const settings = this.#settings
     const { id, method } = request
-    const respond = (outcome: Fields, options?: OperationOptions): Promise<void> =>
-      connection.postAlone({ jsonrpc: '2.0', id, ...outcome }, options)
-    const refuse = (code: number, message: string): void => void respond({ error: { code, message } }).catch(() => {})
-    if (method === 'ping') return respond({ result: {} }).catch(() => {})
-
+    const refuse = (code: number, message: string, data?: unknown): void =>
+      this.#reply(request, { error: { code, message, data } })
     const owner = candidates.find(({ method }) => candidates.length === 1 && (isCertain || mayConverse(method)))
     // An answer that a call may be waiting for is worth a sign-in.
     const background = candidates.length === 0
@@ -68,10 +124,14 @@ export class ServerRequests {
     const question = { method, params: paramsWithout(request, RELATED_REQUEST) }
     try {
       const result = await answer(question, handlers, connection.revision ?? NEWEST_LEGACY, signal).finally(release)
-      if (!signal.aborted)
-        await respond({ result }, { background }).catch((error) => connection.isLive && failed(error))
+      if (signal.aborted) return
+      const isWanted = (): boolean => connection.isLive && !(isCertain && owner?.isOver)
+      await this.#deliver({ jsonrpc: '2.0', id, result: result as Fields }, background, isWanted).catch(
+        (error) => connection.isLive && failed(error),
+      )
     } catch (error) {
       if (signal.aborted) return
+      if (handlers.onRequest && error instanceof ProtocolError) return refuse(error.code, error.message, error.data)
       if (hasCode(error, 'cannot-answer')) {
         report(settings, error)
         return refuse(ErrorCode.MethodNotFound, `The client does not answer ${method}.`)
@@ -80,13 +140,5 @@ export class ServerRequests {
       // The server is not told what the handler threw, which may be private.
       refuse(ErrorCode.InternalError, 'The client failed to answer.')
     }
-  }
-
-  withdraw(id: unknown, reason: Error): void {
-    this.#open.get(id)?.abort(reason)
-  }
-
-  withdrawAll(reason: Error): void {
-    for (const controller of this.#open.values()) controller.abort(reason)
   }
 }

@@ -18,6 +18,8 @@ export interface OperationOptions extends CallOptions, ForwardOptions {
   [SERIES]?: { latest?: Operation }
   /** The user did not ask for it, so it must not make anybody sign in. */
   readonly background?: boolean
+  /** It asks which revisions the server has, in a way that legacy servers do not know. */
+  readonly isProbe?: boolean
 }
 
 export const BACKGROUND: OperationOptions = { background: true }
@@ -49,6 +51,8 @@ export class Operation {
   #hangUp: (() => void) | undefined
   failed = false
   isOver = false
+  /** The `auth` option was asked for better credentials, and had none. */
+  signInFailed = false
   #error: unknown = ENDED
   #controller: AbortController | undefined
   readonly #scheduler: Scheduler
@@ -99,6 +103,10 @@ export class Operation {
   /** Sets what drops the HTTP request in progress. */
   onHangUp(hangUp: () => void): void {
     this.#hangUp = hangUp
+  }
+
+  markSignInFailed(): void {
+    this.signInFailed = true
   }
 
   hangUp(): void {

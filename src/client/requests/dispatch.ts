@@ -15,6 +15,7 @@ import type { SendRequest } from './send.ts'
 
 /** Rounds of questions in one call, past which a server is taken to be going in circles. */
 const MAX_ROUNDS = 100
+const MAX_QUESTIONS = 1000
 
 export type Dispatch = (method: string, params: Fields, options?: CallOptions) => Promise<Fields>
 
@@ -41,8 +42,11 @@ export function createDispatch(settings: Settings, { operations, connector, send
       if (cached) return cached
       const { epoch } = cache
       const first = await deliver(operation, params)
-      const result = first.resultType === 'input_required' ? await converse(operation, params, first) : first
-      if (result.resultType !== undefined && !resultTypes.includes(result.resultType)) {
+      // Before the modern revision, a field of this name is the server's own.
+      const isModern = connector.connection?.revision?.modern
+      const result =
+        isModern && first.resultType === 'input_required' ? await converse(operation, params, first) : first
+      if (isModern && !resultTypes.includes(result.resultType ?? 'complete')) {
         const type = quote(result.resultType)
         throw invalidResponse(
           `The result of ${method} has the resultType ${type}, which no extension of the client takes.`,
@@ -84,11 +88,13 @@ export function createDispatch(settings: Settings, { operations, connector, send
         throw invalidResponse(`${method} requires input, but has neither "inputRequests" nor "requestState".`)
       }
       if (asks && ++rounds > MAX_ROUNDS) throw invalidResponse(`${method} still asks after ${MAX_ROUNDS} rounds.`)
+      if (asks && Object.keys(inputRequests).length > MAX_QUESTIONS)
+        throw invalidResponse(`${method} asks more than ${MAX_QUESTIONS} questions at once.`)
       if (!asks && polls++ > 0) await operation.sleep(backoffMs(Math.min(polls - 2, 3)))
       const revision = connector.connection?.revision as Revision
       const inputResponses = asks ? await answerAll(inputRequests, operation, settings, revision) : undefined
       operation.touch()
-      result = await deliver(operation, { ...params, inputResponses, requestState })
+      result = await deliver(operation, { ...params, inputResponses, requestState: requestState ?? undefined })
     }
     return result
   }

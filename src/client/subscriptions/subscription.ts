@@ -1,4 +1,5 @@
 import { ErrorCode } from '../../protocol/errors.ts'
+import { readJson, writeJson } from '../../protocol/json.ts'
 import { isObject, type JsonRpcNotification } from '../../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type Fields, META, type SubscriptionFilter } from '../../protocol/types.ts'
 import type { ClientConnection } from '../connection/connection.ts'
@@ -12,6 +13,7 @@ import type { SendRequest } from '../requests/send.ts'
 import { type Sink, watchLegacy } from './legacy.ts'
 
 const MAX_UNREAD = 10_000
+const MAX_UNREAD_CHARS = 64 * 1024 * 1024
 const CHANGES: readonly string[] = Object.values(FILTERED_NOTIFICATIONS)
 
 export interface ServerNotification {
@@ -36,8 +38,9 @@ export class Subscription<Notification = ServerNotification>
   readonly ready: Promise<SubscriptionFilter>
   readonly #source: SubscriptionSource
   readonly #life: Operation
-  /** Keyed by what changed, so that repeats of an unread change take no more room. */
-  readonly #unread = new Map<string | number, ServerNotification>()
+  /** Keyed by what changed, so that repeats of an unread change take no more room. Kept as text, to be measured. */
+  readonly #unread = new Map<string | number, string>()
+  #unreadChars = 0
   readonly #readers: (() => void)[] = []
   #count = 0
   #isOver = false
@@ -64,9 +67,10 @@ export class Subscription<Notification = ServerNotification>
 
   async next(): Promise<IteratorResult<Notification, undefined>> {
     while (this.#unread.size === 0 && !this.#isOver) await new Promise<void>((wake) => this.#readers.push(wake))
-    for (const [key, value] of this.#unread) {
+    for (const [key, text] of this.#unread) {
       this.#unread.delete(key)
-      return { done: false, value: value as Notification }
+      this.#unreadChars -= text.length
+      return { done: false, value: readJson(text) as Notification }
     }
     const failure = this.#failure
     this.#failure = undefined
@@ -130,9 +134,15 @@ export class Subscription<Notification = ServerNotification>
     if (this.#life.failed) return
     const { method } = notification
     const params = paramsWithout(notification, META.subscriptionId)
-    this.#unread.set(CHANGES.includes(method) ? `${method} ${params.uri}` : this.#count++, { method, params })
-    if (this.#unread.size > MAX_UNREAD) {
-      const error = new ClientError('too-large', `More than ${MAX_UNREAD} notifications went unread. Read them sooner.`)
+    const key = CHANGES.includes(method) ? writeJson([method, params.uri]) : this.#count++
+    const text = writeJson({ method, params })
+    this.#unreadChars += text.length - (this.#unread.get(key)?.length ?? 0)
+    this.#unread.set(key, text)
+    if (this.#unread.size > MAX_UNREAD || this.#unreadChars > MAX_UNREAD_CHARS) {
+      const error = new ClientError(
+        'too-large',
+        `More than ${MAX_UNREAD} notifications, or 64 MiB of them, went unread. Read them sooner.`,
+      )
       this.#failure = { error }
       this.#life.fail(error)
     }

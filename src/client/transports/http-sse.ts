@@ -55,6 +55,7 @@ export async function openHttpSse(endpoint: HttpEndpoint, inbox: Inbox, operatio
   }
 
   return {
+    isHttp: true,
     perRequest: false,
     request: (request) => void post(request.text, request.operation).catch((error) => request.fail(error)),
     post,

@@ -9,7 +9,7 @@ export async function openLine(target: Connectable, inbox: Inbox, operation: Ope
   const { messageBytes } = inbox
   const connection = await target.connect({
     messageBytes,
-    message: (text) => (exceedsBytes(text, messageBytes) ? inbox.oversized(sniffId(text)) : inbox.receive(text)),
+    message: (text) => (exceedsBytes(text, messageBytes) ? inbox.oversized(sniffId(text)) : void inbox.receive(text)),
     oversized: (id) => inbox.oversized(id),
     closed: (cause) =>
       inbox.close(new ClientError('closed', cause?.message ?? 'The server closed the connection.', { cause })),
@@ -17,6 +17,7 @@ export async function openLine(target: Connectable, inbox: Inbox, operation: Ope
   if (operation.failed) await connection.close()
   operation.throwIfFailed()
   return {
+    isHttp: false,
     perRequest: false,
     request: ({ text }) => connection.send(text),
     post: (text) => connection.send(text),

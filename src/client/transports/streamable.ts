@@ -1,5 +1,5 @@
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
-import { ClientError, invalidResponse, isTransient, statusOf, tooLarge } from '../errors.ts'
+import { ClientError, invalidResponse, isTransient, sessionLost, statusOf, tooLarge } from '../errors.ts'
 import { backoffMs, HEALTHY_STREAM_MS } from '../operations/backoff.ts'
 import { NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
@@ -20,6 +20,7 @@ const GRACE_MS = 1000
 
 /** Streamable HTTP: a POST for each message, and on legacy revisions a session and a standing GET stream. */
 export class StreamableHttp implements Transport {
+  readonly isHttp = true
   readonly perRequest = true
   readonly #endpoint: HttpEndpoint
   readonly #inbox: Inbox
@@ -106,15 +107,20 @@ export class StreamableHttp implements Transport {
       const lost = this.#lost(response)
       if (lost) throw lost
       const { error, body } = await readRefusal(response, this.#endpoint, operation)
-      if (body !== undefined) inbox.receive(body, request, response.status)
+      if (body !== undefined) inbox.trace('received', body)
       throw error
     }
     if (this.#refused !== undefined && this.#refused !== this.#credentialsOf(operation)) this.listen().catch(() => {})
-    if (method === 'initialize') this.#session = response.header('mcp-session-id')
+    const isLegacy = !inbox.revision?.modern && method !== 'server/discover'
+    // Some servers name the session only in a later response, or rename it.
+    if (isLegacy) this.#session = response.header('mcp-session-id') || this.#session
     if (isEventStream(response)) return this.#follow(response, request)
     const text = await readText(response, inbox.messageBytes, this.#endpoint)
-    if (text !== '') inbox.receive(text, request)
-    if (!request.settled) throw invalidResponse(`${this.#endpoint.name} answered ${method} with no response to it.`)
+    const fault = text === '' ? undefined : inbox.receive(text, request)
+    if (request.settled) return
+    // A server that was ported from HTTP+SSE accepts a request here, and answers it on the standing stream.
+    if (response.status === 202 && isLegacy && inbox.revision && (await this.listen())) return
+    throw fault ?? invalidResponse(`${this.#endpoint.name} answered ${method} with no response to it.`)
   }
 
   /** Reads a request's stream, and resumes it for as long as the server allows. The request is never sent again. */
@@ -122,13 +128,18 @@ export class StreamableHttp implements Transport {
     const { operation, method } = request
     const position: Position = {}
     let cause: unknown
-    await this.#read(response, position, request)
+    const fault = await this.#read(response, position, request)
     for (let failures = 0, idle = 0; !request.settled; idle++) {
       const from = position.lastEventId
       if (from === undefined || this.#inbox.revision?.modern || failures === MAX_RESUME_FAILURES) {
-        throw new ClientError('closed', `The stream of ${method} ended before its result. It may have run.`, { cause })
+        throw (
+          fault ??
+          new ClientError('closed', `The stream of ${method} ended before its result. It may have run.`, { cause })
+        )
       }
-      await sleep(Math.max(position.retryMs ?? backoffMs(idle), failures && backoffMs(failures)), operation.signal)
+      // The server's `retry` is a least wait, which cannot make the client spin.
+      const leastMs = backoffMs(Math.max(failures, position.retryMs === undefined ? idle : Math.min(idle, 2)))
+      await sleep(Math.max(position.retryMs ?? 0, leastMs), operation.signal)
       if (request.settled) return
       try {
         await this.#read(await this.#get(operation, position), position, request)
@@ -156,8 +167,8 @@ export class StreamableHttp implements Transport {
         if (performance.now() - openedAt > HEALTHY_STREAM_MS) failures = 0
       } catch (error) {
         const status = statusOf(error)
-        // A 404 may as well come from a server that has no route for GET.
-        if (status === 404) await this.#inbox.checkSession()
+        // The refusal may concern the session, or only this stream.
+        if (status === 404 || (wasOpen && status !== undefined && status <= 500)) await this.#inbox.checkSession()
         operation.throwIfFailed()
         if (!wasOpen && NO_STREAM.includes(status)) return opened(false)
         // A listener who came meanwhile is worth a sign-in.
@@ -179,7 +190,9 @@ export class StreamableHttp implements Transport {
     throw (await readRefusal(response, this.#endpoint, operation)).error
   }
 
-  async #read(response: HttpResponse, position: Position, request?: OutgoingRequest): Promise<void> {
+  /** Resolves to the last stray line or error on a request's stream. */
+  async #read(response: HttpResponse, position: Position, request?: OutgoingRequest): Promise<Error | undefined> {
+    let fault: Error | undefined
     const inbox = this.#inbox
     let grace: ReturnType<typeof setTimeout> | undefined
     const giveUp =
@@ -190,7 +203,8 @@ export class StreamableHttp implements Transport {
       })
     await readEvents(response, inbox.messageBytes, position, {
       event(data, type): void {
-        if (type === 'message') inbox.receive(data, request)
+        if (type === 'message') fault = inbox.receive(data, request) ?? fault
+        else if (type === 'endpoint' && request?.method === 'initialize') request.fail(onlyHttpSse())
         // Dropping the stream at once would cost its socket.
         if (request?.settled) grace ??= setTimeout(() => response.drop(), GRACE_MS)
       },
@@ -198,13 +212,14 @@ export class StreamableHttp implements Transport {
       oversized: giveUp ?? ((id) => inbox.oversized(id)),
     })
     clearTimeout(grace)
+    return fault
   }
 
   #lost(response: HttpResponse): ClientError | undefined {
     if (response.status !== 404 || this.#session === undefined) return undefined
-    const error = new ClientError('session-lost', `${this.#endpoint.name} no longer knows the session.`, {
-      status: 404,
-    })
+    const error = sessionLost(
+      new ClientError('http', `${this.#endpoint.name} answered with HTTP 404.`, { status: 404 }),
+    )
     response.drop()
     this.#isLost = true
     this.#standing?.fail(error)
@@ -216,6 +231,11 @@ export class StreamableHttp implements Transport {
   #credentialsOf(operation: Operation): string {
     return JSON.stringify({ ...this.#endpoint.sentBy(operation), dpop: undefined })
   }
+}
+
+/** Some HTTP+SSE servers open their stream for any method. To the client, that is a refusal of POST. */
+function onlyHttpSse(): ClientError {
+  return new ClientError('http', 'The server answered initialize as an HTTP+SSE server does.', { status: 405 })
 }
 
 /** `Operation.sleep` would take the place of the wait for the response, which goes on meanwhile. */

@@ -22,8 +22,13 @@ export interface Inbox {
   readonly messageBytes: number
   /** Whether the user is listening for notifications. */
   readonly isWatched: boolean
-  /** `origin` is the request on whose own stream the text came. */
-  receive(text: string, origin?: OutgoingRequest, status?: number): void
+  /**
+   * `origin` is the request on whose own stream the text came. A stray line or error there is returned: it is the
+   * request's outcome only if no response follows.
+   */
+  receive(text: string, origin?: OutgoingRequest): Error | undefined
+  /** Shows a message to `onTraffic`. */
+  trace(direction: 'received', text: string): void
   /** A message went past `messageBytes` and was dropped. */
   oversized(id: RequestId | undefined): void
   /** Notifications may have been missed, and now arrive again. */
@@ -31,7 +36,7 @@ export interface Inbox {
   /** The server refuses to send notifications any longer. */
   silenced(error: unknown): void
   /** Finds out whether the session still exists. */
-  checkSession(): Promise<void>
+  checkSession(): Promise<unknown>
   /** The session is gone. Requests in flight still get their own outcome. */
   retire(reason: Error): void
   /** The connection is gone, and with it every request in flight. */
@@ -42,6 +47,7 @@ export interface Inbox {
 export const STREAM_OPEN_MS = 1000
 
 export interface Transport {
+  readonly isHttp: boolean
   /** Each request has a connection of its own, which carries headers and can be dropped. */
   readonly perRequest: boolean
   request(request: OutgoingRequest): void

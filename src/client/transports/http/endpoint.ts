@@ -1,7 +1,7 @@
 import type { Revision } from '../../../protocol/revisions.ts'
 import type { Awaitable } from '../../../runtime/awaitable.ts'
 import type { AuthRequest, ClientAuth } from '../../client-auth.ts'
-import { ClientError } from '../../errors.ts'
+import { ClientError, invalidResponse } from '../../errors.ts'
 import type { Operation } from '../../operations/operation.ts'
 import type { Settings } from '../../options.ts'
 import type { HttpRequest, HttpResponse, HttpSender } from './sender.ts'
@@ -14,6 +14,7 @@ const ADVICE: [codes: RegExp, advice: string][] = [
   [NEVER_CONNECTED, ' Check the URL, and that the server is running.'],
   [/^(EPROTO|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG))$/, ' If the server has no TLS, use http://.'],
 ]
+const UNDECODABLE = /^(Z_|ERR__ERROR_)/
 const CUT_OFF = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/
 
 /** Makes HTTP requests to one origin, with the user's headers and credentials, and to no other. */
@@ -74,13 +75,14 @@ export class HttpEndpoint {
       const { status } = response
       if (status >= 300 && status < 400) {
         response.drop()
-        request = { ...request, url: this.#redirected(request.url, response, ++redirects) }
+        request = { ...request, url: this.#redirected(request, response, ++redirects) }
         continue
       }
       // Ending a session is not worth asking anybody to sign in.
       const mayChallenge = auth && sent && attempt <= MAX_CHALLENGES && request.method !== 'DELETE'
       if (!mayChallenge || (status !== 401 && status !== 403)) return response
       const header = (name: string): string | undefined => response.header(name.toLowerCase())
+      if (operation.options.isProbe && refusesOnlyProbe(response, sent, attempt)) return response
       const failure = {
         ...this.#describe(request, operation),
         status,
@@ -92,7 +94,10 @@ export class HttpEndpoint {
       let isSpent = true
       try {
         isSpent = await operation.held(auth.challenged(failure))
-        if (!isSpent) return response
+        if (!isSpent) {
+          operation.markSignInFailed()
+          return response
+        }
       } finally {
         if (isSpent) response.drop()
       }
@@ -103,6 +108,8 @@ export class HttpEndpoint {
   networkError(cause: unknown): ClientError {
     const inner = ((cause as Error | undefined)?.cause ?? cause) as (Error & { code?: string }) | undefined
     const code = String(inner?.code)
+    if (UNDECODABLE.test(code))
+      return invalidResponse(`${this.name} sent a body that its Content-Encoding does not fit.`)
     if (CUT_OFF.test(code)) {
       return new ClientError('closed', `${this.name} closed the connection before it had answered.`, { cause })
     }
@@ -112,11 +119,10 @@ export class HttpEndpoint {
     })
   }
 
-  /** A server's text with every secret that it was sent blanked out, since refusals sometimes repeat them. */
-  redact(text: string, operation: Operation): string {
+  /** Whatever the operation sent that may be a secret, since refusals sometimes repeat it. */
+  secretsOf(operation: Operation): string[] {
     const values = [...Object.values({ ...this.headers, ...this.sentBy(operation) }), ...this.url.searchParams.values()]
-    const secrets = values.map((value) => value.trim().replace(/^\w+ +/, '')).filter(({ length }) => length >= 6)
-    return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text)
+    return values.map((value) => value.trim().replace(/^\w+ +/, '')).filter(({ length }) => length >= 6)
   }
 
   close(): void {
@@ -145,15 +151,24 @@ export class HttpEndpoint {
     }
   }
 
-  #redirected(from: URL, response: HttpResponse, count: number): URL {
+  #redirected({ url: from, method }: HttpRequest, response: HttpResponse, count: number): URL {
     const { status } = response
     const location = response.header('location')
     const to = location !== undefined && URL.canParse(location, from) ? new URL(location, from) : undefined
-    if (to?.origin === from.origin && (status === 307 || status === 308) && count <= MAX_REDIRECTS) return to
+    // The other redirects would turn a POST into a GET.
+    const keepsMethod = status === 307 || status === 308 || method === 'GET'
+    if (to?.origin === from.origin && keepsMethod && count <= MAX_REDIRECTS) return to
     const where = to ? ` to ${to.origin}${to.pathname}` : ''
     const rule = `The client follows at most ${MAX_REDIRECTS} redirects, each a 307 or 308 within the origin`
     throw new ClientError('http', `${this.name} redirects${where} with ${status}. ${rule}; give it the final URL.`, {
       status,
     })
   }
+}
+
+/** Some servers answer a method that they do not know with 401. That is no reason to give up a token that may be good. */
+function refusesOnlyProbe(response: HttpResponse, sent: Record<string, string>, attempt: number): boolean {
+  if (response.status !== 401 || Object.keys(sent).length === 0) return false
+  const challenge = response.header('www-authenticate') ?? ''
+  return !challenge.includes('error=') || (attempt > 1 && challenge.includes('invalid_token'))
 }

@@ -1,5 +1,6 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http'
 import { VERSION } from '../../version.ts'
+import { createSender as createFetchSender } from './fetch-sender.ts'
 import type { Droppable, HttpRequest, HttpResponse, HttpSender } from './sender.ts'
 
 /** Below the five seconds after which many servers close an idle connection. */
@@ -13,6 +14,7 @@ const USER_AGENT = `pipit-mcp/${VERSION}`
  * it cannot be sent again. Requests therefore wait until the event loop has polled once more, and has seen the close.
  */
 export function createSender(): HttpSender {
+  if (usesEnvironmentProxy()) return createFetchSender()
   let pool: Pool | undefined
   let queue: (() => void)[] = []
 
@@ -57,6 +59,13 @@ export function createSender(): HttpSender {
   }
 }
 
+/** Node's own fetch follows HTTP_PROXY and NO_PROXY when it is told to, in every release that has the switch. */
+function usesEnvironmentProxy(): boolean {
+  const { env, execArgv } = process
+  const isOn = env.NODE_USE_ENV_PROXY === '1' || [...execArgv, env.NODE_OPTIONS].join(' ').includes('--use-env-proxy')
+  return isOn && Boolean(env.HTTP_PROXY || env.http_proxy || env.HTTPS_PROXY || env.https_proxy)
+}
+
 /** The connections to one origin. */
 interface Pool {
   open: typeof http.request
@@ -90,6 +99,22 @@ function mayResend(sent: ClientRequest, { repeatable }: HttpRequest, error: Node
   return isStale && (repeatable || error.syscall === 'write')
 }
 
+/** The body is decoded piece by piece, so the reader's limit holds for what it expands to. */
+async function readEncoded(
+  message: IncomingMessage,
+  encoding: string,
+  take: (chunk: Uint8Array) => void,
+): Promise<void> {
+  const [zlib, { PassThrough, pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')])
+  const name = encoding.trim().toLowerCase()
+  const decoder = /^(gzip|x-gzip|deflate)$/.test(name)
+    ? zlib.createUnzip()
+    : name === 'br'
+      ? zlib.createBrotliDecompress()
+      : new PassThrough()
+  for await (const chunk of pipeline(message, decoder, () => {})) take(chunk)
+}
+
 class NodeResponse implements HttpResponse {
   readonly status: number
   readonly #message: IncomingMessage
@@ -105,6 +130,8 @@ class NodeResponse implements HttpResponse {
 
   read(take: (chunk: Uint8Array) => void): Promise<void> {
     const message = this.#message
+    const encoding = message.headers['content-encoding']
+    if (encoding) return readEncoded(message, encoding, take)
     return new Promise((resolve, reject) => {
       if (message.destroyed) return reject(message.errored ?? new Error('The response was dropped.'))
       message.on('data', (chunk: Buffer) => {
