@@ -1,5 +1,6 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
 import { basename } from 'node:path'
 import { build } from 'esbuild'
 import { buildCommand } from './build-command.js'
@@ -21,6 +22,19 @@ const entries = {
   'send-node': 'src/client/transports/http/node-sender.ts',
 }
 
+/** ES modules cannot `require` Node's own modules, as cross-spawn does, so each such call becomes an import. */
+const builtinsAsImports = {
+  name: 'builtins-as-imports',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[\w:]+$/ }, ({ kind, path }) =>
+      kind === 'require-call' && isBuiltin(path)
+        ? { path: path.replace('node:', ''), namespace: 'builtin' }
+        : undefined,
+    )
+    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({ contents: `export * from 'node:${path}'` }))
+  },
+}
+
 rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
   entryPoints: entries,
@@ -33,6 +47,7 @@ const { metafile } = await build({
   mainFields: ['module', 'main'],
   target: 'node20',
   external: ['node:*', '#*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
+  plugins: [builtinsAsImports],
   metafile: true,
 })
 const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole()), ...(await buildCommand())]

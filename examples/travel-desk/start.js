@@ -6,6 +6,11 @@ import { Client } from 'pipit-mcp'
 import { serve } from 'pipit-mcp/node'
 import registry from './registry.js'
 
+// A reader may leave early, as `head` does.
+process.stdout.on('error', (error) => {
+  if (error.code !== 'EPIPE') throw error
+})
+
 const GUIDE = 'docs://guides/{+path}'
 const server = await serve(registry, { port: 0, console: true })
 

@@ -3,7 +3,7 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
 import { ErrorCode, type ProtocolError, quote } from '../protocol/errors.ts'
-import { parseJson } from '../protocol/json.ts'
+import { parseJson, writeJson } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
 import { admits, facetsOf, type JsonSchema, listedValues, type Path, schemasAt } from '../schema/json-schema.ts'
 import { usage } from './failure.ts'
@@ -55,25 +55,13 @@ async function textOf(path: string, where: string): Promise<string> {
 }
 
 function parse(text: string, where: string): unknown {
-  let value: unknown
   try {
-    value = parseJson(text, DEEPEST)
+    return parseJson(text, DEEPEST)
   } catch (error) {
     const { code, message } = error as ProtocolError
     if (code !== ErrorCode.ParseError) throw usage(`${where} is nested more than ${DEEPEST} levels deep.`)
-    throw usage(`${where} is not valid JSON: ${message.slice(message.indexOf(': ') + 2)}`)
+    throw usage(where + message.replace('The message', '').replace('is not JSON', 'is not valid JSON'))
   }
-  const numbers =
-    text
-      .replace(/\\./g, '')
-      .replace(/"[^"]*"/g, '')
-      .match(/[\d.][\d.e+-]*/gi) ?? []
-  const changed = numbers.find((number) =>
-    /^\d{16,}$/.test(number) ? String(Number(number)) !== number : Number(number) === Infinity,
-  )
-  if (changed)
-    throw usage(`${where} has the number ${changed}, which is too large to send exactly. Give it as a string.`)
-  return value
 }
 
 /** The value that typed text stands for in the field `name` of `schema`. Text stays text wherever text is allowed. */
@@ -86,7 +74,7 @@ export function typedValue(texts: string[], name: string, schema: JsonSchema): u
     if (/^(true|yes|y|false|no|n)$/i.test(word) && fits(/^[ty]/i.test(word))) return /^[ty]/i.test(word)
     if (word === 'null' && fits(null)) return null
     if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(word) && fits(Number(word))) {
-      return /^[+-]?\d+$/.test(word) ? parse(String(BigInt(word)), `The value of ${quote(name)}`) : finite(word, name)
+      return parse(asJsonNumber(word), `The value of ${quote(name)}`)
     }
     if (schemasAt(schema, [...path, 0]).some((node) => listedValues(node, schema).includes(text))) return [text]
     if (fits(word[0] === '[' ? [] : {}) && /^[{[]/.test(word)) return parse(word, `The value of ${quote(name)}`)
@@ -100,9 +88,9 @@ export function typedValue(texts: string[], name: string, schema: JsonSchema): u
   throw usage(`${quote(name)} is given ${texts.length} times, but takes one value.`)
 }
 
-function finite(word: string, name: string): number {
-  if (Number.isFinite(Number(word))) return Number(word)
-  throw usage(`The value of ${quote(name)} is too large a number.`)
+/** A number as people type it (+5, 007, .5 or 5.) in JSON's spelling, so that it is read as exactly as JSON is. */
+function asJsonNumber(word: string): string {
+  return word.replace(/^\+?(-?)0*(\d*)/, (_, sign, whole) => sign + (whole || '0')).replace(/\.(?!\d)/, '')
 }
 
 function expectation(nodes: unknown[], root: JsonSchema): string {
@@ -110,7 +98,7 @@ function expectation(nodes: unknown[], root: JsonSchema): string {
     .flatMap((node) => facetsOf(node, root))
     .flatMap((facet) => {
       const listed = 'const' in facet ? [facet.const] : facet.enum
-      if (Array.isArray(listed)) return listed.map((value) => JSON.stringify(value))
+      if (Array.isArray(listed)) return listed.map((value) => writeJson(value))
       return [facet.type ?? []].flat().map((type) => TYPES.get(String(type)) ?? type)
     })
   return [...new Set(kinds)].join(' or ') || 'no value'

@@ -9,6 +9,7 @@ export interface Options {
   protocol?: ProtocolVersion
   timeout?: number
   clientId?: string
+  issuer?: string
 }
 
 export interface CommandContext {

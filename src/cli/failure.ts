@@ -38,3 +38,8 @@ export function reportFailure(error: unknown): undefined {
   if (message.some(Boolean)) console.error(`pipit: ${oneLine(message.filter(Boolean).join(' '))}`)
   process.exitCode = error instanceof Failure ? error.exitCode : Exit.failed
 }
+
+/** A reader may leave early, as `head` does. Where a failed write matters, its own callback reports it. */
+export function ignoreClosedOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+}

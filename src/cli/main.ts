@@ -1,10 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import { Exit, reportFailure } from './failure.ts'
+import { Exit, ignoreClosedOutput, reportFailure } from './failure.ts'
 import { program } from './program.ts'
 
-// A reader may leave early, as `head` does. Where a failed write matters, its own callback reports it.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+ignoreClosedOutput()
 
 try {
   await program(process.argv.slice(2))

@@ -82,6 +82,7 @@ export async function program(argv: string[]): Promise<void> {
       .addOption(new Option('--protocol <revision>', 'speak only this revision').choices(PROTOCOL_VERSIONS))
       .option('--timeout <seconds>', 'how long the server may stay silent (default: 60)', seconds)
       .option('--client-id <id>', 'sign in as this registered OAuth client')
+      .option('--issuer <url>', 'sign in only at this issuer, as Entra ID and Cognito need')
       .addHelpText('after', TARGETS)
       .action(async (words: string[], options: Options) => {
         const [{ run }, { command }] = await Promise.all([import('./run.ts'), load()])

@@ -53,7 +53,7 @@ async function settingsFor(target: Target, options: Options): Promise<ClientOpti
     timeoutMs: options.timeout && options.timeout * 1000,
     headers,
     extensions: [taskClient()],
-    auth: isUrl && !headers.authorization ? await signIn(options.clientId) : undefined,
+    auth: isUrl && !headers.authorization ? await signIn(options) : undefined,
     onAsk: isInteractive
       ? async (question, { signal }) => (await import('./terminal/questions.ts')).answer(question, signal)
       : undefined,

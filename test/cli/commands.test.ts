@@ -178,7 +178,7 @@ describe('a failure is one line and an exit code', () => {
     ['needs b=', 2, ['call', url, 'add', 'a=1']],
     ['"a" takes a number, not "1,5"', 2, ['call', url, 'add', 'a=1,5', 'b=1']],
     ['given 2 times', 2, ['call', url, 'add', 'a=1', 'a=2', 'b=1']],
-    ['too large to send exactly', 2, ['call', url, 'echo', 'count=9007199254740993']],
+    ['too large to be represented', 2, ['call', url, 'add', 'a=1e999', 'b=1']],
     ['"small" or "large"', 2, ['call', url, 'echo', 'size=huge']],
     ['no argument "cuont"', 2, ['call', url, 'echo', 'cuont=1']],
     ['Name the tool', 2, ['call', url]],

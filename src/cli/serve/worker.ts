@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createRequire, register } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads'
-import { reportFailure } from '../failure.ts'
+import { ignoreClosedOutput, reportFailure } from '../failure.ts'
 import { enableTypeScript, loadRegistry } from './load.ts'
 import { announce, listen } from './serve.ts'
 
@@ -37,6 +37,7 @@ function tell(report: Report): Promise<unknown> {
 }
 
 const file = process.argv[2] as string
+ignoreClosedOutput()
 process.on('disconnect', () => process.exit())
 await enableTypeScript(file)
 const imported = trackImports()

@@ -2,6 +2,7 @@
 import { Validator } from '@cfworker/json-schema'
 import { isCancel, updateSettings } from '@clack/prompts'
 import { type CompletionRef, choices } from '../../index.ts'
+import { writeJson } from '../../protocol/json.ts'
 import type { Field } from '../../schema/fields.ts'
 import { type JsonSchema, listedValues, schemasAt } from '../../schema/json-schema.ts'
 import { typedValue } from '../arguments.ts'
@@ -70,7 +71,7 @@ export async function askField(
   const hints = [
     description,
     isMultiple && '(separate several with commas)',
-    node?.default !== undefined && `(default: ${JSON.stringify(node.default)})`,
+    node?.default !== undefined && `(default: ${writeJson(node.default)})`,
   ]
   const optional = !required || node?.default !== undefined
 

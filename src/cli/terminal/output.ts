@@ -1,6 +1,7 @@
 // Results, on stdout.
 import { fstatSync } from 'node:fs'
 import type { ContentBlock } from '../../index.ts'
+import { writeIndentedJson, writeJson } from '../../protocol/json.ts'
 import type { Options } from '../command.ts'
 import { Exit, Failure } from '../failure.ts'
 import { manyLines } from './printable.ts'
@@ -18,7 +19,7 @@ export function print(data: string | Uint8Array): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
-  return print(`${manyLines(JSON.stringify(value, undefined, 2))}\n`)
+  return print(`${manyLines(writeIndentedJson(value))}\n`)
 }
 
 /**
@@ -49,7 +50,7 @@ function bodyOf(block: ContentBlock): string | Uint8Array | undefined {
 /** A block's text, or a line in place of what is not text. It is not yet safe to show. */
 export function describe(block: ContentBlock): string {
   if (block.type === 'resource_link') return `[link: ${block.uri}]`
-  const body = bodyOf(block) ?? JSON.stringify(block)
+  const body = bodyOf(block) ?? writeJson(block)
   if (typeof body === 'string') return body
   const { mimeType = 'binary' } = (block.type === 'resource' ? block.resource : block) as { mimeType?: string }
   return `[${mimeType}, ${body.length.toLocaleString('en')} bytes]`

@@ -1,5 +1,6 @@
 // All that is no result goes to stderr: notes, logs, progress and prompts, which must not write over each other.
 import type { CallOptions, LogMessage, Progress } from '../../index.ts'
+import { writeJson } from '../../protocol/json.ts'
 import { manyLines, oneLine } from './printable.ts'
 
 const { stderr } = process
@@ -43,13 +44,13 @@ export function watching(signal: AbortSignal): CallOptions {
 }
 
 function showLog({ level, logger, data }: LogMessage): void {
-  const text = typeof data === 'string' ? data : JSON.stringify(data)
+  const text = typeof data === 'string' ? data : writeJson(data)
   note(`${oneLine(logger ? `${level} ${logger}` : level)}: ${manyLines(text)}\n`)
 }
 
 function showProgress({ progress, total, message = '' }: Progress): void {
   if (!stderr.isTTY || held !== undefined) return
-  const share = Math.min(Math.max(progress / (total ?? Number.NaN), 0), 1)
+  const share = Math.min(Math.max(Number(progress) / Number(total ?? Number.NaN), 0), 1)
   const bar = '█'.repeat(Math.round(share * BAR_CELLS) || 0).padEnd(BAR_CELLS, '░')
   const amount = Number.isNaN(share) ? progress : `${bar} ${Math.round(share * 100)}%`
   // With wrapping off, a long message stays on the one line that is erased next.

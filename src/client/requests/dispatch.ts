@@ -5,7 +5,7 @@ import type { Revision } from '../../protocol/revisions.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { answerAll } from '../answers.ts'
 import type { Connector } from '../connection/connector.ts'
-import { hasCode, invalidResponse, statusOf } from '../errors.ts'
+import { hasCode, invalidResponse, ServerError, statusOf } from '../errors.ts'
 import { backoffMs } from '../operations/backoff.ts'
 import type { Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
@@ -94,9 +94,23 @@ export function createDispatch(settings: Settings, { operations, connector, send
       const revision = connector.connection?.revision as Revision
       const inputResponses = asks ? await answerAll(inputRequests, operation, settings, revision) : undefined
       operation.touch()
-      result = await deliver(operation, { ...params, inputResponses, requestState: requestState ?? undefined })
+      result = await deliverAnswers(operation, { ...params, inputResponses, requestState: requestState ?? undefined })
     }
     return result
+  }
+
+  /** A new call would repeat the steps before the question, so this one waits for as long as its time-out allows. */
+  async function deliverAnswers(operation: Operation, params: Fields): Promise<Fields> {
+    for (let failures = 0; ; failures++) {
+      const pauseMs = backoffMs(Math.min(failures, 4))
+      try {
+        return await deliver(operation, params)
+      } catch (error) {
+        const hasTime = performance.now() + pauseMs < operation.deadline
+        if (params.requestState === undefined || !invitesRepeat(error) || !hasTime) throw error
+      }
+      await operation.sleep(pauseMs)
+    }
   }
 
   async function fromCache(key: string, operation: Operation): Promise<Fields | undefined> {
@@ -108,6 +122,12 @@ export function createDispatch(settings: Settings, { operations, connector, send
     }
     return entry && (readJson(entry.json) as Fields)
   }
+}
+
+/** How a Pipit server says that the same answers may be sent again: it is still at work, or its store is down. */
+function invitesRepeat(error: unknown): boolean {
+  if (!(error instanceof ServerError)) return false
+  return error.code === ErrorCode.InProgress || (isObject(error.data) && error.data.repeatable === true)
 }
 
 /** Whether this is how a server that was rolled back to an older revision refuses a modern request. */
