@@ -4,30 +4,41 @@ import axe from 'axe-core'
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core'
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
-const MISSING = 'Chromium is not on PATH, and PIPIT_CHROMIUM does not name it'
-
-const folders = (process.env.PATH ?? '').split(delimiter)
-const executablePath =
-  process.env.PIPIT_CHROMIUM ||
-  NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find((file) => existsSync(file))
+const PROGRAMS = { Chromium: ['chromium', 'chromium-browser', 'google-chrome'], Firefox: ['firefox-esr', 'firefox'] }
 
 /** Opens a page for one test, which then fails if the page throws, breaks its policy or asks a foreign host. */
 export type Visit = (url: string, options?: BrowserContextOptions) => Promise<Page>
 
-/** A suite in headless Chromium. Without one it is skipped by name, and in CI it fails. */
-export function describeInBrowser(name: string, suite: (visit: Visit) => void) {
+/** A suite that shares one headless browser. Without that browser it is skipped by name, and in CI it fails. */
+export function describeWith<Running extends { close(): Promise<void> }>(
+  kind: keyof typeof PROGRAMS,
+  name: string,
+  launch: (executablePath: string) => Promise<Running>,
+  suite: (browser: () => Running) => void,
+) {
+  const variable = `PIPIT_${kind.toUpperCase()}`
+  const folders = (process.env.PATH ?? '').split(delimiter)
+  const places = PROGRAMS[kind].flatMap((program) => folders.map((folder) => join(folder, program)))
+  const executablePath = process.env[variable] || places.find(existsSync)
+  const missing = `${kind} is not on PATH, and ${variable} does not name it`
   if (!executablePath && process.env.CI !== 'true')
-    return describe.skip(`${name} (${MISSING})`, () => suite(null as never))
+    return describe.skip(`${name} (${missing})`, () => suite(null as never))
   describe(name, () => {
-    let browser: Browser
+    let browser: Running
     beforeAll(async () => {
-      if (!executablePath) throw new Error(`${MISSING}. CI must run the browser tests.`)
-      browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
+      if (!executablePath) throw new Error(`${missing}. CI must run the browser tests.`)
+      browser = await launch(executablePath)
     })
     afterAll(() => browser?.close())
-    suite((url, options) => visit(browser, url, options))
+    suite(() => browser)
   })
+}
+
+/** A suite in headless Chromium. */
+export function describeInBrowser(name: string, suite: (visit: Visit) => void) {
+  const launch = (executablePath: string) =>
+    chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
+  describeWith('Chromium', name, launch, (browser) => suite((url, options) => visit(browser(), url, options)))
 }
 
 async function visit(browser: Browser, url: string, options?: BrowserContextOptions) {
