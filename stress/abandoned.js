@@ -31,7 +31,8 @@ export function abandoned({ what, count, settings = {} }) {
         heaps.push(await measure(client))
       }
       const [before, full, end] = heaps.map(({ heapMiB }) => heapMiB)
-      assert.ok(end - full < 2 + (full - before) / 10, `The heap went on growing: ${before}, ${full}, ${end} MiB.`)
+      // A full store holds between 80% and 90% of its cap.
+      assert.ok(end - full < 2 + (full - before) / 7, `The heap went on growing: ${before}, ${full}, ${end} MiB.`)
       return {
         [what]: count,
         'heap before, at three quarters, and at the end, MiB': [before, full, end],

@@ -58,7 +58,11 @@ export class MemorySessionStore implements SessionStore {
     checkOptions('MemorySessionStore', options, OPTIONS)
     const ledger: Ledger = {
       totals: () => ({ records: this.#slots.size, bytes: this.#bytes }),
-      list: () => [...this.#slots.keys()].flatMap((key) => this.#find(key) ?? []),
+      list: () => {
+        const now = Date.now()
+        for (const slot of this.#slots.values()) if (slot.expires <= now) this.#drop(slot)
+        return [...this.#slots.values()]
+      },
       evict: (slots) => {
         for (const slot of slots) this.#drop(slot as Slot)
       },

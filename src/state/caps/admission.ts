@@ -37,7 +37,7 @@ export class Admission {
   #unlistedDurable = REVIEW_EVERY
   #reviewing: Promise<unknown> | undefined
   /** What the last listing showed. */
-  #shares = new Map<Cap, Shares>()
+  #shares: Shares[] = []
   #sharesStandUntil = 0
 
   constructor(ledger: Ledger, caps: readonly [Cap, Cap]) {
@@ -111,22 +111,29 @@ export class Admission {
     // Such a write will find its key taken, or its record gone or not counted, and so takes no room.
     const takesNoRoom = write.isNew === (replaced !== undefined)
     const growthIn = ({ sizeOf }: Cap): number => (takesNoRoom ? 0 : sizeOf(write) - (replaced ? sizeOf(replaced) : 0))
-    const kept = new Set(holdings)
+    const evicted = new Set<Holding>()
+    const candidates = (): Holding[] => holdings.filter((holding) => holding !== replaced && !evicted.has(holding))
+    const evict = (chosen: Iterable<Holding>): void => {
+      for (const holding of chosen) {
+        evicted.add(holding)
+        for (const shares of this.#shares) shares.remove(holding)
+      }
+    }
 
-    for (const cap of this.#caps) new Shares(cap, kept).evictSpare(kept, growthIn(cap), write.key)
-    this.#shares = new Map(this.#caps.map((cap) => [cap, new Shares(cap, kept)]))
+    this.#shares = this.#caps.map((cap) => new Shares(cap, holdings))
+    for (const shares of this.#shares) evict(shares.spareToEvict(candidates, growthIn(shares.cap)))
     const refused = takesNoRoom ? undefined : this.#refusalOf({ ...write, owner: (replaced ?? write).owner }, growthIn)
-    for (const cap of this.#caps) new Shares(cap, kept).evictLive(kept, refused ? 0 : growthIn(cap), write.key)
+    for (const shares of this.#shares) evict(shares.liveToEvict(candidates, refused ? 0 : growthIn(shares.cap)))
 
     this.#unlistedDurable = 0
     this.#sharesStandUntil = performance.now() + Math.floor(holdings.length / 100) * STANDS_MS
-    return andThen(this.#ledger.evict(holdings.filter((holding) => !kept.has(holding))), () => refused)
+    return andThen(this.#ledger.evict([...evicted]), () => refused)
   }
 
   #refusalOf(write: Write, growthIn = (cap: Cap) => cap.sizeOf(write)): StoreFullError | undefined {
-    for (const [cap, shares] of this.#shares) {
-      const reason = shares.refusalOf(write, growthIn(cap))
-      if (reason) return refusal(cap, reason)
+    for (const shares of this.#shares) {
+      const reason = shares.refusalOf(write, growthIn(shares.cap))
+      if (reason) return refusal(shares.cap, reason)
     }
     return undefined
   }
