@@ -1,4 +1,5 @@
-import { MemoryHub, MemorySessionStore } from 'pipit-mcp'
+import fc from 'fast-check'
+import { MemoryHub, MemorySessionStore, StoreFullError } from 'pipit-mcp'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 
 const HOUR = 3_600_000
@@ -101,4 +102,40 @@ test('an option that is not known is refused, and one that is undefined is absen
   expect(() => new MemoryHub({ maxEvent: 1 })).toThrow(/Did you mean "maxEvents"/)
   expect(() => new MemorySessionStore({ maxRecord: 1 })).toThrow(/Did you mean "maxRecords"/)
   expect(new MemorySessionStore({ maxRecords: undefined }).create('key', 0, HOUR, { standing: undefined })).toBe(true)
+})
+
+test('whatever the others write, the store stays within its caps, and keeps small holders and durable records', () => {
+  const action = fc.record({
+    owner: fc.constantFrom('ann', 'max', 'max', 'eve', undefined),
+    standing: fc.constantFrom('unused', 'live', 'live', 'durable'),
+    count: fc.integer({ min: 1, max: 200 }),
+    size: fc.constantFrom(0, 300, 20_000),
+    next: fc.constantFrom('nothing', 'touch', 'grow', 'spend'),
+  })
+  const property = fc.property(fc.array(action, { minLength: 5, maxLength: 15 }), (actions) => {
+    const store = new MemorySessionStore({ maxRecords: 400, maxBytes: 400_000 })
+    const [keys, safe] = [[], ['live', 'used']]
+    store.create('live', 0, HOUR, { owner: 'small', standing: 'live' })
+    store.create('used', 0, HOUR, { owner: 'small' }) && store.touch('used', HOUR)
+    for (const { owner, standing, count, size, next } of actions) {
+      for (let n = 0; n < count; n++) {
+        const key = `key${keys.length}`
+        keys.push(key)
+        try {
+          store.create(key, 'x'.repeat(size), HOUR, { owner, standing })
+          expect(store.get(key)).toBeDefined()
+          if (standing === 'durable') safe.push(key)
+          else if (next === 'touch') store.touch(key, HOUR)
+          else if (next !== 'nothing') store.compareAndSet(key, 1, 'x'.repeat(size + 2000), HOUR, next === 'spend')
+        } catch (error) {
+          if (!(error instanceof StoreFullError)) throw error
+        }
+      }
+      const sizes = keys.flatMap((key) => store.get(key)?.value.length ?? [])
+      expect(sizes.length).toBeLessThanOrEqual(400 * 1.02)
+      expect(sizes.reduce((sum, size) => sum + size, 0)).toBeLessThanOrEqual(400_000 * 1.02)
+      expect(safe.filter((key) => !store.get(key))).toEqual([])
+    }
+  })
+  fc.assert(property, { seed: 1, numRuns: 15, endOnFailure: true })
 })

@@ -19,8 +19,9 @@ export function script(source: string): Script {
   return { source, sha: createHash('sha1').update(source).digest('hex') }
 }
 
+/** Whether Redis answered with this error code. Before version 7 it wraps one that a script met in words of its own. */
 export function isReply(error: unknown, code: string): boolean {
-  return error instanceof Error && error.message.startsWith(code)
+  return error instanceof Error && (error.message.startsWith(code) || error.message.includes(` -${code} `))
 }
 
 function discard(client: Client | undefined): void {
