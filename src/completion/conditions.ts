@@ -1,5 +1,6 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { addBit, type Bits, complement, createBits } from './bits.ts'
+import type { Choice } from './entries.ts'
 import { fold } from './fold.ts'
 import { inSteps, type Work } from './work.ts'
 
@@ -12,13 +13,21 @@ export type Conditions = Map<string, Map<string, number[]>>
 /** Gives the keys on offer, or `undefined` when nothing filled in bears on the list. */
 export type Narrow = (filled: Filled) => Bits | undefined
 
-/** Records that the keys `from` up to `to` are offered only while `argument` is unfilled or `value`. */
-export function addCondition(conditions: Conditions, argument: string, value: string, from: number, to: number): void {
-  const byValue = conditions.get(argument) ?? new Map<string, number[]>()
-  const folded = fold(value)
-  const keys = byValue.get(folded) ?? []
-  if (keys.length === 0) conditions.set(argument, byValue.set(folded, keys))
-  for (let key = from; key < to; key++) keys.push(key)
+/** Records that a key is offered only while each argument in `when` is unfilled, or has the value given there. */
+export function addCondition(conditions: Conditions, when: Readonly<Record<string, string>>, key: number): void {
+  for (const [argument, value] of Object.entries(when)) {
+    const byValue = conditions.get(argument) ?? new Map<string, number[]>()
+    const folded = fold(value)
+    const keys = byValue.get(folded) ?? []
+    if (keys.length === 0) conditions.set(argument, byValue.set(folded, keys))
+    keys.push(key)
+  }
+}
+
+/** A text that is the same for two entries just if they are offered under the same conditions. */
+export function conditionOf(entry: Choice): string {
+  const when = typeof entry === 'string' ? [] : Object.entries(entry.when ?? {})
+  return JSON.stringify(when.map(([argument, value]) => [argument, fold(value)]).sort())
 }
 
 /** Prepares the conditions on a list of `size` keys for asking. */

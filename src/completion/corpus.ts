@@ -1,39 +1,36 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { addBit, type Bits, countBits, createBits } from './bits.ts'
 import { addCondition, type Conditions, compileConditions, type Narrow } from './conditions.ts'
+import { bytesOf, type Choice, tooLarge, valueIn } from './entries.ts'
 import { fold } from './fold.ts'
-import { STEP, type Work } from './work.ts'
+import { findRepeats, type Repeats } from './repeats.ts'
+import { END, markHumps, markWordStarts, type Worded } from './words.ts'
+import { eachInSteps, inSteps, STEP, type Work } from './work.ts'
 
-/** A value to suggest, alone or with other ways to find it and conditions on offering it. */
-export type Choice =
-  | string
-  | {
-      readonly value: string
-      readonly title?: string | undefined
-      /** Other text that finds the value: `Germany` for `DE`. */
-      readonly aliases?: readonly string[] | undefined
-      /** Offers the entry only while each of these arguments is unfilled, or equal once folded. */
-      readonly when?: Readonly<Record<string, string>> | undefined
-    }
+/** The keys are joined into one string, and V8's longest has about 536 million characters. */
+const MAX_CHARACTERS = 500_000_000
 
-/** Ends each key. Folding turns line breaks into spaces, so no typed text matches across one. */
-export const END = '\n'
-export const END_CODE = 10
-
-/** A list laid out for searching. A key is a folded value or alias; keys are numbered in the order given. */
-export interface Corpus {
+/**
+ * A list laid out for searching. A key is a folded title, value or alias. Keys are numbered in the order given,
+ * except that the values of titled entries come last, which is how a title is searched ahead of a value.
+ */
+export interface Corpus extends Worded {
   /** Every key, each followed by `END`. */
   readonly text: string
-  /** By key: the value that it finds, as given. */
-  readonly values: readonly string[]
-  /** By key: the first key that finds the same value, which serves as the value's number. */
-  readonly valueIds: Int32Array
-  /** The keys whose value another key finds too. */
-  readonly repeated: Bits
+  /** By key: the entry that it finds. */
+  readonly entries: readonly Choice[]
+  /** Roughly the memory that the entries hold. */
+  readonly entryBytes: number
+  /** The first key that is the value of a titled entry. */
+  readonly titledValuesFrom: number
+  /** By key, and one beyond: where it starts in `text`. */
+  readonly offsets: Int32Array
   /** The positions in `text` at which a key starts. */
   readonly starts: Bits
   /** By word of `starts`: how many keys start before it. */
   readonly startsBefore: Int32Array
+  /** Absent if each value has just one key. */
+  readonly repeats: Repeats | undefined
   readonly narrow: Narrow
 }
 
@@ -43,126 +40,91 @@ export function keyAt({ starts, startsBefore }: Corpus, position: number): numbe
   return startsBefore[word]! + countBits(starts[word]! << (31 - (position & 31))) - 1
 }
 
-/** Checks, folds and lays out a list. */
-export function* readCorpus(list: Iterable<Choice>): Work<Corpus> {
-  if (typeof list !== 'object' || list === null || !(Symbol.iterator in list)) {
-    throw new TypeError(`choices() needs a list of values, or a function that returns one, but got ${kindOf(list)}.`)
-  }
-  const values: string[] = []
-  const conditions: Conditions = new Map()
-  const parts: string[] = []
-  // Taken at once: between pauses a collection could change, and a database cursor would hold its connection.
-  const entries = [...list]
-  let index = 0
+/** The first key that finds the same value, which serves as the value's number. */
+export function valueIdOf({ repeats }: Corpus, key: number): number {
+  return repeats ? repeats.firstKeys[key]! : key
+}
 
-  function readPart(): string {
+/** Every key that finds the same value as `key`, in order. */
+export function keysOfValue(corpus: Corpus, key: number): number[] {
+  const keys = [valueIdOf(corpus, key)]
+  for (let next = corpus.repeats?.nextKeys[keys[0]!]; next; next = corpus.repeats?.nextKeys[next]) keys.push(next)
+  return keys
+}
+
+/** Folds and lays out checked entries. `wordStarts` stays empty unless `withWords`. */
+export function* buildCorpus(list: readonly Choice[], withWords: boolean): Work<Corpus> {
+  const { names, entries, entryBytes, titledValuesFrom, conditions } = yield* listKeys(list)
+  const { text, offsets } = yield* joinFolded(names)
+  const worded = { text, wordStarts: createBits(withWords ? text.length : 0) }
+  if (withWords) {
+    yield* inSteps(0, text.length, (from, to) => markWordStarts(worded, from, to))
+    yield* eachInSteps(names.length, (key) => markHumps(worded, names[key]!, offsets[key]!))
+  }
+
+  const starts = createBits(text.length)
+  yield* eachInSteps(names.length, (key) => addBit(starts, offsets[key]!))
+  const startsBefore = new Int32Array(starts.length)
+  yield* inSteps(1, starts.length, (from, to) => {
+    for (let word = from; word < to; word++) startsBefore[word] = startsBefore[word - 1]! + countBits(starts[word - 1]!)
+  })
+
+  const repeats = yield* findRepeats(entries)
+  const narrow = yield* compileConditions(conditions, entries.length)
+  const { wordStarts } = worded
+  return { text, wordStarts, entries, entryBytes, titledValuesFrom, offsets, starts, startsBefore, repeats, narrow }
+}
+
+/** Gives each key's text before folding, and its entry. */
+function* listKeys(list: readonly Choice[]) {
+  const names: string[] = []
+  const entries: Choice[] = []
+  const conditions: Conditions = new Map()
+  const titled: Choice[] = []
+  let characters = 0
+  let entryBytes = 0
+
+  function addKey(name: string, entry: Choice): void {
+    characters += name.length + 1
+    if (characters > MAX_CHARACTERS) throw tooLarge(MAX_CHARACTERS, 'characters')
+    if (typeof entry !== 'string' && entry.when) addCondition(conditions, entry.when, names.length)
+    names.push(name)
+    entries.push(entry)
+  }
+
+  yield* eachInSteps(list.length, (index) => {
+    const entry = list[index]!
+    entryBytes += bytesOf(entry)
+    if (typeof entry === 'string') return addKey(entry, entry)
+    if (entry.title) titled.push(entry)
+    for (const name of [entry.title || entry.value, ...(entry.aliases ?? [])]) addKey(name, entry)
+  })
+  const titledValuesFrom = names.length
+  yield* eachInSteps(titled.length, (index) => addKey(valueIn(titled[index]!), titled[index]!))
+  // An array that grew by `push` has room to spare, and this one is kept.
+  return { names, entries: entries.slice(), entryBytes, titledValuesFrom, conditions }
+}
+
+function* joinFolded(names: readonly string[]): Work<Pick<Corpus, 'text' | 'offsets'>> {
+  const offsets = new Int32Array(names.length + 1)
+  const parts: string[] = []
+  let key = 0
+
+  function foldPart(): string {
     const keys: string[] = []
-    for (let length = 0; length < STEP && index < entries.length; index++) {
-      const entry = entries[index]!
-      const from = keys.length
-      if (typeof entry === 'string') {
-        keys.push(fold(entry))
-        values.push(entry)
-      } else {
-        checkEntry(entry, index)
-        const firstKey = values.length
-        for (const name of [...(entry.title ? [entry.title] : []), entry.value, ...(entry.aliases ?? [])]) {
-          keys.push(fold(name))
-          values.push(entry.value)
-        }
-        for (const [argument, value] of Object.entries(entry.when ?? {})) {
-          addCondition(conditions, argument, value, firstKey, values.length)
-        }
-      }
-      for (let at = from; at < keys.length; at++) length += keys[at]!.length + 1
+    for (const stop = offsets[key]! + STEP; key < names.length && offsets[key]! < stop; key++) {
+      const folded = fold(names[key]!)
+      const end = offsets[key]! + folded.length + 1
+      if (end > MAX_CHARACTERS) throw tooLarge(MAX_CHARACTERS, 'characters')
+      offsets[key + 1] = end
+      keys.push(folded)
     }
     return keys.join(END)
   }
 
-  while (index < entries.length) {
-    parts.push(readPart())
+  while (key < names.length) {
+    parts.push(foldPart())
     yield
   }
-  const text = [...parts, ''].join(END)
-  const narrow = yield* compileConditions(conditions, values.length)
-  return { text, values, narrow, ...(yield* findStarts(text)), ...(yield* numberValues(values)) }
-}
-
-function* findStarts(text: string): Work<Pick<Corpus, 'starts' | 'startsBefore'>> {
-  const starts = createBits(text.length)
-  const startsBefore = new Int32Array(starts.length)
-  for (let at = 0, key = 0; at < text.length; at = text.indexOf(END, at) + 1) {
-    addBit(starts, at)
-    if (++key % STEP === 0) yield
-  }
-  for (let word = 1; word < starts.length; word++) {
-    startsBefore[word] = startsBefore[word - 1]! + countBits(starts[word - 1]!)
-  }
-  return { starts, startsBefore }
-}
-
-/** Finds repeated values with a table of fixed size: a `Map` of a million strings stalls each time that it grows. */
-function* numberValues(values: readonly string[]): Work<Pick<Corpus, 'valueIds' | 'repeated'>> {
-  const valueIds = new Int32Array(values.length)
-  const repeated = createBits(values.length)
-  const shift = Math.clz32(values.length | 1) - 1
-  const slots = new Int32Array(2 ** (32 - shift)).fill(-1)
-  const seed = (Math.random() * 2 ** 32) | 0
-
-  function firstKeyOf(value: string, key: number): number {
-    let slot = hash(value, seed) >>> shift
-    while (slots[slot]! >= 0 && values[slots[slot]!] !== value) slot = (slot + 1) & (slots.length - 1)
-    if (slots[slot]! < 0) slots[slot] = key
-    return slots[slot]!
-  }
-
-  for (let key = 0, length = 0; key < values.length; key++) {
-    const value = values[key]!
-    const id = key > 0 && value === values[key - 1] ? valueIds[key - 1]! : firstKeyOf(value, key)
-    valueIds[key] = id
-    if (id !== key) for (const member of [id, key]) addBit(repeated, member)
-    length += value.length + 1
-    if (length > STEP) {
-      length = 0
-      yield
-    }
-  }
-  return { valueIds, repeated }
-}
-
-function hash(text: string, seed: number): number {
-  let state = seed
-  for (let at = 0; at < text.length; at++) {
-    state = Math.imul(state ^ (state >>> 15) ^ text.charCodeAt(at), 0x9e3779b1)
-  }
-  return state
-}
-
-function checkEntry(entry: Exclude<Choice, string>, index: number): void {
-  const fault = faultOf(entry)
-  if (fault) throw new TypeError(`choices(): the entry at index ${index} ${fault}.`)
-}
-
-function faultOf(entry: Exclude<Choice, string>): string | undefined {
-  if (typeof entry !== 'object' || entry === null) return `is ${kindOf(entry)}; give a string or { value: string }`
-  const { value, aliases, when } = entry
-  if (typeof value !== 'string') return `has ${kindOf(value)} as its "value"; give a string`
-  if (aliases !== undefined && !(Array.isArray(aliases) && aliases.every(isString))) {
-    return 'has "aliases" that are not an array of strings; write aliases: ["other name"]'
-  }
-  if (when !== undefined && !(kindOf(when) === 'an object' && Object.values(when).every(isString))) {
-    return 'has a "when" that is not an object of strings; write when: { argument: "value" }'
-  }
-  return undefined
-}
-
-function isString(value: unknown): boolean {
-  return typeof value === 'string'
-}
-
-function kindOf(value: unknown): string {
-  if (value === null || value === undefined) return String(value)
-  if (value instanceof Promise) return 'a promise'
-  if (Array.isArray(value)) return 'an array'
-  return typeof value === 'object' ? 'an object' : `a ${typeof value}`
+  return { text: [...parts, ''].join(END), offsets }
 }

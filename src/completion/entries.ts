@@ -45,6 +45,15 @@ export function suggestionFor(entry: Choice): Suggestion {
   return { value, ...(title && { title }), ...(description && { description }) }
 }
 
+/** Roughly the memory that an entry holds. */
+export function bytesOf(entry: Choice): number {
+  if (typeof entry === 'string') return 24 + entry.length
+  const { value, title, description, aliases = [], when = {} } = entry
+  let bytes = 64
+  for (const text of [value, title, description, ...aliases, ...Object.values(when)]) bytes += text ? bytesOf(text) : 0
+  return bytes
+}
+
 /** Takes a list's items all at once: later the collection could change, and a database cursor would hold its connection. */
 export function takeList<Item>(where: string, list: Iterable<Item>): Item[] {
   if (typeof list !== 'object' || list === null || !(Symbol.iterator in list)) {

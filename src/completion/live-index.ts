@@ -1,3 +1,4 @@
+import { MAX_COMPLETION_VALUES } from '../protocol/types.ts'
 import type { Filled } from './conditions.ts'
 import {
   type Choice,
@@ -8,75 +9,101 @@ import {
   takeList,
   valueIn,
 } from './entries.ts'
-import { fold } from './fold.ts'
+import { fold, withoutUnfinished } from './fold.ts'
+import { exactRank, literalRanks, type Rank } from './literal/ranks.ts'
+import { looseStages } from './loose/ranks.ts'
 import type { Indexing } from './match-modes.ts'
-import { buildIndex as buildFixedIndex, type Index } from './search.ts'
-import { atOnce, type Work } from './work.ts'
+import { buildSegment, type Segment } from './segment.ts'
+import { Segments } from './segments.ts'
+import { type Hit, inOrder } from './tally.ts'
+import { eachInSteps, type Work } from './work.ts'
+
+const NEAREST_VALUES = 5
+/** An argument may be a whole document, whose start shows well enough what it is near to. */
+const NEAREST_CHARACTERS = 128
 
 /** Checks and indexes a list. */
 export function* buildIndex(list: Iterable<Choice>, indexing: Indexing): Work<LiveIndex> {
-  const entries = takeList('choices()', list).map(checkedEntry)
-  return new LiveIndex(entries, yield* buildFixedIndex(entries, indexing.match), indexing)
+  const entries = takeList('choices()', list)
+  yield* eachInSteps(entries.length, (index) => {
+    entries[index] = checkedEntry(entries[index] as Choice, index)
+  })
+  return new LiveIndex(new Segments(yield* buildSegment(entries, indexing), indexing), indexing)
 }
 
-/** An index that is built again at each change. */
+/** Answers keystrokes from a list that can change. */
 export class LiveIndex {
+  readonly segments: Segments
   readonly #indexing: Indexing
-  #entries: Choice[]
-  #index: Index
-  #detailed: Map<string, Choice> | undefined
 
-  constructor(entries: Choice[], index: Index, indexing: Indexing) {
-    this.#entries = entries
-    this.#index = index
+  constructor(segments: Segments, indexing: Indexing) {
+    this.segments = segments
     this.#indexing = indexing
   }
 
+  /** Roughly the memory that it holds. */
   get bytes(): number {
-    return this.#entries.length * 200
-  }
-
-  entries(): Choice[] {
-    return this.#entries
+    return this.segments.row.reduce((sum, segment) => sum + segment.bytes, 0)
   }
 
   search(typed: string, filled: Filled | undefined): Matches {
-    this.#detailed ??= new Map(
-      this.#entries.filter((entry) => typeof entry !== 'string').map((entry) => [entry.value, entry]),
-    )
-    const { values, total = 0, hasMore = false } = this.#index.search(typed, filled)
-    return { values: values.map((value) => suggestionFor(this.#detailed?.get(value) ?? value)), total, hasMore }
+    return this.#search(typed, filled, this.#indexing.match === 'fuzzy')
   }
 
   resolve(text: string, filled: Filled | undefined): Resolution {
-    const { values } = this.search(text, filled)
-    if (values.some((value) => valueIn(value) === text)) return { value: text }
-    const [only, another] = values.filter((value) => {
-      const entry = this.#detailed?.get(valueIn(value)) ?? value
-      const names =
-        typeof entry === 'string'
-          ? [entry]
-          : [entry.value, entry.title, ...((entry as Exclude<Choice, string>).aliases ?? [])]
-      return names.some((name) => typeof name === 'string' && fold(name) === fold(text))
-    })
-    if (only !== undefined && another === undefined) return { value: valueIn(only) }
-    const near = atOnce(buildFixedIndex(this.#entries, 'fuzzy')).search(text, filled).values
-    return { nearest: (near.length > 0 ? near : this.search('', filled).values).slice(0, 5) }
+    if (this.segments.row.some((segment) => segment.offers(text, filled))) return { value: text }
+    this.#searchRanks([exactRank(fold(text))], filled)
+    let { values } = this.#answer()
+    if (values.length === 1 && values[0] !== undefined) return { value: valueIn(values[0]) }
+
+    // Text that is near to nothing is shortened until it is, at the worst to nothing, which finds the first values.
+    for (let length = Math.min(text.length, NEAREST_CHARACTERS); values.length === 0; length >>= 1) {
+      values = this.#search(text.slice(0, length), filled, true).values
+      if (length === 0) break
+    }
+    return { nearest: values.slice(0, NEAREST_VALUES) }
   }
 
-  add(entries: readonly Choice[]): void {
-    const values = new Set(entries.map(valueIn))
-    this.#replace([...this.#entries.filter((entry) => !values.has(valueIn(entry))), ...entries])
+  #search(typed: string, filled: Filled | undefined, isLoose: boolean): Matches {
+    const needle = fold(typed)
+    this.#searchRanks(literalRanks(needle, this.#indexing.match), filled)
+    if (this.#total() === 0) {
+      const finished = withoutUnfinished(typed)
+      if (finished !== typed) return this.#search(finished, filled, isLoose)
+    }
+    if (isLoose && this.#total() < MAX_COMPLETION_VALUES) this.#searchLoosely(needle)
+    return this.#answer()
   }
 
-  delete(values: Iterable<string>): void {
-    const gone = new Set(values)
-    this.#replace(this.#entries.filter((entry) => !gone.has(valueIn(entry))))
+  #searchRanks(ranks: readonly Rank[], filled: Filled | undefined): void {
+    for (const segment of this.segments.row) segment.search(ranks, filled)
   }
 
-  #replace(entries: Choice[]): void {
-    this.#index = atOnce(buildFixedIndex(entries, this.#indexing.match))
-    this.#entries = entries
-    this.#detailed = undefined
+  #searchLoosely(needle: string): void {
+    for (const stage of looseStages(needle)) {
+      for (const rank of stage) for (const segment of this.segments.row) segment.searchLoosely(rank)
+      if (this.#total() >= MAX_COMPLETION_VALUES) return
+    }
   }
+
+  #total(): number {
+    return this.segments.row.reduce((sum, segment) => sum + segment.total, 0)
+  }
+
+  #answer(): Matches {
+    const hits = bestHits(this.segments.row)
+    const total = this.#total()
+    return { values: hits.map(({ entry }) => suggestionFor(entry)), total, hasMore: total > hits.length }
+  }
+}
+
+/** Merges the segments' hits, which each has in order. Of equal places, that of the earlier segment goes first. */
+function bestHits(row: readonly Segment[]): readonly Hit[] {
+  let best: readonly Hit[] = []
+  for (const { hits } of row) {
+    const [first, last] = [hits[0], best[MAX_COMPLETION_VALUES - 1]]
+    if (!first || (last && last.place <= first.place)) continue
+    best = best.length === 0 ? hits : inOrder(best.concat(hits))
+  }
+  return best
 }

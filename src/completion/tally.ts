@@ -1,63 +1,105 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
-import { type Completion, MAX_COMPLETION_VALUES } from '../protocol/types.ts'
-import { type Bits, lowestBit } from './bits.ts'
-import type { Corpus } from './corpus.ts'
+import { MAX_COMPLETION_VALUES } from '../protocol/types.ts'
+import { addBit, type Bits, createBits, hasBit } from './bits.ts'
+import { type Corpus, valueIdOf } from './corpus.ts'
+import type { Choice } from './entries.ts'
 
-/**
- * Gathers one answer at a time, rank by rank: the first values, each once, and how many there are. The matches of a
- * rank include those of all better ranks, so each rank is counted afresh and the last one gives the total.
- */
+/** An entry that matches. Hits are shown by ascending `place`, and then in the order given. */
+export interface Hit {
+  readonly entry: Choice
+  readonly place: number
+}
+
+/** The hits that make up an answer. The sort is stable. */
+export function inOrder(hits: Hit[]): Hit[] {
+  return hits.sort((one, other) => one.place - other.place).slice(0, MAX_COMPLETION_VALUES)
+}
+
+/** Gathers one search of a corpus at a time: it counts each value on offer once, and keeps the first hits. */
 export class Tally {
-  total = 0
   readonly #corpus: Corpus
-  /** By value: the last round in which it was counted, which saves clearing a set at every keystroke. */
+  /** By value: the last search in which it was counted, which saves clearing a set at every keystroke. */
   readonly #countedIn: Uint16Array
-  #round = 0
-  #ids: number[] = []
+  #search = 0
+  #removed: Bits | undefined
+  #offered: Bits | undefined
+  #hits: Hit[] = []
+  #total = 0
 
   constructor(corpus: Corpus) {
     this.#corpus = corpus
-    this.#countedIn = new Uint16Array(corpus.values.length)
+    this.#countedIn = new Uint16Array(corpus.entries.length)
+  }
+
+  get hits(): Hit[] {
+    return this.#hits
+  }
+
+  get total(): number {
+    return this.#total
   }
 
   get isFull(): boolean {
-    return this.#ids.length === MAX_COMPLETION_VALUES
+    return this.#hits.length >= MAX_COMPLETION_VALUES
   }
 
-  startAnswer(): void {
-    this.#ids = []
+  /** The keys that the filled arguments leave on offer, if they narrow the list at all. */
+  get offered(): Bits | undefined {
+    return this.#offered
   }
 
-  startRank(): void {
-    if (++this.#round > 0xffff) {
+  /** Leaves a key out of every later search. */
+  remove(key: number): void {
+    this.#removed ??= createBits(this.#corpus.entries.length)
+    addBit(this.#removed, key)
+  }
+
+  isRemoved(key: number): boolean {
+    return this.#removed !== undefined && hasBit(this.#removed, key)
+  }
+
+  start(offered: Bits | undefined): void {
+    if (++this.#search > 0xffff) {
       this.#countedIn.fill(0)
-      this.#round = 1
+      this.#search = 1
     }
-    for (const id of this.#ids) this.#countedIn[id] = this.#round
-    this.total = this.#ids.length
+    this.#offered = offered
+    this.#hits = []
+    this.#total = 0
   }
 
-  /** Counts the value that a key finds. Within a rank, keys must come in the given order. */
-  add(key: number): void {
-    const id = this.#corpus.valueIds[key]!
-    if (this.#countedIn[id] === this.#round) return
-    this.#countedIn[id] = this.#round
-    if (this.total++ < MAX_COMPLETION_VALUES) this.#ids.push(id)
+  /** Whether a key is on offer, and its value is yet to be counted. */
+  wants(key: number): boolean {
+    if ((this.#offered && !hasBit(this.#offered, key)) || this.isRemoved(key)) return false
+    return this.#countedIn[valueIdOf(this.#corpus, key)] !== this.#search
   }
 
-  /** Counts each key that is in both sets, and empties the first. */
-  drain(found: Bits, offered: Bits | undefined): void {
-    for (let word = 0; word < found.length; word++) {
-      let keys = found[word]!
-      if (keys === 0) continue
-      found[word] = 0
-      if (offered) keys &= offered[word]!
-      for (; keys !== 0; keys &= keys - 1) this.add(word * 32 + lowestBit(keys))
-    }
+  /** Counts the value of a key that is wanted. */
+  count(key: number): void {
+    this.#countedIn[valueIdOf(this.#corpus, key)] = this.#search
+    this.#total++
   }
 
-  answer(): Completion {
-    const values = this.#ids.map((id) => this.#corpus.values[id]!)
-    return { values, total: this.total, hasMore: this.total > values.length }
+  /** Takes a total that is known without counting, and that includes all that has been counted. */
+  knowTotal(total: number): void {
+    this.#total = total
+  }
+
+  /** Counts a key if it is wanted, and keeps it if there is room. Keys must come by rank, then in the given order. */
+  add(key: number, rank: number): void {
+    if (!this.wants(key)) return
+    this.count(key)
+    if (!this.isFull) this.#hits.push(this.#hitFor(key, rank))
+  }
+
+  /** Keeps the best of some counted keys, whose ranks may come in any order. */
+  keepBest(keys: readonly number[], rankOf: (key: number) => number): void {
+    if (keys.length > 0) this.#hits = inOrder(this.#hits.concat(keys.map((key) => this.#hitFor(key, rankOf(key)))))
+  }
+
+  /** Within a rank, a title goes ahead of the value of a titled entry. */
+  #hitFor(key: number, rank: number): Hit {
+    const { entries, titledValuesFrom } = this.#corpus
+    return { entry: entries[key]!, place: 2 * rank + (key < titledValuesFrom ? 0 : 1) }
   }
 }

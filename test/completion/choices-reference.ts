@@ -1,44 +1,111 @@
+// The rules of the manual's "Match modes and ranking", worked out the slow and obvious way.
+import { expect } from 'vitest'
 import { fold } from '../../src/completion/fold.ts'
 
-const WORST_RANK = { prefix: 1, word: 2, anywhere: 3, fuzzy: 4 }
+const SEPARATOR = '[^\\p{L}\\p{N}\\p{M}\\u{10000}-\\u{10ffff}]'
+const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+const valueIn = (suggestion) => suggestion.value ?? suggestion
 
-/** What `choices` must answer, worked out the slow and obvious way. */
-export function reference(list, match) {
-  const entries = list
-    .map((entry) => (typeof entry === 'string' ? { value: entry } : entry))
-    .map(({ value, aliases = [], when = {} }) => ({ value, when, keys: [value, ...aliases].map(fold) }))
+/** Gives a function that checks a source's answer against the rules. */
+export function referenceFor(list, match) {
+  const entries = list.map((entry) => (typeof entry === 'string' ? { value: entry } : entry))
+  const keysOf = (names, { value, when = {} }) => names.map((name) => ({ value, when, ...keyFor(name) }))
+  const keys = [
+    ...entries.flatMap((entry) => keysOf([entry.title || entry.value, ...(entry.aliases ?? [])], entry)),
+    ...entries.flatMap((entry) => keysOf(entry.title ? [entry.value] : [], entry)),
+  ]
 
-  return (typed, filled = {}) => {
-    const needle = fold(typed)
+  return (answer, typed, filled = {}) => {
     const passes = ([name, value]) => ['', fold(value)].includes(fold(filled[name] ?? ''))
-    const ranked = entries
-      .filter(({ when }) => Object.entries(when).every(passes))
-      .map(({ value, keys }) => ({ value, rank: Math.min(...keys.map((key) => rankOf(key, needle, match))) }))
-      .filter(({ rank }) => rank <= WORST_RANK[match])
-      .sort((a, b) => a.rank - b.rank)
-    const values = [...new Set(ranked.map(({ value }) => value))]
-    return { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 }
+    const offered = keys.filter(({ when }) => Object.entries(when).every(passes))
+    const needle = fold(typed)
+    const found = new Set()
+    const take = (matches) => {
+      const values = new Set(offered.filter((key) => !found.has(key.value) && matches(key)).map(({ value }) => value))
+      for (const value of values) found.add(value)
+      return [...values]
+    }
+
+    const literal = literalRanks(needle, match).flatMap(take)
+    const stages = match === 'fuzzy' ? looseStages(needle) : []
+    const [starts = [], near = [], twoTypos = []] = stages.map((matches) => (found.size < 100 ? take(matches) : []))
+
+    // Literal ranks have one right order. Loose matches may come in any, except that two typos come last.
+    const values = answer.values.map(valueIn)
+    const context = JSON.stringify({ typed, filled })
+    const closer = new Set([...starts, ...near])
+    const rest = values.slice(literal.length)
+    expect(values.slice(0, literal.length), context).toEqual(literal.slice(0, 100))
+    expect(
+      rest.slice(0, closer.size).filter((value) => !closer.has(value)),
+      context,
+    ).toEqual([])
+    expect(
+      rest.slice(closer.size).filter((value) => !twoTypos.includes(value)),
+      context,
+    ).toEqual([])
+    expect(new Set(values).size, context).toBe(Math.min(100, found.size))
+    expect([answer.total, answer.hasMore], context).toEqual([found.size, found.size > 100])
   }
 }
 
-function rankOf(key, needle, match) {
-  if (key === needle) return 0
-  if (key.startsWith(needle)) return 1
-  for (let at = key.indexOf(needle); at >= 0; at = key.indexOf(needle, at + 1)) {
-    if (!/[\p{L}\p{N}\p{M}]$/u.test(key.slice(0, at))) return 2
-  }
-  if (key.includes(needle)) return 3
-  return match === 'fuzzy' && [...needle].length >= 4 && typos([...key], [...needle]) <= 1 ? 4 : 5
+function keyFor(name) {
+  const text = fold(name)
+  const starts = [...text.matchAll(/(?<![\p{L}\p{N}\p{M}])[^ ]/gu)].map(({ index }) => index)
+  const humps = name.matchAll(/(?<=[\p{Ll}\p{N}]\p{M}*)\p{Lu}|(?<=\p{Lu}\p{M}*)\p{Lu}(?=\p{M}*\p{Ll})(?!s(?!\p{Ll}))/gu)
+  for (const { index } of humps) starts.push(fold(name.slice(0, index)).length)
+  return { text, starts, fileName: /[/\\]([^/\\]+[/\\]?|[/\\])$/.exec(text)?.[1] }
 }
 
-/** The fewest edits, a swap of neighbours being one, that turn `needle` into some part of `key`. */
-function typos(key, needle) {
+function literalRanks(needle, match) {
+  const ranks = [({ text }) => text === needle, ({ text }) => text.startsWith(needle)]
+  if (match === 'prefix' || needle === '') return ranks
+  const source = escaped(needle).replace(new RegExp(` (?!${SEPARATOR})`, 'gu'), () => `${SEPARATOR}+`)
+  const [whole, stem, start, anywhere] = [`^${source}$`, `^${source}\\.`, `^${source}`, source].map(
+    (pattern) => new RegExp(pattern, 'u'),
+  )
+  ranks.push(...[whole, start].map((pattern) => (key) => pattern.test(key.text)))
+  if (match === 'fuzzy') ranks.push(...[whole, stem, start].map((pattern) => (key) => pattern.test(key.fileName ?? '')))
+  ranks.push(({ text, starts }) => starts.some((at) => start.test(text.slice(at))))
+  if (match !== 'word') ranks.push(({ text }) => anywhere.test(text))
+  return ranks
+}
+
+function looseStages(needle) {
+  const words = needle.split(new RegExp(SEPARATOR, 'u')).flatMap((word) => word.match(/.{1,30}/gu) ?? [])
+  if (words.length === 0 || needle.length > 200) return []
+  const typos = (key, some) => some.reduce((sum, word) => sum + fewestTypos([...key.text], [...word]), 0)
+  const letters = [...words.join('').replace(/\d/g, '')].length
+  const withDigits = words.filter((word) => /\d/.test(word))
+  return [
+    (key) => words.every((word) => abbreviates(key, [...word], false)),
+    (key) =>
+      words.every((word) => abbreviates(key, [...word], true)) ||
+      ([...words.join(' ')].length >= 4 && typos(key, words) <= 1),
+    (key) => letters >= 8 && typos(key, words) <= 2 && typos(key, withDigits) === 0,
+  ]
+}
+
+function abbreviates({ text, starts }, letters, scattered) {
+  let ends = starts.filter((at) => text.startsWith(letters[0], at)).map((at) => at + letters[0].length)
+  for (let index = 1; index < letters.length && ends.length > 0; index++) {
+    const inNumber = /\d\d/.test(letters[index - 1] + letters[index])
+    const mayFollowGap = (at) => !inNumber && at > Math.min(...ends) && (scattered || starts.includes(at))
+    ends = [...Array(text.length).keys()]
+      .filter((at) => text.startsWith(letters[index], at) && (ends.includes(at) || mayFollowGap(at)))
+      .map((at) => at + letters[index].length)
+  }
+  return ends.length > 0
+}
+
+/** The fewest edits, a swap of neighbours being one, that turn `word` into some part of `key`. */
+function fewestTypos(key, word) {
   const rows = [new Array(key.length + 1).fill(0)]
-  for (let i = 1; i <= needle.length; i++) {
+  for (let i = 1; i <= word.length; i++) {
     const row = [i]
     for (let j = 1; j <= key.length; j++) {
-      row[j] = Math.min(rows[i - 1][j] + 1, row[j - 1] + 1, rows[i - 1][j - 1] + (needle[i - 1] === key[j - 1] ? 0 : 1))
-      if (i > 1 && j > 1 && needle[i - 1] === key[j - 2] && needle[i - 2] === key[j - 1]) {
+      row[j] = Math.min(rows[i - 1][j] + 1, row[j - 1] + 1, rows[i - 1][j - 1] + (word[i - 1] === key[j - 1] ? 0 : 1))
+      if (i > 1 && j > 1 && word[i - 1] === key[j - 2] && word[i - 2] === key[j - 1]) {
         row[j] = Math.min(row[j], rows[i - 2][j - 2] + 1)
       }
     }

@@ -34,6 +34,6 @@ export function deleting(given: Iterable<string>): Change {
 }
 
 export function applyChange(index: LiveIndex, change: Change): void {
-  if ('add' in change) index.add(change.add)
-  else index.delete(change.delete)
+  if ('add' in change) index.segments.add(change.add)
+  else index.segments.delete(change.delete)
 }

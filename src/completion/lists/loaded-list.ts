@@ -101,8 +101,8 @@ export class LoadedList implements Lists<Reporter> {
     const loader = this.#loader
     const index = await inSlices(buildIndex(await loader(), this.#options.indexing))
     if (this.#overlay) {
-      index.delete(this.#overlay.deleted)
-      index.add(this.#overlay.added.entries())
+      index.segments.delete([...this.#overlay.deleted])
+      index.segments.add(this.#overlay.added.segments.entries())
     }
     this.#index = index
     return index

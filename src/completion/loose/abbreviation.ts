@@ -1,0 +1,85 @@
+// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+import { type KeyView, MAX_LENGTH, type Placement } from './key-view.ts'
+
+// What each gap between two typed letters costs.
+const TO_NEXT_WORD = 1
+const WITHIN_WORD = 1.5
+const INTO_OTHER_WORD = 4
+const FOR_SKIPPED_WORD = 0.7
+const FOR_SKIPPED_CONSONANT = 0.4
+
+/** A term has up to 30 characters, of up to two code units each. */
+const MAX_UNITS = 60
+const NEVER = 1e9
+
+/** By letter and position: the least cost of the term so far with that letter there, and where the one before is. */
+const costs = new Float32Array(MAX_UNITS * MAX_LENGTH)
+const previous = new Int16Array(MAX_UNITS * MAX_LENGTH)
+
+export function isVowel(code: number): boolean {
+  return code === 97 || code === 101 || code === 105 || code === 111 || code === 117 || code === 121
+}
+
+/** The cheapest way to find a term's letters in order in the key, if they are there. */
+export function placeAbbreviated(key: KeyView, term: string): Placement | undefined {
+  const { codes, taken, length } = key
+  for (let at = 0; at < length; at++) {
+    costs[at] = codes[at] === term.charCodeAt(0) ? key.costToBeginAt(at) + taken[at]! : NEVER
+  }
+  for (let index = 1; index < term.length; index++) {
+    if (!placeLetter(key, term.charCodeAt(index), index * MAX_LENGTH)) return undefined
+  }
+
+  const lastRow = (term.length - 1) * MAX_LENGTH
+  let cost = NEVER
+  let last = -1
+  for (let at = 0; at < length; at++) {
+    if (costs[lastRow + at]! >= cost) continue
+    const ended = costs[lastRow + at]! + key.costToEndAt(at + 1)
+    if (ended >= cost) continue
+    cost = ended
+    last = at
+  }
+  if (last < 0) return undefined
+  const positions = [last]
+  for (let row = lastRow; row > 0; row -= MAX_LENGTH) positions.push(previous[row + positions.at(-1)!]!)
+  return { cost, positions: positions.reverse() }
+}
+
+/** Fills in one letter's row from the row above, and tells whether the letter has any place. */
+function placeLetter({ codes, startsWord, taken, length }: KeyView, code: number, row: number): boolean {
+  const above = row - MAX_LENGTH
+  // The cheapest place so far for the letter before: in the present word, and in an earlier one.
+  let inWord = NEVER
+  let inWordAt = 0
+  let earlier = NEVER
+  let earlierAt = 0
+  let isPlaced = false
+  costs[row] = NEVER
+  for (let at = 1; at < length; at++) {
+    const adjacent = costs[above + at - 1]!
+    if (inWord < NEVER && !isVowel(codes[at - 1]!)) inWord += FOR_SKIPPED_CONSONANT
+    if (adjacent <= inWord) {
+      inWord = adjacent
+      inWordAt = at - 1
+    }
+    if (startsWord[at]) {
+      earlier += FOR_SKIPPED_WORD
+      if (inWord < NEVER && costs[above + inWordAt]! <= earlier) {
+        earlier = costs[above + inWordAt]!
+        earlierAt = inWordAt
+      }
+      inWord = NEVER
+    }
+    costs[row + at] = NEVER
+    if (codes[at] !== code) continue
+
+    const fromEarlier = earlier + (startsWord[at] ? TO_NEXT_WORD : INTO_OTHER_WORD)
+    const cost = Math.min(adjacent, inWord + WITHIN_WORD, fromEarlier)
+    if (cost >= NEVER) continue
+    costs[row + at] = cost + taken[at]!
+    previous[row + at] = cost === adjacent ? at - 1 : cost === fromEarlier ? earlierAt : inWordAt
+    isPlaced = true
+  }
+  return isPlaced
+}

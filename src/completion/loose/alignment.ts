@@ -1,0 +1,61 @@
+// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+// Lays typed text over a key in the way that a person most likely meant it, and says how unlikely that still is.
+import type { Worded } from '../words.ts'
+import { placeAbbreviated } from './abbreviation.ts'
+import { KeyView, type Placement } from './key-view.ts'
+import { placeMistyped } from './misspelling.ts'
+import type { Term } from './term.ts'
+
+/** For each typed word that stands in the key before the one typed ahead of it. */
+const OUT_OF_ORDER = 0.5
+/** For a term that has no place at all. */
+const UNPLACED = 50
+
+/** Every alignment is synchronous, so they all share this. */
+const view = new KeyView()
+
+export class Alignment {
+  readonly #needle: string
+  readonly #terms: readonly Term[]
+  /** A long term has fewer places to go, so it chooses first. */
+  readonly #longestFirst: readonly number[]
+
+  constructor(needle: string, terms: readonly Term[]) {
+    this.#needle = needle
+    this.#terms = terms
+    this.#longestFirst = [...terms.keys()].sort((one, other) => terms[other]!.codes.length - terms[one]!.codes.length)
+  }
+
+  /** The best placement of the whole text. Its positions count from `from`. */
+  place(worded: Worded, from: number, to: number, withTypos: boolean): Placement {
+    view.load(worded, from, to)
+    // A typo may have moved, added or dropped a space, which only the text as a whole shows.
+    const whole = withTypos && this.#terms.length > 1 ? placeMistyped(view, this.#needle) : undefined
+    if (whole) {
+      view.cover(whole.positions)
+      whole.cost += view.costOfRest()
+      view.uncover()
+    }
+    const apart = this.#placeTerms(withTypos)
+    return whole && whole.cost < apart.cost ? whole : apart
+  }
+
+  #placeTerms(withTypos: boolean): Placement {
+    const starts: number[] = []
+    const positions: number[] = []
+    let cost = 0
+    for (const index of this.#longestFirst) {
+      const { text } = this.#terms[index]!
+      const abbreviated = placeAbbreviated(view, text)
+      const mistyped = withTypos ? placeMistyped(view, text) : undefined
+      const best = mistyped && !(abbreviated && abbreviated.cost < mistyped.cost) ? mistyped : abbreviated
+      cost += best?.cost ?? UNPLACED
+      starts[index] = best?.positions[0] ?? 0
+      if (!best) continue
+      view.cover(best.positions)
+      positions.push(...best.positions)
+    }
+    for (let index = 1; index < starts.length; index++) if (starts[index]! < starts[index - 1]!) cost += OUT_OF_ORDER
+    return { cost: cost + view.costOfRest(), positions }
+  }
+}

@@ -1,0 +1,111 @@
+// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+import { hasBit } from '../bits.ts'
+import { isDigit, isSeparator, type Worded } from '../words.ts'
+
+/** A term's characters are the bits of one small integer. A longer word is cut into several terms. */
+const MAX_LETTERS = 30
+
+/** The words of folded text. */
+export function termsOf(needle: string): Term[] {
+  const words: number[][] = [[]]
+  for (const character of needle) {
+    const code = character.codePointAt(0)!
+    if (isSeparator(code) || words.at(-1)!.length === MAX_LETTERS) words.push([])
+    if (!isSeparator(code)) words.at(-1)!.push(code)
+  }
+  return words.filter((codes) => codes.length > 0).map((codes) => new Term(codes))
+}
+
+/**
+ * One typed word, and the ways in which a key can hold it. Each test reads the key once and follows every possible
+ * match at the same time: bit `n` of a state is set while the term's first `n + 1` characters have been matched.
+ */
+export class Term {
+  /** Its code points. */
+  readonly codes: readonly number[]
+  readonly text: string
+  readonly hasDigit: boolean
+  /** By character: where the term has it. */
+  readonly #asciiMasks = new Int32Array(128)
+  readonly #otherMasks = new Map<number, number>()
+  readonly #lastBit: number
+  /** The digits that follow a digit. A number is never abbreviated. */
+  readonly #insideNumber: number
+
+  constructor(codes: readonly number[]) {
+    this.codes = codes
+    this.text = String.fromCodePoint(...codes)
+    this.#lastBit = 1 << (codes.length - 1)
+    let digits = 0
+    for (const [index, code] of codes.entries()) {
+      if (code < 128) this.#asciiMasks[code]! |= 1 << index
+      else this.#otherMasks.set(code, this.#maskOf(code) | (1 << index))
+      if (isDigit(code)) digits |= 1 << index
+    }
+    this.hasDigit = digits !== 0
+    this.#insideNumber = digits & (digits << 1)
+  }
+
+  /**
+   * Whether the key has the term's letters in order, the first at the start of a word. After a gap they go on at the
+   * start of a word too, unless they may be `scattered`.
+   */
+  abbreviates({ text, wordStarts }: Worded, from: number, to: number, scattered: boolean): boolean {
+    const mayFollowGap = ~this.#insideNumber
+    let justMatched = 0
+    let everMatched = 0
+    for (let at = from; at < to; at++) {
+      const code = text.codePointAt(at)!
+      const afterGap = (everMatched << 1) & mayFollowGap
+      const entered = hasBit(wordStarts, at) ? afterGap | 1 : scattered ? afterGap : 0
+      justMatched = ((justMatched << 1) | entered) & this.#maskOf(code)
+      if (justMatched & this.#lastBit) return true
+      everMatched |= justMatched
+      if (code > 0xffff) at++
+    }
+    return false
+  }
+
+  /**
+   * The fewest typos with which the term stands somewhere in the key, or 3 for more than two. A typo is a character
+   * added, dropped, changed, or swapped with its neighbour. This is the bitap algorithm.
+   */
+  typosIn(text: string, from: number, to: number): number {
+    // The states with no typo, up to one and up to two; and what the first two were a character earlier.
+    let none = 0
+    let one = 0b1
+    let two = 0b11
+    let noneBefore = 0
+    let oneBefore = 0
+    let maskBefore = 0
+    let everOne = one
+    let everTwo = two
+    for (let at = from; at < to; at++) {
+      const code = text.codePointAt(at)!
+      const mask = this.#maskOf(code)
+      const swapped = (mask << 1) & maskBefore
+      const nextNone = ((none << 1) | 1) & mask
+      if (nextNone & this.#lastBit) return 0
+      const nextOne = ((one << 1) & mask) | afterTypo(none, nextNone, noneBefore, swapped)
+      two = ((two << 1) & mask) | afterTypo(one, nextOne, oneBefore, swapped)
+      noneBefore = none
+      oneBefore = one
+      maskBefore = mask
+      none = nextNone
+      one = nextOne
+      everOne |= one
+      everTwo |= two
+      if (code > 0xffff) at++
+    }
+    return everOne & this.#lastBit ? 1 : everTwo & this.#lastBit ? 2 : 3
+  }
+
+  #maskOf(code: number): number {
+    return code < 128 ? this.#asciiMasks[code]! : (this.#otherMasks.get(code) ?? 0)
+  }
+}
+
+/** What one more typo reaches: a character of the key dropped or changed, one added to it, or two swapped. */
+function afterTypo(state: number, next: number, before: number, swapped: number): number {
+  return state | ((state | next) << 1) | 1 | (((before << 2) | 0b10) & swapped)
+}
