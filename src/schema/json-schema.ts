@@ -6,6 +6,13 @@ export type JsonSchema = Record<string, unknown>
 /** The way from a value's root to one of its parts. */
 export type Path = readonly (string | number)[]
 
+/** A note on a library's schema: the author's own function sees the value first, and may expect something else. */
+export const PREPROCESSED = 'x-preprocessed'
+/** A note on a library's schema: this integer is a `bigint`, however small. */
+export const BIGINT = 'x-bigint'
+/** The keywords that Pipit adds for its own use, and does not list. */
+export const NOTES = [PREPROCESSED, BIGINT]
+
 const HOLDS_NAMED = new Set([
   'properties',
   'patternProperties',
@@ -19,6 +26,8 @@ const HOLDS_SCHEMAS = new Set(
    propertyNames allOf anyOf oneOf not if then else`.split(/\s+/),
 )
 
+const ANYTHING: JsonSchema = {}
+
 /** A keyword's list, or none. */
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : []
@@ -29,26 +38,44 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : []
 }
 
-/** Calls `visit` with each direct subschema of `node`, the path of the field that it describes, and where it is held. */
-export function eachChild(
-  node: JsonSchema,
-  path: Path,
-  visit: (child: JsonSchema, path: Path, holder: JsonSchema, key: string) => void,
-): void {
+/** Calls `visit` with each direct subschema of `node`, and the path of the field that it describes. */
+export function eachChild(node: JsonSchema, path: Path, visit: (child: JsonSchema, path: Path) => void): void {
   for (const keyword in node) {
     const value = node[keyword]
     if (typeof value !== 'object' || value === null) continue
     const isNamed = HOLDS_NAMED.has(keyword)
     if (!isNamed && !HOLDS_SCHEMAS.has(keyword)) continue
     if (!isNamed && isObject(value)) {
-      visit(value, path, node, keyword)
+      visit(value, path)
       continue
     }
     for (const name of Object.keys(value)) {
       const child = (value as JsonSchema)[name]
-      if (isObject(child)) visit(child, keyword === 'properties' ? [...path, name] : path, value as JsonSchema, name)
+      if (isObject(child)) visit(child, keyword === 'properties' ? [...path, name] : path)
     }
   }
+}
+
+/** `node` with `change` applied to each direct subschema. It is copied if one changes, and is otherwise given back. */
+export function mapChildren(node: JsonSchema, change: (child: JsonSchema) => JsonSchema): JsonSchema {
+  const changeOne = (child: unknown): unknown => (isObject(child) ? change(child) : child)
+  return mapMembers(node, (value, keyword) => {
+    if (typeof value !== 'object' || value === null) return value
+    if (HOLDS_NAMED.has(keyword)) return mapMembers(value, changeOne)
+    if (!HOLDS_SCHEMAS.has(keyword)) return value
+    return Array.isArray(value) ? mapMembers(value, changeOne) : changeOne(value)
+  })
+}
+
+function mapMembers<Holder extends object>(holder: Holder, change: (member: unknown, key: string) => unknown): Holder {
+  let copy: Holder | undefined
+  for (const key in holder) {
+    const changed = change(holder[key], key)
+    if (changed === holder[key]) continue
+    copy ??= (Array.isArray(holder) ? [...holder] : { ...holder }) as Holder
+    copy[key] = changed as Holder[typeof key]
+  }
+  return copy ?? holder
 }
 
 /** Visits `node` and then every schema below it, each with the path of the field that it describes. */
@@ -107,36 +134,65 @@ export function facetsOf(node: unknown, root: JsonSchema): JsonSchema[] {
 /** The schemas that describe the part of a value at `path`. */
 export function schemasAt(root: JsonSchema, path: Path): unknown[] {
   let nodes: unknown[] = [root]
-  for (const key of path)
-    nodes = nodes.flatMap((node) => facetsOf(node, root)).flatMap((facet) => partSchemas(facet, key))
+  for (const key of path) {
+    // The branches of a recursive union lead to the same schemas, which would multiply at each level.
+    const facets = new Set(nodes.flatMap((node) => facetsOf(node, root)))
+    nodes = [...facets].flatMap((facet) => partSchemas(facet, key))
+  }
   return nodes
 }
 
-/** What `node` itself says of one field or item of its value. */
+/**
+ * The schemas that `node` itself may apply to one field or item of its value. No pattern is run on a caller's key here, so
+ * an undeclared field may have the schema of any pattern, or of none.
+ */
 export function partSchemas(node: JsonSchema, key: string | number): JsonSchema[] {
   const { properties, patternProperties, additionalProperties, prefixItems, items, additionalItems } = node
-  const patterned = entriesOf(patternProperties).filter(([pattern]) => new RegExp(pattern, 'u').test(String(key)))
-  const own = [valueAt(properties, [key]) ?? valueAt(prefixItems, [key]), ...patterned.map(([, schema]) => schema)]
-  if (own.some((schema) => schema !== undefined)) return own.filter(isObject)
-  return [Array.isArray(items) ? (valueAt(items, [key]) ?? additionalItems) : (items ?? additionalProperties)].filter(
-    isObject,
-  )
+  if (typeof key === 'number') {
+    const [leading, rest] = Array.isArray(items) ? [items, additionalItems] : [prefixItems, items]
+    return [valueAt(leading, [key]) ?? rest].filter(isObject)
+  }
+  const declared = valueAt(properties, [key])
+  if (declared !== undefined) return [declared].filter(isObject)
+  const patterned = entriesOf(patternProperties).map(([, schema]) => schema)
+  return [...patterned, additionalProperties ?? (patterned.length > 0 && ANYTHING)].filter(isObject)
+}
+
+/** The name that JSON Schema has for the type of a value, with `number` for integers too. */
+export function jsonTypeOf(value: unknown): string {
+  if (typeof value !== 'object') return typeof value === 'bigint' ? 'number' : typeof value
+  return value === null ? 'null' : Array.isArray(value) ? 'array' : 'object'
 }
 
 /** Whether `node` has room for `value`, going by its type and its listed values alone. */
-export function admits(node: unknown, value: unknown, root: JsonSchema, above: unknown[] = []): boolean {
-  if (!isObject(node)) return node !== false
-  if (above.includes(node)) return false
-  const fits = (child: unknown): boolean => admits(child, value, root, [...above, node])
-  const type = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
-  const listed = 'const' in node ? [node.const] : node.enum
-  return (
-    (node.type === undefined || [node.type].flat().some((name) => (name === 'integer' ? 'number' : name) === type)) &&
-    (!Array.isArray(listed) || type === 'object' || type === 'array' || listed.includes(value)) &&
-    fits(resolveRef(node.$ref, root)) &&
-    listOf(node.allOf).every(fits) &&
-    [node.anyOf, node.oneOf].every((branches) => !Array.isArray(branches) || branches.some(fits))
-  )
+export function admits(node: unknown, value: unknown, root: JsonSchema): boolean {
+  const type = jsonTypeOf(value)
+  const verdicts = new Map<JsonSchema, boolean>()
+
+  function fits(schema: unknown): boolean {
+    if (!isObject(schema)) return schema !== false
+    if (value === null && schema.nullable === true) return true
+    const known = verdicts.get(schema)
+    if (known !== undefined) return known
+    // A schema that leads back to itself has no room by that way.
+    verdicts.set(schema, false)
+    const listed = 'const' in schema ? [schema.const] : schema.enum
+    const verdict =
+      (schema.type === undefined ||
+        [schema.type].flat().some((name) => (name === 'integer' ? 'number' : name) === type)) &&
+      (!Array.isArray(listed) || type === 'object' || type === 'array' || listed.includes(value)) &&
+      fits(resolveRef(schema.$ref, root)) &&
+      listOf(schema.allOf).every(fits) &&
+      [schema.anyOf, schema.oneOf].every((branches) => !Array.isArray(branches) || branches.some(fits))
+    verdicts.set(schema, verdict)
+    return verdict
+  }
+  return fits(node)
+}
+
+/** Whether `node` has room for some string. */
+export function takesText(node: unknown, root: JsonSchema): boolean {
+  return admits(node, '', root) || listedValues(node, root).some((listed) => typeof listed === 'string')
 }
 
 /** The single values that `node` lists: its enum, its literals, and `true` and `false` for a boolean. */

@@ -1,3 +1,4 @@
+import { writeJson } from '../protocol/json.ts'
 import { isObject } from '../protocol/messages.ts'
 import { entriesOf, facetsOf, type JsonSchema, listOf, resolveRef } from './json-schema.ts'
 
@@ -61,7 +62,7 @@ function either(branches: ObjectSchema[]): ObjectSchema {
 function mergeFields(parts: ObjectSchema[], combine: (variants: unknown[]) => JsonSchema): Record<string, unknown> {
   const fields = new Map<string, Map<string, unknown>>()
   for (const [name, field] of parts.flatMap((part) => entriesOf(part.properties))) {
-    fields.set(name, (fields.get(name) ?? new Map()).set(JSON.stringify(field), field))
+    fields.set(name, (fields.get(name) ?? new Map()).set(writeJson(field), field))
   }
   return Object.fromEntries(
     [...fields].map(([name, byText]) => [

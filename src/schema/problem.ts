@@ -1,8 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { writeJson } from '../protocol/json.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import { admits, type JsonSchema, listedValues, type Path, pathText, schemasAt, valueAt } from './json-schema.ts'
 
 export type Issue = StandardSchemaV1.Issue
 export type Verdict = StandardSchemaV1.Result<unknown>
+export type Validate = (value: unknown) => Awaitable<Verdict>
 
 /** How many issues one message spells out. */
 export const MOST_ISSUES = 10
@@ -82,7 +85,7 @@ function distance(typed: string, option: string): number {
 }
 
 function quote(value: unknown): string {
-  return JSON.stringify(typeof value === 'string' ? clip(value, 80) : value)
+  return writeJson(typeof value === 'string' ? clip(value, 80) : value)
 }
 
 function clip(text: string, length: number): string {

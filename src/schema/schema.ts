@@ -1,16 +1,19 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject } from '../protocol/messages.ts'
 import { type Awaitable, andThen } from '../runtime/awaitable.ts'
-import type { Side } from './converters.ts'
+import { fit, survey } from './arguments/fit.ts'
+import { type Place, rootPlace } from './arguments/place.ts'
+import { failedTextParser, textParser } from './arguments/text.ts'
 import { formOf } from './form.ts'
-import { generate } from './generated.ts'
+import { referencesOf } from './json/references.ts'
+import { ADVISORY, asCarried, plainValidator } from './json/validator.ts'
 import { type JsonSchema, mistake } from './json-schema.ts'
-import { failedTextParser, textParser } from './lenient.ts'
+import { listingOf } from './listing.ts'
 import { type ObjectSchema, objectRoot } from './object-root.ts'
-import { checkedCopy } from './plain.ts'
-import { plainValidator } from './plain-validator.ts'
-import { type Issue, problemOf, type Verdict } from './problem.ts'
-import { screened } from './screen.ts'
+import { type Issue, problemOf, type Validate, type Verdict } from './problem.ts'
+import { type Source, sourceOf } from './source.ts'
+import type { Side } from './standard/converters.ts'
+import { MANY_VALUES } from './standard/screen.ts'
 
 export type { JsonSchema }
 
@@ -38,101 +41,129 @@ export type Validation = { value: unknown; problem?: undefined } | { problem: st
 
 /** A schema, converted once. */
 export interface Compiled {
-  /** What goes on the wire. */
+  /** What goes on the wire. It shares nothing with the author's object, and is never changed, so it may be frozen. */
   json: JsonSchema
   validate(value: unknown): Awaitable<Validation>
 }
 
-interface Source {
-  json: JsonSchema
-  isPlain: boolean
-  preprocessed?: Set<unknown>
-  check(value: unknown): Awaitable<Verdict>
+function noFields(): Compiled {
+  return { json: { type: 'object', properties: {} }, validate: () => ({ value: {} }) }
 }
-
-const ADD_CONVERTER: Record<string, string> = {
-  valibot: 'Wrap it in toStandardJsonSchema() from @valibot/to-json-schema.',
-  zod: "Use zod 4.2 or later, and wrap a schema of zod/mini in z.toJSONSchema(schema, { io: 'input' }).",
-}
-
-const NO_FIELDS: Compiled = { json: { type: 'object', properties: {} }, validate: () => ({ value: {} }) }
 
 /** Compiles the arguments of a tool or prompt. `item` names it in errors, as in `tool "add"`. */
 export function compileInput(schema: Schema | undefined, item: string): Compiled {
-  if (schema === undefined) return NO_FIELDS
+  if (schema === undefined) return noFields()
   const where = `the input of ${item}`
-  const { json: declared, isPlain, preprocessed, check } = sourceOf(schema, 'input', where)
-  const object = objectOf(declared, isPlain, where)
-  const json = isPlain ? asAuthored(declared) : object
-  let parseText: ((value: unknown) => unknown) | undefined
-  const parseFailed = failedTextParser(declared, json, isPlain)
-  const strictly = validator(check, json)
-
-  const validate = validator(check, json, (issues, value) => {
-    const parsed = parseFailed(issues, value)
-    return parsed && strictly(parsed)
-  })
+  const source = sourceOf(schema, 'input', where)
+  const object = objectOf(source, where)
+  const shape = source.isPlain ? asAuthored(source.json) : object
+  let validate: Compiled['validate'] | undefined
   return {
-    json,
+    json: listed(shape, source),
     validate(value): Awaitable<Validation> {
       // Made at the first call, which most tools of a large catalog never get.
-      parseText ??= textParser(json, preprocessed)
-      return validate(parseText(value ?? {}))
+      validate ??= argumentValidator(source, shape)
+      return validate(value ?? {})
     },
   }
 }
 
 /** Compiles a tool's structured output, which may have any root. */
 export function compileOutput(schema: Schema, item: string): Compiled {
-  const { json, check } = sourceOf(schema, 'output', `the output of ${item}`)
-  return { json, validate: validator(check, json) }
+  const source = sourceOf(schema, 'output', `the output of ${item}`)
+  return { json: listed(source.json, source), validate: validator(outputCheck(source), source.json) }
+}
+
+/**
+ * Compiles the `outputSchema` that a server has listed, for a client to check results by. The call has already run, so a
+ * result is faulted only where it plainly breaks the schema: formats are ignored, and what cannot be checked in time passes.
+ * Throws for an unknown dialect or a reference that leads nowhere.
+ */
+export function compileRemoteOutput(json: JsonSchema, item: string): Compiled {
+  const check = plainValidator(referencesOf(json, `the output of ${item}`), ADVISORY)
+  // The search for an enum's nearest values has no budget, so it gets no sight of another party's schema.
+  return { json, validate: validator(check, {}) }
 }
 
 const forms = new WeakMap<Schema, Compiled>()
 
 /** Compiles the form of a question, once for each schema object. */
 export function compileForm(schema: Schema | undefined, item: string): Compiled {
-  if (schema === undefined) return NO_FIELDS
+  if (schema === undefined) return noFields()
   const known = forms.get(schema)
   if (known) return known
   const where = `the form of ${item}`
-  const { json, isPlain, check } = sourceOf(schema, 'input', where)
-  const form = formOf(objectOf(json, isPlain, where), where)
-  const validate = validator(check, json)
+  const source = sourceOf(schema, 'input', where)
+  const form = formOf(objectOf(source, where), where)
+  const validate = validator(inputCheck(source), source.json)
   const compiled: Compiled = {
-    json: isPlain && isFlat(json) ? asAuthored(json) : form,
+    json: source.isPlain && isFlat(source.json) ? asAuthored(source.json) : form,
     validate: (value) => validate(value ?? {}),
   }
   forms.set(schema, compiled)
   return compiled
 }
 
-function sourceOf(schema: Schema, side: Side, where: string): Source {
-  const standard = (schema as Partial<LibrarySchema> | null)?.['~standard']
-  if (standard?.jsonSchema) {
-    const { json, preprocessed, check } = generate(standard, side, where)
-    return { json, preprocessed, check: side === 'input' ? screened(check, json) : check, isPlain: false }
-  }
-  if (standard) {
-    const fix =
-      ADD_CONVERTER[standard.vendor] ?? 'Use a version that implements Standard JSON Schema, or give plain JSON Schema.'
-    throw mistake(where, [], `is a ${standard.vendor} schema with no JSON Schema converter. ${fix}`)
-  }
-  if (!isObject(schema)) throw mistake(where, [], 'is not a schema. Give a Standard Schema or a JSON Schema object.')
-  const json = checkedCopy(schema, where)
-  return { json, isPlain: true, check: plainValidator(json) }
+function argumentValidator(source: Source, shape: JsonSchema): Compiled['validate'] {
+  const check = inputCheck(source)
+  const parseText = textParser(shape)
+  const parseFailed = failedTextParser(source.json, shape, source.isPlain)
+  const strictly = validator(check, shape)
+  const validate = validator(check, shape, (issues, value) => {
+    const parsed = parseFailed(issues, value)
+    return parsed && strictly(parsed)
+  })
+  return (value) => validate(parseText(value))
 }
 
-function objectOf(json: JsonSchema, isPlain: boolean, where: string): ObjectSchema {
-  const object = objectRoot(isPlain && Object.keys(json).length === 0 ? NO_FIELDS.json : json, json)
+function inputCheck({ json, isPlain, hasBigints, check, checkLarge }: Source): Validate {
+  let root: Place | undefined
+  return (value) => {
+    const { count, hasDoubts } = survey(value)
+    const chosen = count > MANY_VALUES ? checkLarge : check
+    if (!hasDoubts && !hasBigints) return chosen(value)
+    root ??= rootPlace(json, isPlain)
+    const fitted = fit(value, root, true)
+    return fitted.issues ? fitted : chosen(fitted.value)
+  }
+}
+
+/** A database's row may hold a `bigint` where a number or a string is declared, or the reverse. It gets a second try. */
+function outputCheck({ json, isPlain, check }: Source): Validate {
+  const strictly = isPlain ? asCarried(check) : check
+  let root: Place | undefined
+  return (value) =>
+    andThen(strictly(value), (verdict) => {
+      if (!verdict.issues) return verdict
+      root ??= rootPlace(json, isPlain)
+      const fitted = fit(value, root, false)
+      if (fitted.issues) return fitted
+      return fitted.value === value ? verdict : strictly(fitted.value)
+    })
+}
+
+/** A plain schema is listed as written if rewriting it would move the target of one of its references. */
+function listed(json: JsonSchema, { isPlain }: Source): JsonSchema {
+  const listing = listingOf(json)
+  try {
+    if (isPlain && listing !== json) referencesOf(listing, 'the listing')
+    return listing
+  } catch {
+    return json
+  }
+}
+
+function objectOf({ json, isPlain }: Source, where: string): ObjectSchema {
+  const object = objectRoot(isPlain && Object.keys(json).length === 0 ? { type: 'object' } : json, json)
   if (object) return object
   const example = isPlain ? '{ type: "object", properties: { value: … } }' : 'z.object({ value: … })'
   throw mistake(where, [], `must describe an object, because fields travel by name. Wrap it, as in ${example}.`)
 }
 
-/** The protocol requires `type: "object"` at the root. A schema that has it goes out as written. */
+/** The protocol requires `type: "object"` at the root, with no room for null, and OpenAI requires `properties`. */
 function asAuthored(json: JsonSchema): JsonSchema {
-  return json.type === 'object' ? json : { properties: {}, ...json, type: 'object' }
+  const { nullable, ...rest } = json
+  return { ...rest, type: 'object', properties: json.properties ?? {} }
 }
 
 function isFlat({ properties, $ref, allOf, anyOf, oneOf }: JsonSchema): boolean {
@@ -141,7 +172,7 @@ function isFlat({ properties, $ref, allOf, anyOf, oneOf }: JsonSchema): boolean 
 }
 
 function validator(
-  check: Source['check'],
+  check: Validate,
   json: JsonSchema,
   secondTry?: (issues: readonly Issue[], value: unknown) => Awaitable<Validation> | undefined,
 ): Compiled['validate'] {

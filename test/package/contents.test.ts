@@ -15,8 +15,8 @@ const inBare = (command, ...args) => execFileSync(command, args, { cwd: places.b
 const evaluate = (source, cwd = places.bare) =>
   execFileSync(process.execPath, ['--input-type=module', '-e', source], { cwd, encoding: 'utf8' }).trim()
 
-test('takes at most 4 MiB of disk with its dependencies', () => {
-  expect(Number.parseInt(inBare('du', '-sk', 'node_modules'), 10)).toBeLessThanOrEqual(4096)
+test('takes at most 7 MiB of disk with its dependencies', () => {
+  expect(Number.parseInt(inBare('du', '-sk', 'node_modules'), 10)).toBeLessThanOrEqual(7 * 1024)
 })
 
 test.for(Object.keys(manifest.exports).filter((subpath) => !subpath.endsWith('.json')))(

@@ -1,25 +1,13 @@
 // What reaches a handler, for schemas that take some care.
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
-import { Client, Registry } from 'pipit-mcp'
+import { Registry } from 'pipit-mcp'
 import * as v from 'valibot'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
+import { clientOf, object, received } from './support.ts'
 
-const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
 const same = (value) => value
-
-function clientOf(registry) {
-  const client = new Client(registry)
-  onTestFinished(() => client.close())
-  return client
-}
-
-/** What a tool with this input is given, or the text of the refusal. */
-async function received(input, args) {
-  const { content, isError } = await clientOf(new Registry('r', '1').tool('t', { input }, same)).callTool('t', args)
-  return isError ? content[0].text : JSON.parse(content[0].text)
-}
 
 describe('a part with an $id', () => {
   const address = object({ city: { type: 'string' } }, { $id: 'Address' })

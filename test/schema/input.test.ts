@@ -6,9 +6,9 @@ import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { fieldsOf } from '../../src/schema/fields.ts'
 import { compileInput, compileOutput } from '../../src/schema/schema.ts'
+import { object } from './support.ts'
 
 const input = (schema) => compileInput(schema, 'tool "t"')
-const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
 
 const ORDER = {
   zod: z.object({
@@ -157,7 +157,7 @@ describe('the listed schema', () => {
   })
 
   test("of plain JSON Schema is the author's, which is never written to", async () => {
-    const $defs = Object.freeze({ n: Object.freeze({ $anchor: 'n', type: 'array' }) })
+    const $defs = Object.freeze({ n: Object.freeze({ $anchor: 'n', type: 'array', items: {} }) })
     const $schema = 'https://json-schema.org/draft/2020-12/schema'
     const schema = Object.freeze(object({ a: { $ref: '#n' } }, { $schema, $defs, oneOf: [{ required: ['a'] }] }))
     const { json, validate } = input(schema)
@@ -202,7 +202,7 @@ describe('validation', () => {
     const ids = Array.from({ length: 100_000 }, (_, id) => ({ id, kind: 'a' }))
     expect((await validate({ ids, free: Array(5000).fill(0) })).problem).toBeUndefined()
     expect((await validate({ ids: [...ids, { kind: 'a', id: 99_999 }] })).problem).toBe('ids: must not repeat an item')
-    expect((await validate({ ids: [1, 1] })).problem).toMatch(/^ids: Duplicate/)
+    expect((await validate({ ids: [1, 1] })).problem).toBe('ids: must not repeat an item')
   })
 
   test('lets an array repeat items beside a long unique one, and behind a reference', async () => {
@@ -248,7 +248,7 @@ test.each([
     z.object({ trip: z.object({ at: z.date() }) }),
     /"trip\.at" in the input of tool "t" has no JSON form/,
   ],
-  ['an arktype bigint', type({ n: 'bigint' }), /"n" .* no JSON form \(bigint\)/],
+  ['an arktype symbol', type({ n: 'symbol' }), /"n" .* no JSON form \(symbol\)/],
   ['a valibot set', toStandardJsonSchema(v.object({ s: v.set(v.string()) })), /"s" .* no JSON form \(set\)/],
   ['a string root', z.string(), /The input of tool "t" must describe an object/],
   ['a union with a string', z.union([z.object({}), z.string()]), /must describe an object/],

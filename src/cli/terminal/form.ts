@@ -1,10 +1,12 @@
 // Asks the person for values, one field at a time.
-import { Validator } from '@cfworker/json-schema'
 import { isCancel, updateSettings } from '@clack/prompts'
 import { type CompletionRef, choices } from '../../index.ts'
 import { writeJson } from '../../protocol/json.ts'
 import type { Field } from '../../schema/fields.ts'
+import { referencesOf } from '../../schema/json/references.ts'
+import { ADVISORY, loadValidator, plainValidator } from '../../schema/json/validator.ts'
 import { type JsonSchema, listedValues, schemasAt } from '../../schema/json-schema.ts'
+import type { Verdict } from '../../schema/problem.ts'
 import { typedValue } from '../arguments.ts'
 import type { CommandContext } from '../command.ts'
 import { Failure, SIGNAL_EXITS } from '../failure.ts'
@@ -75,6 +77,8 @@ export async function askField(
   ]
   const optional = !required || node?.default !== undefined
 
+  // A prompt's check cannot wait.
+  await loadValidator()
   const text = await ask({
     label: title ?? name,
     hint: hints.filter(Boolean).join(' '),
@@ -100,7 +104,8 @@ function optionsIn(text: string, listed: string[]): string[] {
 
 function problemWith(value: unknown, node: JsonSchema = {}): string | undefined {
   try {
-    return new Validator(node, '2020-12').validate(value).errors.at(-1)?.error
+    const validate = plainValidator(referencesOf(node, 'the field'), { ...ADVISORY, checksFormats: true })
+    return (validate(value) as Verdict).issues?.[0]?.message
   } catch {
     // A schema that cannot be used apart from its root is left to the server.
     return undefined

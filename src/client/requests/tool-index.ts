@@ -63,9 +63,9 @@ export class ToolIndex {
 }
 
 async function compile(schema: Fields, name: string): Promise<Compiled> {
-  const { compileOutput } = await import('../../schema/schema.ts')
+  const { compileRemoteOutput } = await import('../../schema/schema.ts')
   try {
-    return compileOutput(schema, `tool ${quote(name)}`)
+    return compileRemoteOutput(schema, `tool ${quote(name)}`)
   } catch (cause) {
     throw new ClientError('invalid-output', `The server's schema cannot be used. ${(cause as Error).message}`, {
       cause,

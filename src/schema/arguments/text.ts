@@ -1,18 +1,20 @@
-import { parseJson } from '../protocol/json.ts'
-import { isObject } from '../protocol/messages.ts'
+import { parseJson } from '../../protocol/json.ts'
+import { isObject } from '../../protocol/messages.ts'
 import {
   admits,
+  eachSchema,
   entriesOf,
   facetsOf,
   type JsonSchema,
-  listedValues,
   type Path,
+  PREPROCESSED,
   partSchemas,
   pathText,
   schemasAt,
-} from './json-schema.ts'
-import { type ObjectSchema, objectBranches } from './object-root.ts'
-import { type Issue, pathOf } from './problem.ts'
+  takesText,
+} from '../json-schema.ts'
+import { type ObjectSchema, objectBranches } from '../object-root.ts'
+import { type Issue, pathOf } from '../problem.ts'
 
 /** Text inside a message escapes the check on the message's own nesting, so it gets one here. */
 const DEEPEST = 128
@@ -27,12 +29,13 @@ const MOST_MEMBERS = 1000
 function parseTextFields(
   value: JsonSchema,
   json: JsonSchema,
-  only?: Set<unknown>,
+  only?: Set<string>,
   refused?: Set<string>,
 ): JsonSchema | undefined {
   let copy: JsonSchema | undefined
-  for (const [name, given] of Object.entries(value)) {
-    if (only?.has(name) === false) continue
+  for (const name of only ?? Object.keys(value)) {
+    if (!Object.hasOwn(value, name)) continue
+    const given = value[name]
     const isDeclared = Object.hasOwn(Object(json.properties), name)
     let parsed = given
     if (typeof given === 'string') parsed = fitted(given, [name], json, refused)
@@ -80,9 +83,9 @@ export function failedTextParser(
     if (!isObject(value)) return undefined
     branches ??= objectBranches(declared)
     const paths = issues.map(pathOf)
-    const failed = new Set(paths.map(([name]) => name))
+    const failed = new Set(paths.map(([name]) => String(name)))
     // A library may coerce a field that passed. A union at the root fails as a whole, and names no field.
-    const only = isPlain || failed.has(undefined) ? undefined : failed
+    const only = isPlain || paths.some((path) => path.length === 0) ? undefined : failed
     // The plain validator also reports what the wrong branches found.
     const refused = isPlain && branches.length > 0 ? undefined : new Set(paths.map(pathText))
     const meant = branches.filter((branch) => mayBeFor(branch, value))
@@ -104,17 +107,23 @@ function mayBeFor(branch: ObjectSchema, value: JsonSchema): boolean {
  * Gives a function that parses text in the fields that take no string at all. It runs before validation, because such a
  * field need not fail: a fallback would replace `"5"`, and a coercion would make `"false"` true.
  */
-export function textParser(json: JsonSchema, exempt: Set<unknown> | undefined): (value: unknown) => unknown {
-  const takesText = (node: unknown): boolean =>
-    admits(node, '', json) || listedValues(node, json).some((listed) => typeof listed === 'string')
-  const textless = entriesOf(json.properties).filter(
-    ([name, node]) => !exempt?.has(name) && !exempt?.has(undefined) && !takesText(node),
+export function textParser(json: JsonSchema): (value: unknown) => unknown {
+  const isPreprocessed = (node: unknown): boolean => {
+    let isFound = false
+    if (isObject(node))
+      eachSchema(node, (part) => {
+        isFound ||= PREPROCESSED in part
+      })
+    return isFound
+  }
+  const textless = entriesOf(PREPROCESSED in json ? {} : json.properties).filter(
+    ([, node]) => !takesText(node, json) && !isPreprocessed(node),
   )
   const names = textless.map(([name]) => name)
   const lists = textless
     .filter(([, node]) => {
       const members = facetsOf(node, json).flatMap((facet) => partSchemas(facet, 0))
-      return admits(node, [], json) && members.length > 0 && !members.some(takesText)
+      return admits(node, [], json) && members.length > 0 && !members.some((member) => takesText(member, json))
     })
     .map(([name]) => name)
   const parseAll = (value: unknown): unknown =>

@@ -1,14 +1,14 @@
 // What each schema library's converter must be told, so that its JSON Schema says what its validation does.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { JsonSchema, Path } from './json-schema.ts'
-import type { Issue } from './problem.ts'
+import { BIGINT, type JsonSchema, type Path, PREPROCESSED } from '../json-schema.ts'
+import type { Issue } from '../problem.ts'
 
 export type Side = 'input' | 'output'
 
 /** Left by a converter where a type has no JSON form, so that the error can name the field. */
 export const NO_JSON_FORM = 'x-no-json-form'
-/** Left where the author's own function sees the value first, and may expect something else than is listed. */
-export const PREPROCESSED = 'x-preprocessed'
+
+const BIG_INTEGER: JsonSchema = { type: 'integer', [BIGINT]: true }
 
 /** What a converter notices on its way through a schema. */
 export interface Notes {
@@ -28,8 +28,7 @@ type Valibot = { type: string; requirement?: unknown }
 type ValibotSite = { valibotSchema: Valibot; valibotAction: Valibot; jsonSchema: JsonSchema; errors?: string[] }
 
 /** Valibot's actions whose result may have another type than their input. */
-const RETYPES =
-  /^((raw_)?transform|(find|map|reduce)_items?|(parse|stringify)_\w+|to_(bigint|boolean|date|number|string))$/
+const RETYPES = /^((raw_)?transform|(find|map|reduce)_items?|(parse|stringify)_\w+|to_(boolean|date|number|string))$/
 
 /** By vendor, the `libraryOptions` of a conversion. Refinements are passed over, since only validation can apply them. */
 export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<string, unknown>> = {
@@ -37,7 +36,9 @@ export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<str
     unrepresentable({ zodSchema }: ZodSite): JsonSchema | 'any' {
       const { type, coerce } = zodSchema._zod.def
       if (type === 'date' && coerce && side === 'input') return { type: 'string', format: 'date-time' }
-      return type === 'catch' ? 'any' : { [NO_JSON_FORM]: type }
+      if (type === 'bigint') return BIG_INTEGER
+      // Zod cannot write a default that holds a bigint. It still applies.
+      return type === 'catch' || type === 'default' || type === 'prefault' ? 'any' : { [NO_JSON_FORM]: type }
     },
     override({ zodSchema, jsonSchema, path }: ZodSite): void {
       if (path.length === 0) notes.roots.push(zodSchema)
@@ -53,16 +54,19 @@ export const CONVERTERS: Record<string, (side: Side, notes: Notes) => Record<str
     },
   }),
   arktype: () => {
-    const mark = ({ code, domain }: ArkSite): JsonSchema => ({ [NO_JSON_FORM]: domain ?? code })
+    const mark = ({ code, domain }: ArkSite): JsonSchema =>
+      domain === 'bigint' ? { ...BIG_INTEGER } : { [NO_JSON_FORM]: domain ?? code }
     return { fallback: { date: mark, domain: mark, proto: mark } }
   },
   valibot: (side) => ({
     overrideAction({ valibotAction: { type, requirement }, jsonSchema }: ValibotSite): JsonSchema {
+      if (side === 'output' && type === 'to_bigint') return { ...BIG_INTEGER }
       if (side === 'output' && RETYPES.test(type)) return { [NO_JSON_FORM]: type }
       if (type === 'regex' && needsFlags(requirement)) delete jsonSchema.pattern
       return jsonSchema
     },
     overrideSchema({ valibotSchema: { type }, jsonSchema, errors }: ValibotSite): JsonSchema | undefined {
+      if (type === 'bigint') return { ...jsonSchema, ...BIG_INTEGER }
       // It objects to a record whose keys are a list of strings, yet converts it correctly.
       return errors && (type === 'record' ? jsonSchema : { [NO_JSON_FORM]: type })
     },

@@ -1,8 +1,9 @@
-import { isObject } from '../protocol/messages.ts'
-import { eachSchema, entriesOf, type JsonSchema, resolveRef } from './json-schema.ts'
+import { readJson, writeJson } from '../../protocol/json.ts'
+import { isObject } from '../../protocol/messages.ts'
+import { eachSchema, entriesOf, type JsonSchema, resolveRef } from '../json-schema.ts'
 
 /** A copy without `$schema`, in which every `$ref` that is not recursive is inlined. */
-export function portable(raw: JsonSchema): JsonSchema {
+export function inlined(raw: JsonSchema): JsonSchema {
   const { $schema, $defs, definitions, ...json } = copyOf(raw)
   const kept = new Set<JsonSchema>()
   const inline = (node: JsonSchema): void => {
@@ -30,7 +31,7 @@ export function portable(raw: JsonSchema): JsonSchema {
 }
 
 function copyOf(schema: JsonSchema): JsonSchema {
-  return JSON.parse(JSON.stringify(schema))
+  return readJson(writeJson(schema)) as JsonSchema
 }
 
 function isRecursive(start: JsonSchema, root: JsonSchema): boolean {
