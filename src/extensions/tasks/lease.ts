@@ -52,7 +52,7 @@ export class Lease {
     const startedAt = performance.now()
     const key = keyOf(this.worker)
     try {
-      if (!(await this.#store.touch(key, this.#ms))) await this.#store.create(key, true, this.#ms)
+      if (!(await this.#store.touch(key, this.#ms))) await this.#store.create(key, true, this.#ms, { standing: 'live' })
     } catch (error) {
       // Another worker's renewal may hang for as long as this one did, before that worker can try again.
       const failedAt = performance.now()
