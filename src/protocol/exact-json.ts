@@ -50,7 +50,12 @@ function doubtsIn(value: unknown): number {
   if (typeof value !== 'object' || value === null) return 0
   let found = 0
   if (Array.isArray(value)) for (let index = 0; index < value.length; index++) found |= doubtsIn(value[index])
-  else for (const key in value) found |= doubtsIn((value as Record<string, unknown>)[key])
+  else {
+    for (const key in value) {
+      const member = (value as Record<string, unknown>)[key]
+      if (typeof member !== 'string') found |= doubtsIn(member)
+    }
+  }
   return found
 }
 

@@ -1,13 +1,15 @@
+import { caselessLength } from './normalize.ts'
 import type { Run, Step } from './steps.ts'
 import type { Variable } from './syntax.ts'
 
 export type Variables = Record<string, string | string[]>
 
 const PARENT_SEGMENT = /(?:^|[/\\])\.\.(?:$|[/\\])/
+const ABSOLUTE_PATH = /^(?:[a-z]:)?[/\\]/i
 const ESCAPE = /%[\da-f]{2}/iy
 const CONTINUATION_BYTE = /%[89ab][\da-f]/iy
 
-/** The decoded variables of `uri`, or `undefined` if it does not fit `steps`. */
+/** The decoded variables of `uri`, whose escapes are in normal form, or `undefined` if it does not fit `steps`. */
 export function match(steps: readonly Step[], uri: string): Variables | undefined {
   const texts = split(steps, uri)
   if (!texts) return undefined
@@ -27,6 +29,28 @@ export function match(steps: readonly Step[], uri: string): Variables | undefine
   return decodeAll(found)
 }
 
+/** Throws if one of the variables `names` holds an absolute path, which would escape a folder that it is resolved against. */
+export function refuseAbsolutePaths(variables: Variables, names: readonly string[]): void {
+  for (const name of names) {
+    const value = variables[name]
+    if (
+      typeof value === 'string'
+        ? ABSOLUTE_PATH.test(value)
+        : Array.isArray(value) && value.some((member) => ABSOLUTE_PATH.test(member))
+    ) {
+      throw new URIError(`The value of "${name}" is an absolute path. Name the resource without one.`)
+    }
+  }
+}
+
+/** Whether `uri` has `text` at a position. Its first `caseless()` characters may differ in case. */
+function hasText(uri: string, text: string, at: number, caseless: () => number): boolean {
+  if (uri.startsWith(text, at)) return true
+  const length = Math.min(caseless() - at, text.length)
+  if (length <= 0 || uri.slice(at, at + length).toLowerCase() !== text.slice(0, length).toLowerCase()) return false
+  return uri.startsWith(text.slice(length), at + length)
+}
+
 /**
  * The text of each run. This backtracks, but a run passes each position once: if it went on from there before,
  * that failed, and would again. So the time is linear in the URI.
@@ -34,12 +58,14 @@ export function match(steps: readonly Step[], uri: string): Variables | undefine
 function split(steps: readonly Step[], uri: string): (string | undefined)[] | undefined {
   const texts: (string | undefined)[] = []
   const passed: (Uint8Array | undefined)[] = []
+  let knownCaseless: number | undefined
+  const caseless = (): number => (knownCaseless ??= caselessLength(uri))
 
   function from(index: number, at: number): boolean {
     const step = steps[index]
     if (step === undefined) return at === uri.length
     if (step.text !== undefined) {
-      if (uri.startsWith(step.text, at)) return from(index + 1, at + step.text.length)
+      if (hasText(uri, step.text, at, caseless)) return from(index + 1, at + step.text.length)
       return step.encoded !== step.text && uri.startsWith(step.encoded, at) && from(index + 1, at + step.encoded.length)
     }
     if (step.openers === '') return through(step, index, at, at + 1)
@@ -55,21 +81,34 @@ function split(steps: readonly Step[], uri: string): (string | undefined)[] | un
     else if (seen?.[shortest]) return false
     else while (longest < uri.length && !seen?.[longest + 1] && !isAmong(uri.charCodeAt(longest), run.stops)) longest++
 
-    // A value takes all that it can, unless an optional part follows: `{name}{.ext}` leaves the extension.
+    const endsAt = (end: number): boolean => {
+      if (!isBetweenCharacters(uri, end) || !from(index + 1, end)) return false
+      texts[index] = uri.slice(start, end)
+      return true
+    }
+    // A value takes all that it can, unless an optional part follows, which would then never get anything.
     const next = steps[index + 1]
     const yields = next !== undefined && next.text === undefined && next.openers !== ''
+    // A file's extension starts at its last dot, as `{name}.{ext}` has it too.
+    for (let end = longest - 1; end >= shortest && yields && isExtension(steps, index + 1); end--) {
+      if (uri[end] === '.' && endsAt(end)) return true
+    }
     for (let tried = 0; tried <= longest - shortest; tried++) {
-      const end = yields ? shortest + tried : longest - tried
-      if (isBetweenCharacters(uri, end) && from(index + 1, end)) {
-        texts[index] = uri.slice(start, end)
-        return true
-      }
+      if (endsAt(yields ? shortest + tried : longest - tried)) return true
     }
     passed[index] = (seen ?? new Uint8Array(uri.length + 2)).fill(1, shortest, longest + 1)
     return false
   }
 
   return from(0, 0) ? texts : undefined
+}
+
+/** Whether a step is the only `{.name}` in its place, and holds a single value. */
+function isExtension(steps: readonly Step[], index: number): boolean {
+  const isDotted = (step: Step | undefined): step is Run =>
+    step !== undefined && step.text === undefined && step.openers === '.'
+  const step = steps[index]
+  return isDotted(step) && !step.variables[0]?.explode && !isDotted(steps[index - 1]) && !isDotted(steps[index + 1])
 }
 
 function isAmong(code: number, chars: string): boolean {

@@ -5,6 +5,8 @@ const PLAIN =
   /^(?!(?:https?|wss?|ftp):|file:\/\/[^/]|file:\/\/$)[a-z][a-z\d+.-]*:\/\/[a-z\d._-]*(?:\/[\w.~!$&()*+,;=:@/-]*)?$/
 const SCHEME_AND_HOST = /^([a-z][a-z\d+.-]*:)(?:(\/\/(?:[^/?#]*@)?)([^/?#]*))?/i
 const ESCAPE_OR_FORBIDDEN = /%[\dA-Fa-f]{2}|[^\w.~:/?#[\]@!$&()*+,;=%-]+/g
+const NOT_PLAIN = /[^\w.~:/?#[\]@!$&()*+,;=-]/
+const STRAY_PERCENT = /%(?![\da-f]{2})/i
 const UNRESERVED = /[\w.~-]/
 const encoder = new TextEncoder()
 
@@ -27,11 +29,20 @@ export function normalizeUri(uri: string): string {
  * escaped, in upper case. So is the apostrophe, which URL parsers escape in some places only.
  */
 export function normalizeEscapes(text: string): string {
+  if (!NOT_PLAIN.test(text)) return text
+  // After a stray percent sign, unescaping could form a new escape, which would then be decoded a second time.
+  const unescapes = !STRAY_PERCENT.test(text)
   return text.replace(ESCAPE_OR_FORBIDDEN, (found) => {
     if (found[0] !== '%') return Array.from(encoder.encode(found), escapeByte).join('')
     const char = String.fromCharCode(Number.parseInt(found.slice(1), 16))
-    return UNRESERVED.test(char) ? char : found.toUpperCase()
+    return unescapes && UNRESERVED.test(char) ? char : found.toUpperCase()
   })
+}
+
+/** How many of a URI's first characters are the same in either case: the scheme, and the host unless a user precedes it. */
+export function caselessLength(uri: string): number {
+  const [whole = '', scheme = '', user = ''] = SCHEME_AND_HOST.exec(uri) ?? []
+  return user.length > '//'.length ? scheme.length : whole.length
 }
 
 function escapeByte(byte: number): string {

@@ -1,6 +1,7 @@
-import { type Expression, encode, type Part, upperEscapes, type Variable } from './syntax.ts'
+import { normalizeEscapes, normalizeUri } from './normalize.ts'
+import { type Expression, encode, type Part, type Variable } from './syntax.ts'
 
-/** Fixed text. A URI may have it as the template spells it, or percent-encoded. */
+/** Fixed text, with its escapes in normal form. `encoded` differs only if the text has a stray percent sign. */
 export interface Literal {
   text: string
   encoded: string
@@ -11,6 +12,8 @@ export interface Run {
   text?: undefined
   variables: Variable[]
   named: boolean
+  /** Whether its value stands for a single segment of a path, or for a part of one. */
+  isSegment: boolean
   /** The characters, one of which opens the run. A run that has any may be absent; one that has none may not be empty. */
   openers: string
   /** The characters that it cannot hold. */
@@ -29,8 +32,8 @@ export function stepsOf(parts: readonly Part[]): Step[] {
   let inQuery = false
   for (const [index, part] of parts.entries()) {
     if (typeof part === 'string') {
-      const text = upperEscapes(part)
-      steps.push({ text, encoded: encode(text, true) })
+      const text = normalizeEscapes(index === 0 ? withNormalOrigin(part, parts[1]) : part)
+      steps.push({ text, encoded: normalizeEscapes(encode(text, true)) })
       inQuery ||= part.includes('?')
     } else if (part.operator.named) {
       addPairs(steps, part)
@@ -42,18 +45,27 @@ export function stepsOf(parts: readonly Part[]): Step[] {
   return steps
 }
 
+/** A URL parser rewrites the start of a web address: it drops a default port, encodes the host, and adds a missing slash. */
+function withNormalOrigin(text: string, next: Part | undefined): string {
+  const endsOrigin = typeof next === 'object' && /[?#]/.test(next.operator.first)
+  const origin = endsOrigin ? /^https?:\/\/[^/?#]+(?:\/|(?=[?#]|$))/i : /^https?:\/\/[^/?#]+(?:\/|(?=[?#]))/i
+  return text.replace(origin, (found) => normalizeUri(found))
+}
+
 /** Which of the query and the fragment `parts` open. A reserved value before them ends there. */
 function opened(parts: readonly Part[]): string {
   const text = parts.map((part) => (typeof part === 'string' ? part : part.operator.first)).join('')
   return ['?', '#'].filter((char) => text.includes(char)).join('')
 }
 
-function addValues(steps: Step[], { operator: { first, separator }, variables }: Expression, stops: string): void {
+function addValues(steps: Step[], { operator, variables }: Expression, stops: string): void {
+  const { first, separator, reserved } = operator
   const absent = steps.length + variables.length
   for (const [index, variable] of variables.entries()) {
     steps.push({
       variables: [variable],
       named: false,
+      isSegment: !reserved && stops.includes('/'),
       openers: index ? separator : first,
       stops: variable.explode ? stops.replace(separator, '') : stops,
       separator,
@@ -71,7 +83,15 @@ function addPairs(steps: Step[], { operator: { first, separator }, variables }: 
     return
   }
   const stops = separator === '&' ? '#' : '/?#'
-  steps.push({ variables: [...variables], named: true, openers: first, stops, separator, absent: steps.length + 1 })
+  steps.push({
+    variables: [...variables],
+    named: true,
+    isSegment: false,
+    openers: first,
+    stops,
+    separator,
+    absent: steps.length + 1,
+  })
 }
 
 /** Whether a run can reach past a slash. */

@@ -1,3 +1,5 @@
+import { normalizeEscapes } from './normalize.ts'
+
 /** How an expression's operator joins and escapes its values (RFC 6570, appendix A). */
 export interface Operator {
   first: string
@@ -47,7 +49,7 @@ export function partsOf(template: string): Part[] {
     const [, name = '', explode, length] = VARIABLE.exec(text) ?? refuse(`has the bad variable "${text}". ${fix}`)
     return {
       name,
-      key: upperEscapes(name),
+      key: normalizeEscapes(name),
       explode: explode !== undefined,
       length: length ? Number(length) : undefined,
     }
@@ -72,9 +74,4 @@ export function partsOf(template: string): Part[] {
 export function encode(text: string, reserved: boolean): string {
   if (reserved) return encodeURI(text).replace(/%5B|%5D|%25(?=[\da-f]{2})/gi, decodeURIComponent)
   return encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`)
-}
-
-/** The case of an escape's digits means nothing (RFC 3986, section 2.1), so texts are compared in this form. */
-export function upperEscapes(text: string): string {
-  return text.includes('%') ? text.replace(/%(?:[a-f][\da-fA-F]|[\dA-F][a-f])/g, (found) => found.toUpperCase()) : text
 }

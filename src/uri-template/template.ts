@@ -1,7 +1,8 @@
 import { expand, type TemplateValue } from './expand.ts'
-import { match, type Variables } from './match.ts'
+import { match, refuseAbsolutePaths, type Variables } from './match.ts'
+import { normalizeEscapes } from './normalize.ts'
 import { type Step, stepsOf } from './steps.ts'
-import { partsOf, upperEscapes } from './syntax.ts'
+import { partsOf } from './syntax.ts'
 
 export type { TemplateValue, Variables }
 
@@ -15,23 +16,33 @@ export interface UriTemplate {
   expand(values: Readonly<Record<string, TemplateValue>>): string
   /**
    * The variables of `uri`, decoded once, or `undefined` if it has another shape. Takes linear time.
-   * Throws a `URIError` if the shape fits but a value has a bad escape or a `..` segment.
+   * Throws a `URIError` if the shape fits but a value has a bad escape, a `..` segment, or an absolute path in place of
+   * one segment.
    */
   match(uri: string): Variables | undefined
 }
 
-/** Parses a template, and throws if it is not RFC 6570. */
-export function parseTemplate(text: string): UriTemplate {
+/**
+ * Parses a template, and throws if it is not RFC 6570. The variables in `validated` have a schema of their own, which
+ * decides whether they may hold an absolute path.
+ */
+export function parseTemplate(text: string, validated: readonly string[] = []): UriTemplate {
   const parts = partsOf(text)
   const steps = stepsOf(parts)
   const names = parts.flatMap((part) => (typeof part === 'string' ? [] : part.variables.map(({ name }) => name)))
-  const hasEscapes = text.includes('%') || steps.some((step) => step.text !== undefined && step.text !== step.encoded)
+  const segments = steps
+    .flatMap((step) => (step.text === undefined && step.isSegment ? step.variables.map(({ name }) => name) : []))
+    .filter((name) => !validated.includes(name))
   return {
     text,
     variables: [...new Set(names)],
     steps,
     expand: (values) => expand(parts, values),
-    match: (uri) => match(steps, hasEscapes ? upperEscapes(uri) : uri),
+    match(uri): Variables | undefined {
+      const variables = match(steps, normalizeEscapes(uri))
+      if (variables) refuseAbsolutePaths(variables, segments)
+      return variables
+    },
   }
 }
 

@@ -30,7 +30,7 @@ describe.skipIf(!hasSharedData)('the public RFC 6570 cases', () => {
   test('match back, for variables that hold what a match can give', () => {
     let checked = 0
     for (const { text, uris, variables } of casesOf('spec-examples', 'extended-tests')) {
-      const template = parseTemplate(text)
+      const template = parseTemplate(text, ['path'])
       const isRecoverable = (name) => {
         const value = variables[name]
         if (text.includes(`${name}*`)) return Array.isArray(value) && value.length > 0
@@ -68,7 +68,9 @@ test.each([
   ['s://café/{x}', 's://café/1', { x: '1' }],
   ['f://{name}.{ext}', 'f://a.tar.gz', { name: 'a.tar', ext: 'gz' }],
   ['f://{name}{.ext}', 'f://a.md', { name: 'a', ext: 'md' }],
-  ['f://{name}{.ext}', 'f://a.tar.gz', { name: 'a', ext: 'tar.gz' }],
+  ['f://{name}{.ext}', 'f://a.tar.gz', { name: 'a.tar', ext: 'gz' }],
+  ['f://{name}{.ext*}', 'f://a.tar.gz', { name: 'a', ext: ['tar', 'gz'] }],
+  ['f://{+path}{.ext}', 'f://v1.2/a.b.md', { path: 'v1.2/a.b', ext: 'md' }],
   ['f://{name}{.ext}', 'f://a', { name: 'a' }],
   ['f://{a}20{b}', 'f://x20y%20z', { a: 'x', b: 'y z' }],
   ['/u{/id*}', '/u/a/b', { id: ['a', 'b'] }],
@@ -127,7 +129,7 @@ test('any text comes back as it went in', () => {
   })
   const value = text.filter((one) => one !== '' && !one.includes('..'))
   const list = fc.array(value, { minLength: 1 })
-  const template = parseTemplate('x://{a}/y/{b,c}{/d*}{;e}{?f,g*}')
+  const template = parseTemplate('x://{a}/y/{b,c}{/d*}{;e}{?f,g*}', ['a', 'b', 'c', 'd'])
   fc.assert(
     fc.property(fc.record({ a: value, b: value, c: value, d: list, e: value, f: value, g: list }), (values) => {
       expect(template.match(template.expand(values))).toEqual({ ...values })

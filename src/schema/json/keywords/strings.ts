@@ -3,15 +3,20 @@ import { fault, type Keyword, type Run, rule, sizeRule } from '../check.ts'
 import { compilePattern } from '../pattern/pattern.ts'
 
 const CHARACTERS_PER_STEP = 4
-const LONGEST_REGEX = 10_000
 const WEB_URL = /^(?:https?|ftp):\/\/[^\s/?#]{1,2000}(?:[/?#]\S*)?$/i
 
-/** The library's formats, but for two whose time it does not bound. */
+/** The library's formats, with limits on those whose time is not linear in the text. */
 const FORMATS = new Map<unknown, (text: string) => boolean>([
   ...Object.entries(LIBRARY_FORMATS),
   ['url', (text) => WEB_URL.test(text) && URL.canParse(text)],
-  ['regex', (text) => text.length <= LONGEST_REGEX && LIBRARY_FORMATS.regex?.(text) === true],
+  limited('regex', 10_000),
+  limited('idn-hostname', 1000),
+  limited('idn-email', 1000),
 ])
+
+function limited(name: string, longest: number): [string, (text: string) => boolean] {
+  return [name, (text) => text.length <= longest && LIBRARY_FORMATS[name]?.(text) === true]
+}
 
 function lengthOf(text: string, { budget }: Run): number {
   budget.spend(text.length / CHARACTERS_PER_STEP)
