@@ -51,6 +51,13 @@ describe('against our server', () => {
     },
   )
 
+  test('a large integer keeps its digits, in every form of argument and in the result', async () => {
+    const id = '812345678901234567'
+    for (const argument of [`id=${id}`, `id=+0${id}.0`, `id:=${id}`, `{"id": ${id}}`]) {
+      expect(await printed('call', url, 'row', argument, '--json')).toContain(`"id": ${id}\n`)
+    }
+  })
+
   test('call follows a task to its result', async () => {
     for (const target of [url, 'shop.js']) expect(await printed('call', target, 'bake')).toBe('baked\n')
   })

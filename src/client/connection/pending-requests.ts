@@ -63,7 +63,7 @@ export class PendingRequests extends InFlight<unknown, PendingRequest> {
     else if (!this.#blamed.has(only)) {
       this.#blamed.add(only)
       const timer = setTimeout(() => only.fail(error), BLAME_MS)
-      only.operation.signal.addEventListener('abort', () => clearTimeout(timer))
+      only.operation.onEnd(() => clearTimeout(timer))
     }
     return true
   }

@@ -112,12 +112,12 @@ export class ServerRequests {
     }
     const release = (): void => {
       if (this.#open.get(id) === controller) this.#open.delete(id)
-      owner?.signal.removeEventListener('abort', ownerEnded)
+      unwatchOwner?.()
       for (const candidate of candidates.splice(0)) candidate.release()
     }
     const failed = (error: unknown): void => (owner?.isOver === false ? owner.fail(error) : report(settings, error))
     this.#open.set(id, controller)
-    owner?.signal.addEventListener('abort', ownerEnded)
+    const unwatchOwner = owner?.onEnd(ownerEnded)
     signal.addEventListener('abort', release)
     for (const candidate of candidates) candidate.hold()
 

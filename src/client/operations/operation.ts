@@ -63,6 +63,7 @@ export class Operation {
   #holds = 0
   /** Starts as NaN: a field that turns from a whole number into a fraction can leave Node 20 unoptimized for good. */
   #heldAt = Number.NaN
+  #endListeners: Set<() => void> | undefined
   #followers: Operation[] | undefined
 
   constructor(scheduler: Scheduler, method: string, options: OperationOptions, defaults: Timeouts) {
@@ -98,6 +99,13 @@ export class Operation {
   /** Sets what ends the step in progress, should the operation fail. */
   onFailure(interrupt: (error: unknown) => void): void {
     this.#interrupt = interrupt
+  }
+
+  /** Returns the function that removes the listener. Unlike a signal, it takes any number of them without a warning. */
+  onEnd(listener: () => void): () => void {
+    this.#endListeners ??= new Set()
+    this.#endListeners.add(listener)
+    return () => this.#endListeners?.delete(listener)
   }
 
   /** Sets what drops the HTTP request in progress. */
@@ -203,5 +211,6 @@ export class Operation {
     this.isOver = true
     this.#scheduler.forget(this)
     this.#controller?.abort(this.#error)
+    if (this.#endListeners) for (const listener of this.#endListeners) listener()
   }
 }

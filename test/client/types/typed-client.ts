@@ -96,3 +96,9 @@ await partlyKnown.callTool('add', { a: 1 })
 await partlyKnown.callTool('other', { query: 'x' })
 // @ts-expect-error: a name that is any string leaves the known ones checked
 await partlyKnown.callTool('add', { query: 'x' })
+
+await untyped.complete({ type: 'ref/tool', name: 'add' }, { name: 'a', value: '' })
+const forwarded = await untyped.forward('tools/call', { name: 'add' }, { capabilities: { roots: {} } })
+await untyped.forward('tools/call', { name: 'add', requestState: forwarded.requestState })
+// @ts-expect-error: nothing is cached when forwarding
+await untyped.forward('tools/list', {}, { cache: false })
