@@ -6,6 +6,8 @@ import { fileURLToPath } from 'node:url'
 import { PROTOCOL_VERSIONS } from 'pipit-mcp'
 import { serve } from 'pipit-mcp/node'
 import { afterAll, describe, expect, test, vi } from 'vitest'
+import { MODERN, mockServer } from '../client/mock-server.ts'
+import { REPOSITORY } from '../support/installed.ts'
 import { EVERYTHING, heard, here, PATIENCE, pipit, printed, shell, start, useInstalled } from './command.ts'
 import shop from './shop.js'
 
@@ -50,13 +52,6 @@ describe('against our server', () => {
       expect(await printed('call', target, 'add', 'a=1', 'b=2')).toBe('3\n')
     },
   )
-
-  test('a large integer keeps its digits, in every form of argument and in the result', async () => {
-    const id = '812345678901234567'
-    for (const argument of [`id=${id}`, `id=+0${id}.0`, `id:=${id}`, `{"id": ${id}}`]) {
-      expect(await printed('call', url, 'row', argument, '--json')).toContain(`"id": ${id}\n`)
-    }
-  })
 
   test('call follows a task to its result', async () => {
     for (const target of [url, 'shop.js']) expect(await printed('call', target, 'bake')).toBe('baked\n')
@@ -271,4 +266,22 @@ describe('against a server with bad manners', () => {
     await running.ended.finally(() => clearInterval(pressing))
     await vi.waitFor(() => expect(() => process.kill(Number(pid), 0)).toThrow('ESRCH'), PATIENCE)
   })
+})
+
+test('a large integer keeps its digits, in every form of argument and in the result', async () => {
+  const id = '812345678901234567'
+  const mock = await mockServer(MODERN, {
+    'tools/list': () => ({ tools: [{ name: 'row', inputSchema: { properties: { id: { type: 'integer' } } } }] }),
+    'tools/call': (call) =>
+      call.plain(200, `{"jsonrpc":"2.0","id":${call.id},"result":{"structuredContent":{"id":${id}}}}`),
+  })
+  for (const argument of [`id=${id}`, `id=+0${id}.0`, `id:=${id}`, `{"id": ${id}}`]) {
+    expect(await printed('call', mock.url, 'row', argument, '--json')).toContain(`"id": ${id}\n`)
+    expect(mock.all('tools/call').at(-1).body).toContain(`"arguments":{"id":${id}}`)
+  }
+})
+
+test('the example that npm start runs ends quietly when its reader leaves', async () => {
+  const { code, stderr } = await shell(`node '${join(REPOSITORY, 'examples/travel-desk/start.js')}' | head -1`)
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
 })

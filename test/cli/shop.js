@@ -8,7 +8,6 @@ import { z } from 'zod'
 const RUDE = 'a\x1b]0;title\x07\x9b31m\u202e\rb'
 const CITIES = { Portugal: ['Lisbon', 'Porto'], Poland: ['Warsaw', 'Poznań'] }
 const PICTURE = image(new Uint8Array([0, 27, 255]), 'image/png')
-const ROW = { type: 'object', properties: { id: { type: 'integer' } } }
 const same = (value) => value
 
 export default new Registry('shop', '1')
@@ -30,7 +29,6 @@ export default new Registry('shop', '1')
     },
     same,
   )
-  .tool('row', { input: ROW, output: ROW }, same)
   .tool('fail', {}, () => {
     throw new ToolError('Out of stock.')
   })

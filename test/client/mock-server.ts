@@ -84,7 +84,7 @@ export async function mockServer(version, handlers = {}) {
     const body = await bodyOf(request).catch(() => '')
     const exchange = exchangeOf(request, response, body ? JSON.parse(body) : {})
     const name = exchange.verb === 'POST' ? (exchange.method ?? 'response') : exchange.verb
-    seen.push(Object.assign(exchange, { name }))
+    seen.push(Object.assign(exchange, { name, body }))
     await handlers.before?.(exchange)
     if (response.headersSent) return
     const session = request.headers['mcp-session-id']
