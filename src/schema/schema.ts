@@ -116,15 +116,18 @@ function argumentValidator(source: Source, shape: JsonSchema): Compiled['validat
   return (value) => validate(parseText(value))
 }
 
-function inputCheck({ json, isPlain, hasBigints, check, checkLarge }: Source): Validate {
+function inputCheck({ json, isPlain, hasBigints, check, screenedCheck }: Source): Validate {
   let root: Place | undefined
-  return (value) => {
-    const { count, hasDoubts } = survey(value)
-    const chosen = count > MANY_VALUES ? checkLarge : check
-    if (!hasDoubts && !hasBigints) return chosen(value)
+  const fitThen = (value: unknown, next: Validate): Awaitable<Verdict> => {
     root ??= rootPlace(json, isPlain)
     const fitted = fit(value, root, true)
-    return fitted.issues ? fitted : chosen(fitted.value)
+    return fitted.issues ? fitted : next(fitted.value)
+  }
+  if (!screenedCheck) return (value) => fitThen(value, check)
+  return (value) => {
+    const { count, hasDoubts } = survey(value)
+    const chosen = count > MANY_VALUES ? screenedCheck : check
+    return hasDoubts || hasBigints ? fitThen(value, chosen) : chosen(value)
   }
 }
 

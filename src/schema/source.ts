@@ -17,8 +17,8 @@ export interface Source {
   /** Whether a small integer must become a `bigint` somewhere. */
   hasBigints: boolean
   check: Validate
-  /** As `check`, for an input with so many values that a list of all its faults could fill the heap. */
-  checkLarge: Validate
+  /** A library's `check`, for an input with so many values that a list of all its faults could fill the heap. */
+  screenedCheck?: Validate
 }
 
 const ADD_CONVERTER: Record<string, string> = {
@@ -33,7 +33,7 @@ export function sourceOf(schema: unknown, side: Side, where: string): Source {
   ]
   if (standard?.jsonSchema) {
     const { json, hasBigints, check } = generate(standard, side, where)
-    return { json, isPlain: false, hasBigints, check, checkLarge: screened(check, json, where) }
+    return { json, isPlain: false, hasBigints, check, screenedCheck: screened(check, json, where) }
   }
   if (standard) {
     const fix =
@@ -43,5 +43,5 @@ export function sourceOf(schema: unknown, side: Side, where: string): Source {
   if (!isObject(schema)) throw mistake(where, [], 'is not a schema. Give a Standard Schema or a JSON Schema object.')
   const json = checkedCopy(schema, where)
   const check = plainValidator(referencesOf(json, where), STRICT)
-  return { json, isPlain: true, hasBigints: false, check, checkLarge: check }
+  return { json, isPlain: true, hasBigints: false, check }
 }

@@ -77,7 +77,7 @@ export function fit(value: unknown, root: Place, dropsNull: boolean): Verdict {
 
   function fitParts(given: Record<string | number, unknown>, place: Place): unknown {
     let copy: typeof given | undefined
-    for (const key of Array.isArray(given) ? given.keys() : Object.keys(given)) {
+    for (const key of Array.isArray(given) ? given.keys() : place.keysOf(given)) {
       const part = place.part(key)
       const member = given[key]
       const isAbsent =

@@ -1,4 +1,5 @@
 // What a schema has room for at one place in a value, worked out once for each place.
+import { isObject } from '../../protocol/messages.ts'
 import {
   admits,
   BIGINT,
@@ -24,6 +25,8 @@ export interface Place {
   readonly takesOnlyIntegers: boolean
   /** The fields that are declared, and that may be left out. */
   readonly optional: ReadonlySet<string>
+  /** The keys of an object whose places may not be free. */
+  keysOf(object: object): readonly string[]
   /** The place of a field or an item. */
   part(key: string | number): Place
 }
@@ -59,6 +62,10 @@ export function rootPlace(root: JsonSchema, isPlain: boolean): Place {
       ...facets.flatMap(({ prefixItems, items }) => [listOf(prefixItems).length, listOf(items).length]),
     )
     const parts = new Map<string | number | undefined, Place>()
+    const declared = [...fields]
+    const describesOthers = facets.some(
+      (facet) => isObject(facet.additionalProperties) || facet.patternProperties !== undefined,
+    )
     return {
       isFree: nodes.length === 0 || facets.some((facet) => PREPROCESSED in facet),
       takesNull: takes(null),
@@ -68,6 +75,9 @@ export function rootPlace(root: JsonSchema, isPlain: boolean): Place {
       takesBigint: isPlain ? typed('integer').length > 0 : numeric.some((facet) => BIGINT in facet),
       takesOnlyIntegers: numeric.length > 0 && typed('number').length === 0,
       optional: new Set([...fields].filter(isOptional)),
+      // Listing the keys of a very large object takes as long as parsing it did.
+      keysOf: (object) =>
+        describesOthers ? Object.keys(object) : declared.filter((name) => Object.hasOwn(object, name)),
       part(key) {
         // All undeclared fields are alike, and so are all items after a tuple's own.
         const kind = typeof key === 'number' ? Math.min(key, leading) : fields.has(key) ? key : undefined

@@ -84,10 +84,13 @@ export function failedTextParser(
     branches ??= objectBranches(declared)
     const paths = issues.map(pathOf)
     const failed = new Set(paths.map(([name]) => String(name)))
+    const isWhole = paths.some((path) => path.length === 0)
     // A library may coerce a field that passed. A union at the root fails as a whole, and names no field.
-    const only = isPlain || paths.some((path) => path.length === 0) ? undefined : failed
+    const only = isPlain || isWhole ? undefined : failed
     // The plain validator also reports what the wrong branches found.
     const refused = isPlain && branches.length > 0 ? undefined : new Set(paths.map(pathText))
+    // If no field that failed can be parsed, the others need no look, however many they are.
+    if (branches.length === 0 && !isWhole && !parseTextFields(value, json, failed, refused)) return undefined
     const meant = branches.filter((branch) => mayBeFor(branch, value))
     for (const shape of meant.length > 0 ? meant : [json]) {
       const parsed = parseTextFields(value, shape, only, refused)

@@ -12,8 +12,8 @@ export type Matcher = (text: string, budget: Budget) => boolean
 const NATIVE_STEPS_PER_STEP = 64
 const NATIVE_STEPS_FOR_ANY_TEXT = 4096
 const STEPS_TO_PARSE_CHARACTER = 200
-/** Backtracking over more characters than this can overflow the engine's stack. */
-const LONGEST_NATIVE_TEXT = 1_000_000
+/** About what the automaton takes for each character, on a small pattern. */
+const AUTOMATON_STEPS_PER_CHARACTER = 4
 
 /** Gives a function that says whether `source` matches somewhere in a text. The pattern is parsed at its first use. */
 export function compilePattern(source: string): Matcher {
@@ -37,11 +37,16 @@ function matcherOf(source: string): Matcher {
     const bits = 32 - Math.clz32(text.length)
     costs[bits] ??= worstCase(tree, 2 ** bits)
     const steps = costs[bits] / NATIVE_STEPS_PER_STEP
-    const isCheap = costs[bits] <= NATIVE_STEPS_FOR_ANY_TEXT || steps <= text.length
+    const isCheap = costs[bits] <= NATIVE_STEPS_FOR_ANY_TEXT || steps <= text.length * AUTOMATON_STEPS_PER_CHARACTER
     // No automaton can follow a backreference, so such a pattern runs only if the budget covers its worst case.
-    if (hasBackreference || (isCheap && text.length <= LONGEST_NATIVE_TEXT)) {
+    if (hasBackreference || isCheap) {
       budget.spend(1 + steps)
-      return native.test(text)
+      try {
+        return native.test(text)
+      } catch (error) {
+        // On a text of megabytes the engine can run out of stack, which the automaton does not use.
+        if (hasBackreference) throw error
+      }
     }
     automaton ??= automatonOf(tree, native.unicode, budget)
     return automaton(text, budget)
