@@ -7,7 +7,7 @@ import { GivenList } from './lists/given-list.ts'
 import { KeyedLists } from './lists/keyed-lists.ts'
 import { adding, deleting, type Lists, type Report } from './lists/lists.ts'
 import { LoadedList } from './lists/loaded-list.ts'
-import { MATCH_MODES, type Match } from './match-modes.ts'
+import { checkMatchMode, type Match } from './match-modes.ts'
 
 export type { Choice, Matches, Resolution, Suggestion, TitledValue } from './entries.ts'
 export type { Match }
@@ -139,9 +139,7 @@ export function choices(
 function checkChoicesOptions(options: Partial<KeyedChoicesOptions>, hasLoader: boolean): void {
   checkOptions('choices()', options, OPTIONS)
   const { match = 'prefix', strict = false, key } = options
-  if (!MATCH_MODES.includes(match)) {
-    throw new TypeError(`choices(): "${match}" is not a match mode; use one of ${MATCH_MODES.join(', ')}.`)
-  }
+  checkMatchMode('choices()', match)
   if (typeof strict !== 'boolean') throw new TypeError(`choices(): "strict" is ${kindOf(strict)}; give true or false.`)
   for (const [name, unit] of [['ttl', 'milliseconds'] as const, ['maxBytes', 'bytes'] as const]) {
     const amount = options[name]

@@ -1,5 +1,7 @@
+export { resolveInside } from './folders/disk.ts'
+export { type FileChange, type FileListener, type FolderTree, folderTree } from './folders/folder-tree.ts'
 export { type NodeHandler, nodeHandler } from './handler.ts'
-export { paths, resolveInside } from './paths.ts'
+export { type PathsOptions, paths } from './paths.ts'
 export { type Served, type ServeOptions, serve } from './serve.ts'
 export { type ServedStdio, type ServeStdioOptions, serveStdio } from './serve-stdio.ts'
 export { type StdioOptions, stdio } from './stdio-target.ts'

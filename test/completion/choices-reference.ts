@@ -76,13 +76,13 @@ function looseStages(needle) {
   if (words.length === 0 || needle.length > 200) return []
   const typos = (key, some) => some.reduce((sum, word) => sum + fewestTypos([...key.text], [...word]), 0)
   const letters = [...words.join('').replace(/\d/g, '')].length
-  const withDigits = words.filter((word) => /\d/.test(word))
+  const mostIn = (word) => (/\d/.test(word) ? 0 : [...word].length / 3)
   return [
     (key) => words.every((word) => abbreviates(key, [...word], false)),
     (key) =>
       words.every((word) => abbreviates(key, [...word], true)) ||
       ([...words.join(' ')].length >= 4 && typos(key, words) <= 1),
-    (key) => letters >= 8 && typos(key, words) <= 2 && typos(key, withDigits) === 0,
+    (key) => letters >= 8 && typos(key, words) <= 2 && words.every((word) => typos(key, [word]) <= mostIn(word)),
   ]
 }
 

@@ -10,6 +10,7 @@ import { type Term, termsOf } from './term.ts'
 const ONE_TYPO_FROM = 4
 /** In letters. */
 const TWO_TYPOS_FROM = 8
+const LETTERS_PER_TYPO = 3
 /** Nobody abbreviates or mistypes more than this, and the cost of a loose match grows with the text. */
 const MAX_CHARACTERS = 200
 /** More than any alignment costs, so that two typos always come after one. */
@@ -61,13 +62,16 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
   }
 }
 
-/** The terms, in any order, stand in the key with so many typos between them. Two are too many for an id or a number. */
+/** The terms, in any order, stand in the key with so many typos between them. */
 function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): LooseRank {
-  const mustBeRight = (term: Term): boolean => typos === 2 && term.hasDigit
+  // With two to spend, a short word could become almost any other, and so could an id or a number.
+  const mostIn = (term: Term): number =>
+    typos === 1 ? 1 : term.hasDigit ? 0 : Math.floor(term.codes.length / LETTERS_PER_TYPO)
+  const mustBeRight = terms.filter((term) => mostIn(term) === 0)
   const pairsOf = ({ codes }: Term): number[] => codes.slice(1).map((code, index) => pairFeature(codes[index]!, code))
   return {
     sift(sieve) {
-      sieve.require(terms.filter(mustBeRight).flatMap(pairsOf).map(only))
+      sieve.require(mustBeRight.flatMap(pairsOf).map(only))
       sieve.allowTypos(terms, typos)
     },
     matches({ text }, from, to) {
@@ -75,7 +79,7 @@ function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): 
       for (const term of terms) {
         const needed = term.typosIn(text, from, to)
         spare -= needed
-        if (spare < 0 || (needed > 0 && mustBeRight(term))) return false
+        if (spare < 0 || needed > mostIn(term)) return false
       }
       return true
     },
