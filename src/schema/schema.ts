@@ -56,10 +56,11 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   const where = `the input of ${item}`
   const source = sourceOf(schema, 'input', where)
   const object = objectOf(source, where)
-  const shape = source.isPlain ? asAuthored(source.json) : object
+  // A plain schema with fields of its own keeps its root, which the protocol lets it have.
+  const shape = withObjectRoot(source.isPlain && source.json.properties ? source.json : object)
   let validate: Compiled['validate'] | undefined
   return {
-    json: listed(shape, source),
+    json: listed(shape, source) ?? withObjectRoot(source.json),
     validate(value): Awaitable<Validation> {
       // Made at the first call, which most tools of a large catalog never get.
       validate ??= argumentValidator(source, shape)
@@ -71,7 +72,7 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
 /** Compiles a tool's structured output, which may have any root. */
 export function compileOutput(schema: Schema, item: string): Compiled {
   const source = sourceOf(schema, 'output', `the output of ${item}`)
-  return { json: listed(source.json, source), validate: validator(outputCheck(source), source.json) }
+  return { json: listed(source.json, source) ?? source.json, validate: validator(outputCheck(source), source.json) }
 }
 
 /**
@@ -97,7 +98,7 @@ export function compileForm(schema: Schema | undefined, item: string): Compiled 
   const form = formOf(objectOf(source, where), where)
   const validate = validator(inputCheck(source), source.json)
   const compiled: Compiled = {
-    json: source.isPlain && isFlat(source.json) ? asAuthored(source.json) : form,
+    json: source.isPlain && isFlat(source.json) ? withObjectRoot(source.json) : form,
     validate: (value) => validate(value ?? {}),
   }
   forms.set(schema, compiled)
@@ -145,14 +146,14 @@ function outputCheck({ json, isPlain, check }: Source): Validate {
     })
 }
 
-/** A plain schema is listed as written if rewriting it would move the target of one of its references. */
-function listed(json: JsonSchema, { isPlain }: Source): JsonSchema {
-  const listing = listingOf(json)
+/** The listing for `shape`, or `undefined` if making it has moved the target of one of a plain schema's references. */
+function listed(shape: JsonSchema, { json, isPlain }: Source): JsonSchema | undefined {
+  const listing = listingOf(shape)
   try {
     if (isPlain && listing !== json) referencesOf(listing, 'the listing')
     return listing
   } catch {
-    return json
+    return undefined
   }
 }
 
@@ -164,7 +165,8 @@ function objectOf({ json, isPlain }: Source, where: string): ObjectSchema {
 }
 
 /** The protocol requires `type: "object"` at the root, with no room for null, and OpenAI requires `properties`. */
-function asAuthored(json: JsonSchema): JsonSchema {
+function withObjectRoot(json: JsonSchema): JsonSchema {
+  if (json.type === 'object' && json.properties && json.nullable === undefined) return json
   const { nullable, ...rest } = json
   return { ...rest, type: 'object', properties: json.properties ?? {} }
 }

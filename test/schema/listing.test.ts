@@ -88,3 +88,13 @@ test("a listing is no part of the author's object or of another listing, and may
   expect([plain, plain.properties, examples].some(Object.isFrozen)).toBe(false)
   expect(input(undefined).json).not.toBe(input(undefined).json)
 })
+
+test('a plain union at the root is listed as one object, and still validates as a union', async () => {
+  const $defs = { byId: object({ id: NUMBER }, { required: ['id'] }) }
+  const { json, validate } = input({
+    $defs,
+    oneOf: [{ $ref: '#/$defs/byId' }, object({ name: TEXT }, { required: ['name'] })],
+  })
+  expect([json.oneOf, json.type, json.properties]).toEqual([undefined, 'object', { id: NUMBER, name: TEXT }])
+  expect((await validate({})).problem).toBe('id: required')
+})

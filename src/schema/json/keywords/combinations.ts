@@ -11,22 +11,30 @@ import {
   fault,
   isEnough,
   type Keyword,
+  type Run,
   together,
   withPart,
 } from '../check.ts'
 import { keysOf } from './objects.ts'
 import { noneOf } from './values.ts'
 
+/** The first fault of each branch that fails. With `stopsAtMatch`, the branches after one that passes are not tried. */
+function failuresOf(branches: Check[], value: unknown, run: Run, evaluated: Evaluated, stopsAtMatch: boolean): Fault[] {
+  const failures: Fault[] = []
+  for (const branch of branches) {
+    const faults = attempt(branch, value, run, evaluated)
+    if (faults) failures.push(faults[0] as Fault)
+    else if (stopsAtMatch) break
+  }
+  return failures
+}
+
 const anyOf: Keyword = (schema, compile) => {
   if (!Array.isArray(schema.anyOf)) return undefined
   const branches = schema.anyOf.map(compile)
   return (value, run, evaluated) => {
-    const failures: Fault[] = []
-    for (const branch of branches) {
-      const faults = attempt(branch, value, run, evaluated)
-      if (faults) failures.push(faults[0] as Fault)
-      else if (!evaluated) return undefined
-    }
+    // Every branch that passes has a say in what counts as evaluated.
+    const failures = failuresOf(branches, value, run, evaluated, !evaluated)
     return failures.length < branches.length ? undefined : closest(failures)
   }
 }
@@ -35,17 +43,12 @@ const oneOf: Keyword = (schema, compile) => {
   if (!Array.isArray(schema.oneOf)) return undefined
   const branches = schema.oneOf.map(compile)
   return (value, run, evaluated) => {
-    const failures: Fault[] = []
-    for (const branch of branches) {
-      const faults = attempt(branch, value, run, evaluated)
-      if (faults) failures.push(faults[0] as Fault)
-    }
+    const failures = failuresOf(branches, value, run, evaluated, false)
     const matches = branches.length - failures.length
     if (matches === 0) return closest(failures)
     // A format may be all that tells the alternatives apart.
-    return matches === 1 || run.hasIgnoredFormat
-      ? undefined
-      : fault(`fits ${matches} alternatives, and must fit only one`)
+    if (matches === 1 || run.hasIgnoredFormat) return undefined
+    return fault(`fits ${matches} alternatives, and must fit only one`)
   }
 }
 
