@@ -57,7 +57,6 @@ describe('negotiation over HTTP', () => {
     const mock = await mockServer(MODERN, { before: ({ plain }) => isDown && plain(status) })
     const client = clientOf(mock.url)
     expect(await failure(client.initialize())).toMatchObject({ name: 'ClientError', status })
-    expect(mock.names()).toEqual(['server/discover', 'initialize'])
     isDown = false
     await client.initialize()
     expect(client.revision).toBe(MODERN)

@@ -3,7 +3,7 @@ import { ErrorCode, type ProtocolError, quote } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/json.ts'
 import { isObject, type JsonRpcMessage, type JsonRpcNotification } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import { invalidResponse } from '../errors.ts'
+import { invalidResponse, isRpcError } from '../errors.ts'
 
 /** Deeper results overflow the stack of whatever walks them next, such as `JSON.stringify`. */
 export const MAX_DEPTH = 1000
@@ -29,9 +29,10 @@ function toMessage(value: unknown, awaited: number | undefined): JsonRpcMessage 
   const { jsonrpc, method, params } = value
   const id = value.id ?? undefined
   if (!method) {
-    // Elsewhere, an object without "jsonrpc" may be a line of the server's log.
-    const isMeant = jsonrpc === '2.0' || (awaited !== undefined && ownId(id) === awaited)
-    if (!isMeant || (value.result === undefined && !value.error)) return undefined
+    const { result, error } = value
+    // An object without "jsonrpc" may be a line of the server's log, so all else about it must fit.
+    const fits = awaited !== undefined && ownId(id) === awaited && (isObject(result) || isRpcError(error))
+    if (jsonrpc === '2.0' ? result === undefined && !error : !fits) return undefined
     if (method !== undefined) delete value.method
     return value as unknown as JsonRpcMessage
   }

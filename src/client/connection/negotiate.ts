@@ -20,8 +20,8 @@ import {
 const PROBE_MS = 2000
 /** How long a program may stay silent on both before it is taken to have choked on discovery, and is started anew. */
 const RESTART_MS = 15_000
-/** How HTTP+SSE servers refuse a POST to their stream's URL. */
-const NO_POST: unknown[] = [400, 404, 405, 406, 415, 501]
+/** The statuses by which a server says that it does not serve such a request at all. */
+const NOT_SERVED: unknown[] = [400, 404, 405, 406, 415, 501]
 
 export interface Negotiation extends Step {
   readonly operations: Operations
@@ -101,10 +101,10 @@ async function openLegacy(negotiation: Negotiation): Promise<ClientConnection> {
   try {
     return await handshake(await negotiation.open(), negotiation)
   } catch (error) {
-    if (!NO_POST.includes(statusOf(error)) || isModernError(error)) throw error
+    if (!mayBeHttpSse(error) || negotiation.operation.signInFailed) throw error
     const old = await negotiation.open('sse').catch((fault) => {
       // A page or a plain refusal of GET says less about what is wrong than the refusal of `initialize` did.
-      throw statusOf(fault) === 200 || NO_POST.includes(statusOf(fault)) ? error : fault
+      throw statusOf(fault) === 200 || NOT_SERVED.includes(statusOf(fault)) ? error : fault
     })
     return handshake(old, negotiation)
   }
@@ -152,10 +152,17 @@ function mayHavePassed(failure: unknown, { settings }: Step): boolean {
   return statusOf(failure) === 401 ? settings.auth !== undefined : isTransient(failure) && !hasCode(failure, 'timeout')
 }
 
+/** An HTTP+SSE server meets a POST to its stream's URL with whatever its framework does: a refusal, a fault or a page. */
+function mayBeHttpSse(error: unknown): boolean {
+  const status = statusOf(error)
+  if (status === undefined) return hasCode(error, 'invalid-response')
+  return !isModernError(error) && !isRedirect(error) && (status === 500 || status === 501 || !isTransient(error))
+}
+
 /** Whether a server with no legacy revision could answer `initialize` so. */
 function isRefusalOfLegacy(error: unknown): boolean {
   return (
-    NO_POST.includes(statusOf(error)) ||
+    NOT_SERVED.includes(statusOf(error)) ||
     (error instanceof ServerError && error.status === undefined) ||
     hasCode(error, 'unsupported-version')
   )

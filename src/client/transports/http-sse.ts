@@ -5,6 +5,9 @@ import type { HttpEndpoint } from './http/endpoint.ts'
 import { readEvents } from './http/events.ts'
 import type { Inbox, Transport } from './transport.ts'
 
+/** How long the stream may take to name where to post. A Streamable HTTP server's stream never does. */
+const ANNOUNCE_MS = 5000
+
 /** The transport of 2024-11-05: one GET stream carries all that the server says, and names where to post. */
 export async function openHttpSse(endpoint: HttpEndpoint, inbox: Inbox, operation: Operation): Promise<Transport> {
   const headers = { ...endpoint.headers, accept: 'text/event-stream' }
@@ -32,7 +35,13 @@ export async function openHttpSse(endpoint: HttpEndpoint, inbox: Inbox, operatio
         inbox.close(error)
       }, reject)
     })
-    url = postUrl(await operation.wait(announced), endpoint)
+    const named = await operation.within(ANNOUNCE_MS, announced)
+    if (named === undefined) {
+      throw new ClientError('invalid-response', `${endpoint.name} opened a stream, but named no endpoint.`, {
+        status: 200,
+      })
+    }
+    url = postUrl(named, endpoint)
   } catch (error) {
     stream.drop()
     throw error

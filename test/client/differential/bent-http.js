@@ -1,4 +1,4 @@
-// The bent server on Streamable HTTP.
+// The bent server on Streamable HTTP, and on HTTP+SSE.
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text as bodyOf } from 'node:stream/consumers'
@@ -11,7 +11,50 @@ const ENCODERS = {
   br: () => zlib.createBrotliCompress({ flush: zlib.constants.BROTLI_OPERATION_FLUSH }),
 }
 
-export async function serveBent(habits) {
+function openBody(habits, response, type, status = habits.status) {
+  const named = { plain: type, charset: `${type};charset=UTF-8`, 'upper case': type.toUpperCase() }[habits.mediaType]
+  if (habits.encoding) response.setHeader('content-encoding', habits.encoding)
+  response.writeHead(status, { 'content-type': named }).flushHeaders()
+  const encoder = ENCODERS[habits.encoding]?.()
+  encoder?.pipe(response)
+  const stream = encoder ?? response
+  stream.write(STARTS[habits.start])
+  const write = (text) => writeFramed(habits, stream, text)
+  const field = habits.eventField && `${habits.eventField}\n`
+  return { write, event: (text) => write(`${field}data: ${text}\n\n`), end: () => stream.end() }
+}
+
+async function listening(handler) {
+  const server = createServer(handler)
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    url: new URL(`http://127.0.0.1:${server.address().port}/mcp`),
+    close() {
+      server.close()
+      server.closeAllConnections()
+    },
+  }
+}
+
+export function serveBentSse(habits) {
+  const take = bentServer(habits)
+  let stream
+  return listening(async (request, response) => {
+    const body = await bodyOf(request).catch(() => '')
+    if (request.url !== '/mcp') {
+      response.writeHead(habits.accepted).end()
+      return body && take(JSON.parse(body), stream.event)
+    }
+    if (request.method !== 'GET' && habits.postToStream !== 'opens a stream') {
+      return response.writeHead(habits.postToStream, { 'content-type': 'text/html' }).end('<p>Not here</p>')
+    }
+    const base = { path: '/', relative: '', absolute: `http://${request.headers.host}/` }[habits.endpoint]
+    stream = openBody(habits, response, 'text/event-stream', 200)
+    stream.write(`event: endpoint\ndata: ${base}messages?session=1\n\n`)
+  })
+}
+
+export function serveBent(habits) {
   const take = bentServer(habits)
   let session = { none: undefined, empty: '', fixed: 's1', renamed: 's1' }[habits.session]
   /** What waits for a GET stream, and that stream once it is open. */
@@ -19,18 +62,9 @@ export async function serveBent(habits) {
   let standing
   let resume
 
-  function open(response, type) {
-    const named = { plain: type, charset: `${type};charset=UTF-8`, 'upper case': type.toUpperCase() }[habits.mediaType]
+  const open = (response, type) => {
     if (session !== undefined) response.setHeader('mcp-session-id', session)
-    if (habits.encoding) response.setHeader('content-encoding', habits.encoding)
-    response.writeHead(habits.status, { 'content-type': named }).flushHeaders()
-    const encoder = ENCODERS[habits.encoding]?.()
-    encoder?.pipe(response)
-    const stream = encoder ?? response
-    stream.write(STARTS[habits.start])
-    const write = (text) => writeFramed(habits, stream, text)
-    const field = habits.eventField && `${habits.eventField}\n`
-    return { write, event: (text) => write(`${field}data: ${text}\n\n`), end: () => stream.end() }
+    return openBody(habits, response, type)
   }
 
   function get(request, response) {
@@ -68,7 +102,7 @@ export async function serveBent(habits) {
     if (habits.body !== 'open events') stream.end()
   }
 
-  const server = createServer(async (request, response) => {
+  return listening(async (request, response) => {
     const body = await bodyOf(request).catch(() => '')
     if (habits.path === 'redirected' && request.url === '/mcp')
       return response.writeHead(307, { location: '/mcp/' }).end()
@@ -92,12 +126,4 @@ export async function serveBent(habits) {
     })
     response.writeHead(habits.accepted).end(habits.accepted === 204 ? undefined : said)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  return {
-    url: new URL(`http://127.0.0.1:${server.address().port}/mcp`),
-    close() {
-      server.close()
-      server.closeAllConnections()
-    },
-  }
 }

@@ -35,7 +35,10 @@ const HABITS = {
   accepted: [202, 200, 204],
   get: [405, 200, 400, 404, 500],
   path: ['direct', 'redirected'],
-  // Framing, on both transports
+  // Over HTTP+SSE
+  endpoint: ['path', 'relative', 'absolute'],
+  postToStream: [405, 404, 400, 401, 403, 500, 200, 'opens a stream'],
+  // Framing, on every transport
   newline: ['\n', '\r\n'],
   pieces: ['whole', 'small'],
   start: ['plain', 'byte order mark', 'blank lines'],

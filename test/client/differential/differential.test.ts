@@ -2,13 +2,14 @@
 // PIPIT_SEEDS=500 tries more servers.
 import { fileURLToPath } from 'node:url'
 import { Client as Official } from '@modelcontextprotocol/sdk/client/index.js'
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { Client } from 'pipit-mcp'
 import { stdio } from 'pipit-mcp/node'
 import { afterAll, describe, expect, test } from 'vitest'
-import { serveBent } from './bent-http.js'
+import { serveBent, serveBentSse } from './bent-http.js'
 import { habitsOf } from './bent-server.js'
 
 const SEEDS = Number(process.env.PIPIT_SEEDS ?? 80)
@@ -72,10 +73,10 @@ async function ours(target) {
   }
 }
 
-async function overHttp(seed) {
-  const servers = await Promise.all([serveBent(habitsOf(seed)), serveBent(habitsOf(seed))])
+async function overHttp(seed, serve = serveBent, Transport = StreamableHTTPClientTransport) {
+  const servers = await Promise.all([serve(habitsOf(seed)), serve(habitsOf(seed))])
   try {
-    return await Promise.all([official(new StreamableHTTPClientTransport(servers[0].url)), ours(servers[1].url)])
+    return await Promise.all([official(new Transport(servers[0].url)), ours(servers[1].url)])
   } finally {
     for (const server of servers) server.close()
   }
@@ -88,12 +89,13 @@ function overStdio(seed) {
 
 describe.for([
   ['HTTP', overHttp, SEEDS],
+  ['HTTP+SSE', (seed) => overHttp(seed, serveBentSse, SSEClientTransport), SEEDS / 2],
   ['stdio', overStdio, SEEDS / 4],
 ])('over %s', ([, compare, count]) => {
   let compared = 0
   afterAll(() => expect(compared, 'results that the official client got').toBeGreaterThan(0))
 
-  test.concurrent.for(Array.from({ length: count }, (_, seed) => seed))('the server of seed %i', async (seed) => {
+  test.concurrent.for([...Array(Math.ceil(count)).keys()])('the server of seed %i', async (seed) => {
     const habits = JSON.stringify(habitsOf(seed))
     const [theirs, got] = await compare(seed).catch((cause) => Promise.reject(new Error(habits, { cause })))
     compared += Object.keys(theirs).length
