@@ -52,7 +52,7 @@ describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux'
     await terminal.shows('What will it be?')
     await terminal.type(KEY.enter, /count.*█/s)
     await terminal.type(`x${KEY.enter}`, 'takes a whole number')
-    await terminal.type(`\x7f12${KEY.enter}`, 'greater than 9')
+    await terminal.type(`\x7f12${KEY.enter}`, 'must be at most 9')
     await terminal.type(`\x7f${KEY.enter}`, /size.*large/s)
     await terminal.type(KEY.enter, '"content":{"count":1,"size":"small"}')
   })
