@@ -2,6 +2,8 @@
 declare module '#console-assets' {
   export const script: string
   export const styles: string
-  /** Changes whenever either of them does. */
+  /** Loaded by the script, when it first checks a tool's output. */
+  export const validator: string
+  /** Changes whenever any of them does. */
   export const hash: string
 }

@@ -1,9 +1,18 @@
-// The page and its two assets. They are told apart by the query, so that one route at any path serves all three.
+// The page and its assets. They are told apart by the query, so that one route at any path serves them all.
 /// <reference path="./assets.d.ts" />
-import { hash, script, styles } from '#console-assets'
+import { hash, script, styles, validator } from '#console-assets'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import { BIRD } from './bird.ts'
 
-export interface ConsoleOptions {
+/** How the console signs in at an authorization server that is not on the endpoint's origin. */
+export interface ConsoleSignInOptions {
+  /** That server's URL. The page may connect to its origin, and signs in nowhere else. */
+  issuer?: string | undefined
+  /** A public client there, whose redirect URI is the console's address. Left out, the console registers itself. */
+  clientId?: string | undefined
+}
+
+export interface ConsoleOptions extends ConsoleSignInOptions {
   /** The MCP endpoint: a path on the console's own origin, such as `/mcp`, or a whole URL. */
   endpoint: string | URL
 }
@@ -14,11 +23,16 @@ export interface Reply {
   body: Uint8Array<ArrayBuffer> | undefined
 }
 
+const OPTIONS: OptionNames<ConsoleOptions> = { endpoint: true, issuer: true, clientId: true }
+
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><path fill="#7d8a3a" d="${BIRD.body}"/><path fill="none" stroke="#7d8a3a" d="${BIRD.legs}"/></svg>`
 
 export function createSite(options: ConsoleOptions): (method: string, url: string) => Reply {
+  checkOptions('The console', options, OPTIONS)
   const endpoint = String(options?.endpoint).trim()
-  const policy = policyFor(sourceOf(endpoint))
+  const { issuer, clientId } = options ?? {}
+  const sources = [sourceOf(endpoint), ...(issuer === undefined ? [] : [originOf('issuer', issuer)])]
+  const policy = policyFor(sources.join(' '))
   const reply = (status: number, type: string, text: string, more?: Record<string, string>): Reply => {
     const body = new TextEncoder().encode(text) as Uint8Array<ArrayBuffer>
     const headers = {
@@ -36,8 +50,9 @@ export function createSite(options: ConsoleOptions): (method: string, url: strin
   }
   const lasting = { 'cache-control': 'max-age=31536000, immutable' }
   const replies = new Map([
-    [undefined, reply(200, 'text/html', pageFor(endpoint))],
+    [undefined, reply(200, 'text/html', pageFor({ endpoint, issuer, 'client-id': clientId }))],
     [`${hash}.js`, reply(200, 'text/javascript', script, lasting)],
+    [`${hash}.validator.js`, reply(200, 'text/javascript', validator, lasting)],
     [`${hash}.css`, reply(200, 'text/css', styles, lasting)],
   ])
   const missing = reply(404, 'text/plain', 'This file belongs to another version of the console. Reload the page.')
@@ -56,14 +71,17 @@ export function createSite(options: ConsoleOptions): (method: string, url: strin
   }
 }
 
-/** The one place that the page may connect to. */
+/** The endpoint's place in the page's policy. */
 function sourceOf(endpoint: string): string {
-  if (/^\/(?![/\\])/.test(endpoint)) return "'self'"
-  const url = /^https?:\/\//i.test(endpoint) && URL.canParse(endpoint) ? new URL(endpoint) : undefined
-  if (!url) throw new TypeError('The console needs an endpoint: a path such as "/mcp", or an http or https URL.')
+  return /^\/(?![/\\])/.test(endpoint) ? "'self'" : originOf('endpoint', endpoint, 'a path such as "/mcp", or ')
+}
+
+function originOf(option: string, address: string, otherForm = ''): string {
+  const url = /^https?:\/\//i.test(address) && URL.canParse(address) ? new URL(address) : undefined
+  if (!url) throw new TypeError(`The console's ${option} must be ${otherForm}an http or https URL.`)
   if (url.username || url.password) {
     throw new TypeError(
-      "The console's endpoint holds a user name or password, which any visitor could read. Remove it.",
+      `The console's ${option} holds a user name or password, which any visitor could read. Remove it.`,
     )
   }
   return url.origin
@@ -84,7 +102,10 @@ function policyFor(source: string): string {
   ].join('; ')
 }
 
-function pageFor(endpoint: string): string {
+function pageFor(data: Record<string, string | undefined>): string {
+  const attributes = Object.entries(data).map(([name, value]) =>
+    value ? ` data-${name}="${value.replace(/[&"<>]/g, (char) => `&#${char.charCodeAt(0)};`)}"` : '',
+  )
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -94,8 +115,8 @@ function pageFor(endpoint: string): string {
 <title>Pipit console</title>
 <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(ICON)}">
 <link rel="stylesheet" href="?asset=${hash}.css">
-<script defer src="?asset=${hash}.js"></script>
-<body data-endpoint="${endpoint.replace(/[&"<>]/g, (char) => `&#${char.charCodeAt(0)};`)}">
+<script type="module" src="?asset=${hash}.js"></script>
+<body${attributes.join('')}>
 <noscript>The console needs JavaScript.</noscript>
 </body>
 </html>

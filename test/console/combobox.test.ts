@@ -1,32 +1,9 @@
 import { Registry, ToolError } from 'pipit-mcp'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
-import { matchIn } from '../../src/console/browser/parts/match.ts'
 import { describeInBrowser } from '../support/browser.ts'
 import { combobox, fill, open, options, press, result, soon, textIn, traffic } from './page.ts'
 import { served, workshop } from './registries.ts'
-
-test.each([
-  ['São Paulo', 'sao p', 'São P'],
-  ['Sa\u0303o Paulo', 'SÃ', 'Sa\u0303'],
-  ['Łódź', 'lodz', 'Łódź'],
-  ['Große Straße', 'strass', 'Straß'],
-  ['New  York', ' new y', 'New  Y'],
-  ['Yorkshire', 'york', 'York'],
-  ['Montréal-Est', 'est', 'Est'],
-  ['Budapest', 'pest', 'pest'],
-  ['🐦 ｐｉｐｉｔ', 'pip', 'ｐｉｐ'],
-  ['서울', '서우', '서울'],
-  ['Portugal', 'pt', undefined],
-  ['Portugal', '', undefined],
-])('in %s, typing "%s" marks %s', (text, typed, marked) => {
-  const span = matchIn(text, typed)
-  expect(span && text.slice(span.start, span.end)).toBe(marked)
-})
-
-test("a match at a word's start is marked before an earlier one inside a word", () => {
-  expect(matchIn('Santa Ana', 'an')).toEqual({ start: 6, end: 8 })
-})
 
 describeInBrowser('a completing field', (visit) => {
   const start = async (source) => {
@@ -49,6 +26,13 @@ describeInBrowser('a completing field', (visit) => {
     expect(await options(page).count()).toBe(100)
     await item.fill('o')
     await textIn(status).toBe('1 suggestion, and more')
+  })
+
+  test('marks the letters that matched, wherever they are', async () => {
+    const { page, item } = await start(() => ['Rio de Janeiro'])
+    await item.fill('jan rio')
+    await textIn(options(page).locator('mark')).toBe('Rio\nJan')
+    await textIn(options(page)).toBe('Rio de Janeiro')
   })
 
   test('follows the ARIA pattern', async () => {

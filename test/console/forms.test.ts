@@ -162,6 +162,14 @@ describeInBrowser('forms, results and dialogs', (visit) => {
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375)
   })
 
+  test("the validator is fetched when a tool's output is first checked", async () => {
+    const output = { type: 'object', properties: { code: { type: 'string', pattern: '^[A-Z]+$' } } }
+    const page = await visit((await served(workshop().tool('coded', { output }, () => ({ code: 'OK' })))).consoleUrl)
+    await open(page, 'coded')
+    await Promise.all([page.waitForResponse(/validator\.js$/), press(page, 'Call tool')])
+    await textIn(result(page)).toMatch(/^Done.*"code": "OK"/s)
+  })
+
   test('a malformed result spoils only itself, and can be read raw', async () => {
     const page = await start()
     await call(page, 'malformed')

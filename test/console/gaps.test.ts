@@ -111,6 +111,30 @@ describeInBrowser('the state that the console shows is the real one', (visit) =>
     await textIn(page.getByRole('navigation')).toContain('Resources Loading…')
   })
 
+  test('a server that ends each subscription at once can still be called', async () => {
+    const relay = await relayTo((await served(new Registry('brief', '1').tool('ring', {}, () => 'Rung.'))).url)
+    const acknowledged = {
+      jsonrpc: '2.0',
+      method: 'notifications/subscriptions/acknowledged',
+      params: { notifications: {} },
+    }
+    let listens = 0
+    relay.intercept = (method, response, id) => {
+      if (method !== 'subscriptions/listen') return false
+      listens++
+      acknowledged.params._meta = { 'io.modelcontextprotocol/subscriptionId': id }
+      return response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .end(`data: ${JSON.stringify(acknowledged)}\n\n`)
+    }
+    const page = await visit(`${relay.consoleUrl}#tool=ring`)
+    await soon(() => listens).toBeGreaterThan(3)
+    // A click may fall into the instant of a handshake.
+    await soon(() => press(page, 'Call tool').then(() => result(page).allTextContents())).toEqual([
+      expect.stringContaining('Rung.'),
+    ])
+  })
+
   test('one request that a proxy refuses is no gap', async () => {
     const relay = await relayTo((await served(withGauge().registry.tool('ring', {}, () => 'Rung.'))).url)
     relay.intercept = (method, response) => method === 'tools/list' && badGateway(method, response)

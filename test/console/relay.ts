@@ -10,13 +10,14 @@ export async function relayTo(target: string) {
   const relay = {
     consoleUrl: '',
     /** Gets each request to the endpoint with its JSON-RPC method, or its HTTP one. True keeps it from the server. */
-    intercept: (_method: string, _response: ServerResponse): unknown => false,
+    intercept: (_method: string, _response: ServerResponse, _id: unknown): unknown => false,
     cut: () => server.closeAllConnections(),
   }
   const server = createServer(async (incoming, response) => {
     const { url = '', method, headers } = incoming
     const body = await text(incoming)
-    if (!url.startsWith('/console') && relay.intercept((body && JSON.parse(body).method) || method, response)) return
+    const message = JSON.parse(body || '{}')
+    if (!url.startsWith('/console') && relay.intercept(message.method ?? method, response, message.id)) return
     const outgoing = request(new URL(url, target), { method, headers, agent: false }, (answer) => {
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders()
       pipeline(answer, response, () => {})

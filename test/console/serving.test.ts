@@ -21,7 +21,7 @@ test('the console is off by default', async () => {
   expect((await fetch(new URL('/console', url))).status).toBe(404)
 })
 
-test('the page and all that it loads are at most 100 KiB gzipped, under a strict policy', async () => {
+test('the page and all that it loads at the start are at most 100 KiB gzipped, under a strict policy', async () => {
   const { consoleUrl } = await served(workshop())
   const response = await fetch(consoleUrl)
   const policy = response.headers.get('content-security-policy')
@@ -78,6 +78,14 @@ test.each([undefined, 'mcp', '//desk.example/mcp', 'ftp://desk.example', 'https:
   'the endpoint %s is refused',
   (endpoint) => expect(() => consoleFetchHandler({ endpoint } as never)).toThrow(/endpoint/),
 )
+
+test('an issuer joins the policy, and an unknown option is refused', () => {
+  const page = consoleFetchHandler({ endpoint: '/mcp', issuer: 'https://login.example/team', clientId: undefined })
+  const { headers } = page(new Request('http://127.0.0.1/console'))
+  expect(headers.get('content-security-policy')).toContain("connect-src 'self' https://login.example;")
+  expect(() => consoleFetchHandler({ endpoint: '/mcp', issuer: 'login.example' })).toThrow(/issuer/)
+  expect(() => consoleNodeHandler({ endpoint: '/mcp', clientID: 'a' } as never)).toThrow(/clientId/)
+})
 
 test('the installed package serves the console, and without the option never loads it', {
   timeout: INSTALL_MS,

@@ -2,12 +2,21 @@ import { render } from 'preact'
 import { App } from './layout/app.tsx'
 import { ignoreRepeats } from './parts/repeats.ts'
 import { Connection } from './state/connection.ts'
+import { handOverSignIn, SignIn } from './state/sign-in.ts'
 
-const connection = new Connection(new URL(document.body.dataset.endpoint as string, location.href))
-connection.open({})
-ignoreRepeats()
-render(<App connection={connection} />, document.body.appendChild(document.createElement('div')))
+const root = document.body.appendChild(document.createElement('div'))
 
-// A legacy session would otherwise stay on the server until it expires.
-addEventListener('pagehide', () => connection.close())
-addEventListener('pageshow', ({ persisted }) => persisted && connection.open({}))
+if (handOverSignIn()) {
+  render(<p class="empty">You can close this tab and go back to the console.</p>, root)
+  window.close()
+} else {
+  const { endpoint = '', issuer, clientId } = document.body.dataset
+  const connection = new Connection(new URL(endpoint, location.href), new SignIn({ issuer, clientId }))
+  connection.open({})
+  ignoreRepeats()
+  render(<App connection={connection} />, root)
+
+  // A legacy session would otherwise stay on the server until it expires.
+  addEventListener('pagehide', () => connection.close())
+  addEventListener('pageshow', ({ persisted }) => persisted && connection.open({}))
+}

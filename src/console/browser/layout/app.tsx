@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { QuestionDialog } from '../dialogs/question-dialog.tsx'
+import { SignInDialog } from '../dialogs/sign-in-dialog.tsx'
 import { ItemView } from '../items/item-view.tsx'
 import { find } from '../state/catalog.ts'
 import { useCell } from '../state/cell.ts'
@@ -37,6 +38,7 @@ export function App({ connection }: { connection: Connection }): JSX.Element {
       </main>
       <Activity connection={connection} />
       <QuestionDialog questions={connection.questions} asker={name} />
+      <SignInDialog signIn={connection.signIn} />
     </div>
   )
 }

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks'
 import { PROTOCOL_VERSIONS, type ProtocolVersion } from '../../../index.ts'
 import { HostDialog } from '../dialogs/host-dialog.tsx'
 import { Bird, Icon } from '../parts/icon.tsx'
+import { useCell } from '../state/cell.ts'
 import type { Connection, Status } from '../state/connection.ts'
 import { textOf } from '../text.ts'
 
@@ -18,6 +19,12 @@ export function Header(props: { connection: Connection; status: Status; name: st
   const { connection, status, name } = props
   const { revision, token } = connection.settings
   const { state, client } = status
+  const isSignedIn = useCell(connection.signIn.isSignedIn)
+  const offersSignIn = useCell(connection.signIn.isOffered)
+  const signOut = (): void => {
+    connection.signIn.forget()
+    connection.open({})
+  }
   const [showsHosts, setShowsHosts] = useState(false)
   return (
     <header>
@@ -59,14 +66,20 @@ export function Header(props: { connection: Connection; status: Status; name: st
           </select>
           <Icon name="down" />
         </div>
-        <input
-          type="password"
-          aria-label="Bearer token"
-          title="Sent with each request, and never stored"
-          placeholder="Token"
-          autocomplete="off"
-          onChange={(event) => connection.open({ token: event.currentTarget.value })}
-        />
+        {isSignedIn ? (
+          <button type="button" onClick={signOut}>
+            Sign out
+          </button>
+        ) : (
+          <input
+            type="password"
+            aria-label="Bearer token"
+            title="Sent with each request, and never stored"
+            placeholder="Token"
+            autocomplete="off"
+            onChange={(event) => connection.open({ token: event.currentTarget.value })}
+          />
+        )}
         <button type="button" onClick={() => setShowsHosts(true)}>
           Add to a host
         </button>
@@ -75,7 +88,7 @@ export function Header(props: { connection: Connection; status: Status; name: st
         <HostDialog
           serverName={textOf(client?.serverInfo?.name)}
           endpoint={connection.endpoint}
-          hasToken={Boolean(token) || state === 'refused'}
+          hasToken={Boolean(token) || (state === 'refused' && !offersSignIn)}
           onDismiss={() => setShowsHosts(false)}
         />
       )}

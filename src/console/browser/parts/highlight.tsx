@@ -1,15 +1,17 @@
 import type { JSX } from 'preact'
-import { matchIn } from './match.ts'
+import { useMemo } from 'preact/hooks'
+import { matchedRanges } from '../../../completion/ranges.ts'
 
-/** Text with the part that `typed` found marked. */
+/** Text with the letters that `typed` found marked. */
 export function Highlight({ text, typed }: { text: string; typed: string }): JSX.Element {
-  const match = matchIn(text, typed)
-  if (!match) return <>{text}</>
+  const ranges = useMemo(() => matchedRanges(text, typed), [text, typed])
   return (
     <>
-      {text.slice(0, match.start)}
-      <mark>{text.slice(match.start, match.end)}</mark>
-      {text.slice(match.end)}
+      {ranges.flatMap(({ start, end }, index) => [
+        text.slice(ranges[index - 1]?.end, start),
+        <mark key={start}>{text.slice(start, end)}</mark>,
+      ])}
+      {text.slice(ranges.at(-1)?.end)}
     </>
   )
 }

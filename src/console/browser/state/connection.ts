@@ -12,10 +12,11 @@ import { messageOf, textOf } from '../text.ts'
 import { KINDS, LISTED_KINDS } from './catalog.ts'
 import { Cell } from './cell.ts'
 import { Lists } from './lists.ts'
-import { MonitoredClient } from './monitored-client.ts'
+import { type GapCause, MonitoredClient } from './monitored-client.ts'
 import { Notices } from './notices.ts'
 import { Questions } from './questions.ts'
 import { Runs } from './runs.ts'
+import type { SignIn } from './sign-in.ts'
 import { TrafficLog } from './traffic.ts'
 import { Watches } from './watches.ts'
 
@@ -33,7 +34,7 @@ const LONGEST_RETRY_MS = 3000
 export interface Settings {
   /** Left out, it is negotiated. */
   revision?: ProtocolVersion
-  /** Kept here and nowhere else, so it is gone with the page. */
+  /** Kept here and nowhere else, so it is gone with the page. Left out, the person may sign in by OAuth. */
   token?: string
 }
 
@@ -55,6 +56,7 @@ export class Connection {
   readonly notices = new Notices()
   readonly questions = new Questions()
   readonly runs = new Runs()
+  readonly signIn: SignIn
   settings: Settings = {}
   #current: MonitoredClient | undefined
   /** Clients that were replaced after a gap, and are left to finish their calls. */
@@ -64,8 +66,9 @@ export class Connection {
   #retryMs = FIRST_RETRY_MS
   #connectedAt = 0
 
-  constructor(endpoint: URL) {
+  constructor(endpoint: URL, signIn: SignIn) {
     this.endpoint = endpoint
+    this.signIn = signIn
   }
 
   /** Starts over with changed settings. Results go, since they may be another caller's or another revision's. */
@@ -93,46 +96,52 @@ export class Connection {
     if (this.#current && this.status.value.state === 'connected') await this.#listen(this.#current)
   }
 
-  async #connect(): Promise<void> {
+  async #connect(listenAfterMs = 0): Promise<void> {
     let current: MonitoredClient | undefined
     try {
-      current = new MonitoredClient(this.endpoint, this.#clientOptions(), this.traffic, () => this.#lost(current))
+      current = new MonitoredClient(this.endpoint, this.#clientOptions(), this.traffic, (cause) =>
+        this.#lost(current, cause),
+      )
       this.#current = current
-      await current.initialize(AbortSignal.timeout(HANDSHAKE_MS))
+      await current.initialize(this.signIn.isUnderWay ? undefined : AbortSignal.timeout(HANDSHAKE_MS))
     } catch (error) {
       if (current === this.#current) this.#failed(error, current !== undefined)
       return
     }
     if (current !== this.#current) return
-    // Listening comes first, so that no change falls between a listing and the subscription.
-    const listening = this.#listen(current)
-    const isLate = await Promise.race([listening, new Promise((late) => setTimeout(late, LISTEN_MS, true))])
-    if (current !== this.#current) return
-    const { client } = current
+    this.signIn.end()
     if (this.status.value.client) this.notices.add('connected', 'The console has connected anew.')
-    this.#connectedAt = performance.now()
-    this.status.value = { state: 'connected', client }
-    this.lists.follow(client)
-    if (isLate) await listening.then(() => current === this.#current && this.lists.follow(client))
+    this.#connectedAt = performance.now() + listenAfterMs
+    this.status.value = { state: 'connected', client: current.client }
+    this.lists.follow(current.client)
+    // The lists come once it is listening, so that no change falls in between. If that takes long, they come twice.
+    const load = (): void => void (current === this.#current && this.lists.loadAll())
+    const late = setTimeout(load, LISTEN_MS)
+    await new Promise((resume) => setTimeout(resume, listenAfterMs))
+    if (current === this.#current) await this.#listen(current)
+    clearTimeout(late)
+    load()
   }
 
-  #lost(client: MonitoredClient | undefined): void {
+  #lost(client: MonitoredClient | undefined, cause?: GapCause): void {
     if (client !== this.#current) return
     if (performance.now() - this.#connectedAt > LONGEST_RETRY_MS) this.#retryMs = FIRST_RETRY_MS
-    this.#replaceClient({ state: 'connecting' }, this.#nextRetryMs())
+    const ms = this.#nextRetryMs()
+    const hasEnded = cause === 'subscription ended'
+    this.#replaceClient({ state: 'connecting' }, hasEnded ? undefined : ms)
+    // A server that ends each subscription at once is still good for calls, so only the listening waits.
+    if (hasEnded) void this.#connect(ms)
   }
 
-  /** Settings that make no client at all, such as a token with a line break, would fail the same way again. */
+  /** Wrong credentials, a sign-in that failed, and a token that makes no header would all fail the same way again. */
   #failed(error: unknown, hadClient: boolean): void {
     const status = error instanceof ClientError || error instanceof ServerError ? error.status : undefined
+    const isRefused = status === 401 || status === 403 || this.signIn.isUnderWay || !hadClient
     const isSilent = error instanceof DOMException && error.name === 'TimeoutError'
     const problem = isSilent ? `The server did not answer within ${HANDSHAKE_MS / 1000} seconds.` : messageOf(error)
-    if (status === 401 || status === 403 || !hadClient) this.#replaceClient({ state: 'refused', problem })
-    else
-      this.#replaceClient(
-        { state: isSilent || isTransient(error) ? 'unreachable' : 'failed', problem },
-        this.#nextRetryMs(),
-      )
+    const state = isRefused ? 'refused' : isSilent || isTransient(error) ? 'unreachable' : 'failed'
+    this.signIn.end()
+    this.#replaceClient({ state, problem }, isRefused ? undefined : this.#nextRetryMs())
   }
 
   #nextRetryMs(): number {
@@ -157,9 +166,10 @@ export class Connection {
 
   #clientOptions(): ClientOptions {
     const { notices, questions } = this
+    const token = this.settings.token?.trim()
     return {
       protocolVersion: this.settings.revision,
-      token: this.settings.token?.trim() || undefined,
+      ...(token ? { token } : { auth: this.signIn }),
       info: { name: 'pipit-console', title: 'Pipit console', version: PACKAGE_VERSION },
       cache: false,
       timeoutMs: PATIENCE_MS,
@@ -214,6 +224,6 @@ export class Connection {
     this.notices.add('changed', `The list of ${changed}`)
     // A change in a list that the server did not offer shows that its capabilities have changed too.
     if (kinds.length > 0 && !kinds.some((kind) => this.lists.catalog.value[kind])) this.#lost(current)
-    else for (const kind of kinds) if (this.lists.catalog.value[kind]) void this.lists.load(kind)
+    else for (const kind of kinds) void this.lists.load(kind)
   }
 }

@@ -12,7 +12,7 @@ export class Lists {
   /** The kinds that are being listed, each with whether it has changed again meanwhile. */
   #loading = new Map<ListedKind, boolean>()
 
-  /** Lists all that this client's server offers, and nothing else. Earlier entries stand in until then. */
+  /** Keeps the kinds that this client's server offers, and no others. Earlier entries stand in until they are loaded. */
   follow(client: Client | undefined): void {
     this.#client = client
     this.#loading = new Map()
@@ -20,14 +20,18 @@ export class Lists {
     this.catalog.value = Object.fromEntries(
       offered.map((kind) => [kind, { entries: this.catalog.value[kind]?.entries ?? [], isLoading: true }]),
     )
-    for (const kind of offered) void this.load(kind)
+  }
+
+  loadAll(): void {
+    for (const kind of LISTED_KINDS) void this.load(kind)
   }
 
   async load(kind: ListedKind): Promise<void> {
     const [client, loading] = [this.#client, this.#loading]
+    if (!client || !this.catalog.value[kind]) return
     const isUnderWay = loading.has(kind)
     loading.set(kind, isUnderWay)
-    if (!client || isUnderWay) return
+    if (isUnderWay) return
     if (this.catalog.value[kind]?.problem) this.#set(kind, { entries: [], isLoading: true })
     const listing = await KINDS[kind].list(client, { timeoutMs: LIST_MS }).then(
       (entries): Listing => ({ entries }),

@@ -5,6 +5,9 @@ import { LISTEN, type TrafficLog, TrafficTap } from './traffic.ts'
 
 const CHECK_MS = 10_000
 
+/** What showed a gap: the end of the subscription, which a healthy server may choose, or a failure. */
+export type GapCause = 'subscription ended' | 'failure'
+
 /**
  * A client, from its handshake until the first gap in its connection. The client itself would mend a gap silently, and
  * go on with what the server said before it. So this watches its requests, logs them, and reports the gap.
@@ -12,14 +15,14 @@ const CHECK_MS = 10_000
 export class MonitoredClient {
   readonly client: Client
   readonly #tap: TrafficTap
-  readonly #onGap: () => void
+  readonly #onGap: (cause: GapCause) => void
   #state: 'new' | 'open' | 'over' = 'new'
   #hadStream = false
   #isChecking = false
   /** Subscriptions that the page has asked for and that the client has not yet sent. */
   #awaitedListens = 0
 
-  constructor(endpoint: URL, options: ClientOptions, traffic: TrafficLog, onGap: () => void) {
+  constructor(endpoint: URL, options: ClientOptions, traffic: TrafficLog, onGap: (cause: GapCause) => void) {
     this.#tap = new TrafficTap(traffic)
     this.#onGap = onGap
     this.client = new Client(endpoint, {
@@ -30,7 +33,7 @@ export class MonitoredClient {
     })
   }
 
-  async initialize(signal: AbortSignal): Promise<void> {
+  async initialize(signal: AbortSignal | undefined): Promise<void> {
     await this.client.initialize({ signal })
     if (this.#state === 'new') this.#state = 'open'
   }
@@ -54,7 +57,8 @@ export class MonitoredClient {
     this.#tap.record(traffic)
     const method = traffic.direction === 'sent' && 'method' in traffic.message ? traffic.message.method : undefined
     // The client sends these of its own accord only after it has lost its session or its stream.
-    if (method === 'initialize' || (method === LISTEN && --this.#awaitedListens < 0)) this.#gap()
+    if (method === 'initialize') this.#gap()
+    if (method === LISTEN && --this.#awaitedListens < 0) this.#gap('subscription ended')
   }
 
   async #fetch(url: RequestInfo | URL, init: RequestInit): Promise<Response> {
@@ -88,10 +92,10 @@ export class MonitoredClient {
       })
   }
 
-  #gap(): void {
+  #gap(cause: GapCause = 'failure'): void {
     if (this.#state !== 'open') return
     this.#state = 'over'
     // The client is in the middle of a request, and must not be closed from within it.
-    queueMicrotask(this.#onGap)
+    queueMicrotask(() => this.#onGap(cause))
   }
 }

@@ -1,0 +1,56 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { Registry } from 'pipit-mcp'
+import { jwt } from 'pipit-mcp/auth'
+import { consoleNodeHandler } from 'pipit-mcp/console'
+import { nodeHandler } from 'pipit-mcp/node'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { startIssuer } from '../auth/oidc-issuer.ts'
+import { accessibilityFaults, describeInBrowser } from '../support/browser.ts'
+import { freePort } from '../support/databases.ts'
+import { call, press, result, soon, state, textIn } from './page.ts'
+
+// The issuer warns, each time that it starts, that it keeps its state in memory.
+vi.spyOn(console, 'warn').mockImplementation(() => {})
+
+const describeCaller = (_, { principal }) => `${principal.subject}: ${principal.scopes.join(' ')}`
+const notes = () =>
+  new Registry('notes', '1')
+    .tool('read', { scopes: ['read'] }, describeCaller)
+    .tool('write', { scopes: ['write'] }, describeCaller)
+
+describeInBrowser('the console signs in by OAuth', (visit) => {
+  test('at an issuer on another origin, again for a further scope, and then out', async () => {
+    const origin = `http://127.0.0.1:${await freePort()}`
+    const client = { client_id: 'console', token_endpoint_auth_method: 'none', redirect_uris: [`${origin}/try`] }
+    const issuer = await startIssuer({ clients: [{ ...client, grant_types: ['authorization_code', 'refresh_token'] }] })
+    onTestFinished(issuer.close)
+    const auth = jwt({ issuer: issuer.url, audience: `${origin}/mcp`, scopesSupported: ['read'] })
+    const mcp = nodeHandler(notes(), { auth })
+    const site = consoleNodeHandler({ endpoint: '/mcp', issuer: issuer.url, clientId: 'console' })
+    const server = createServer((request, response) => (request.url.startsWith('/try') ? site : mcp)(request, response))
+    await once(server.listen(Number(new URL(origin).port), '127.0.0.1'), 'listening')
+    onTestFinished(() => void server.close().closeAllConnections())
+    const page = await visit(`${origin}/try`)
+    await textIn(page.getByRole('main')).toContain('This server needs you to sign in')
+
+    await press(page, 'Sign in')
+    await call(page, 'read')
+    await textIn(result(page)).toContain('ada: read')
+    await soon(() => page.context().pages().length).toBe(1)
+
+    await call(page, 'write')
+    await textIn(page.getByRole('dialog')).toContain('needs more permission')
+    expect(await accessibilityFaults(page)).toEqual([])
+    await page.keyboard.press('Escape')
+    await textIn(result(page)).toContain('You cancelled the sign-in.')
+    await press(page, 'Call tool')
+    await press(page, 'Open the sign-in page')
+    await textIn(result(page)).toContain('ada: read write')
+    expect(await page.evaluate('localStorage.length + sessionStorage.length')).toBe(0)
+
+    await press(page, 'Sign out')
+    await textIn(state(page)).toBe('Refused')
+    expect(await result(page).count()).toBe(0)
+  })
+})
