@@ -1,5 +1,5 @@
 import type { Connectable } from '../protocol/connection.ts'
-import { ErrorCode, quote } from '../protocol/errors.ts'
+import { ErrorCode } from '../protocol/errors.ts'
 import { writeJson } from '../protocol/json.ts'
 import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
@@ -22,11 +22,10 @@ import {
   type Tool,
 } from '../protocol/types.ts'
 import { checkOptions } from '../runtime/options.ts'
-import type { Compiled } from '../schema/schema.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
 import type { ClientConnection } from './connection/connection.ts'
 import { Connector } from './connection/connector.ts'
-import { ClientError, hasCode, invalidResponse, report } from './errors.ts'
+import { hasCode, invalidResponse, report } from './errors.ts'
 import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
 import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
 import { checkTimeouts, Operations } from './operations/operations.ts'
@@ -42,10 +41,11 @@ import {
   SIGNAL_OPTION,
 } from './options.ts'
 import { ResultCache } from './requests/cache.ts'
+import { type CallTool, createCallTool } from './requests/call-tool.ts'
 import { createDispatch, type Dispatch } from './requests/dispatch.ts'
 import { allPages, listIn } from './requests/pages.ts'
 import { createSend, forwardedParams, type SendRequest } from './requests/send.ts'
-import { outputProblem, ToolIndex } from './requests/tool-index.ts'
+import { ToolIndex } from './requests/tool-index.ts'
 import { Subscription } from './subscriptions/subscription.ts'
 import type { AnySignature, MethodOf, Methods, NotificationOf, Prompts, Tools } from './typed.ts'
 
@@ -84,6 +84,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   readonly #connector: Connector
   readonly #send: SendRequest
   readonly #dispatch: Dispatch
+  readonly #callTool: CallTool
   readonly #arounds: ClientExtension[]
   /** The names of a call's options, with those that the extensions add. */
   readonly #callOptions: Record<string, true>
@@ -111,6 +112,15 @@ export class Client<Server = unknown> implements AsyncDisposable {
       send: this.#send,
       cache: this.#cache,
     })
+    this.#callTool = createCallTool(
+      {
+        request: (method, params, using) => this.#request(method, params, using),
+        listTools: (using) => this.listTools(using),
+        isModern: () => this.#connector.connection?.revision?.modern === true,
+        optionNames: this.#callOptions,
+      },
+      this.#tools,
+    )
     this.#arounds = options.extensions?.filter(({ around }) => around) ?? []
   }
 
@@ -167,31 +177,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
     name: Name,
     ...rest: Found['rest']
   ): Promise<CallToolResult<Found['output']>>
-  async callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
-    checkOptions('callTool', options, this.#callOptions)
-    const params = { name, arguments: args }
-    // A schema that cannot be used is found out before the tool has any effect.
-    const loading = this.#tools.output(name)?.catch(() => this.#latestOutput(name, options))
-    const output = loading && (await loading)
-    let raw: Fields
-    try {
-      raw = await this.#request('tools/call', params, options)
-    } catch (error) {
-      // The server refused before running anything: its listing says which arguments it wants in headers.
-      if (!hasCode(error, ErrorCode.HeaderMismatch) || error.status !== 400) throw error
-      await this.#listToolsAgain(options)
-      raw = await this.#request('tools/call', params, options)
-    }
-    raw.content ??= []
-    listIn(raw, 'content', 'tools/call')
-    const result = raw as unknown as CallToolResult
-    // An extension's kind of result, such as a task's handle, is not the tool's output.
-    if (this.#connector.connection?.revision?.modern && (raw.resultType ?? 'complete') !== 'complete') return result
-    if (!output || !(await outputProblem(result, output))) return result
-
-    const problem = await outputProblem(result, await this.#latestOutput(name, options))
-    if (!problem) return result
-    throw new ClientError('invalid-output', `The result of tool ${quote(name)} breaks its outputSchema. ${problem}`)
+  callTool(name: string, args: unknown = {}, options?: CallOptions): Promise<CallToolResult> {
+    return this.#callTool(name, args, options)
   }
 
   /** Numbers and booleans go out as strings, which is all that the protocol has for a prompt's arguments. */
@@ -302,16 +289,6 @@ export class Client<Server = unknown> implements AsyncDisposable {
   readonly #notified = (notification: JsonRpcNotification): void => {
     this.#cache.invalidate(notification)
     if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.#tools.markOutdated()
-  }
-
-  #listToolsAgain({ signal, timeoutMs, totalTimeoutMs }: CallOptions = {}): Promise<unknown> {
-    return this.listTools({ signal, timeoutMs, totalTimeoutMs, cache: false })
-  }
-
-  /** Asked before a tool's output schema fails a call, since the tool may have changed after it was listed. */
-  async #latestOutput(name: string, options: CallOptions | undefined): Promise<Compiled | undefined> {
-    await this.#listToolsAgain(options).catch(() => options?.signal?.throwIfAborted())
-    return this.#tools.isOutdated ? undefined : this.#tools.output(name)
   }
 
   #connect(options: CallOptions | undefined): Promise<ClientConnection> {

@@ -96,6 +96,20 @@ describe('a restarted server', () => {
     expect(mock.all('initialize')).toHaveLength(2)
   })
 
+  test('that refuses the old stream with 400 is listened to again', async () => {
+    const mock = await mockServer(LEGACY, {
+      before: ({ headers, name, plain }) =>
+        name !== 'initialize' && !mock.sessions.has(headers['mcp-session-id']) && plain(400),
+      GET: ({ stream }) => void stream(),
+    })
+    const changes = mock.client().listen({ toolsListChanged: true })
+    await changes.ready
+    mock.sessions.clear()
+    mock.all('GET')[0].response.end()
+    expect((await changes.next()).value.method).toBe('notifications/tools/list_changed')
+    expect(mock.all('initialize')).toHaveLength(2)
+  })
+
   test.for([
     ['answers', () => ({})],
     ['does not know', ({ refuse }) => refuse(-32601, 400)],

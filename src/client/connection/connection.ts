@@ -21,13 +21,13 @@ import { ClientError, callListener, report, ServerError, sessionLost, tooLarge }
 import { BACKGROUND, type Operation, type OperationOptions } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
 import type { Settings, Traffic } from '../options.ts'
+import { isSameRefusal, mayRefuseSession, refusesSession } from '../transports/session-check.ts'
 import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
 import { isLessSevere } from './capabilities.ts'
 import { MAX_DEPTH, metaOf, noMessage, paramsWithout, parseMessages } from './messages.ts'
 import { type PendingRequest, PendingRequests, sharedOption } from './pending-requests.ts'
 import { requestText } from './request-text.ts'
 import { ServerRequests } from './server-requests.ts'
-import { isSameRefusal, mayRefuseSession, refusesSession } from './session-check.ts'
 
 const SESSION_CHECK: OperationOptions = { ...BACKGROUND, timeoutMs: 5000 }
 

@@ -40,9 +40,12 @@ export class PendingRequests extends InFlight<unknown, PendingRequest> {
     const request = this.get(id)
     // A response with an unknown id is a late one, to a request that was cancelled.
     if (!request) return undefined
-    // Go writes an absent error as one with the code 0 and no message.
-    if (isRpcError(error) && (error.code || error.message || !result)) request.fail(new ServerError(error))
-    else if (error && !isRpcError(error)) request.fail(invalidResponse(`${request.method} failed: ${quote(error)}`))
+    // Go writes an absent error as one whose fields are empty.
+    const hasError = isObject(error) ? Boolean(error.code || error.message || !result) : Boolean(error)
+    if (hasError)
+      request.fail(
+        isRpcError(error) ? new ServerError(error) : invalidResponse(`${request.method} failed: ${quote(error)}`),
+      )
     else if (isObject(result)) request.succeed(result)
     else if (!mayConverse(request.method) && !request.method.endsWith('/list')) request.succeed({})
     else request.fail(invalidResponse(`The response to ${request.method} has no valid "result" or "error".`))

@@ -7,6 +7,7 @@ import { isEventStream, isOk, readRefusal, readText } from './http/bodies.ts'
 import type { HttpEndpoint } from './http/endpoint.ts'
 import { type Position, readEvents } from './http/events.ts'
 import type { HttpResponse } from './http/sender.ts'
+import { mayRefuseSession } from './session-check.ts'
 import type { Inbox, OutgoingRequest, Transport } from './transport.ts'
 
 /** Requests that run none of a server's handlers, or only those that may run at any time. */
@@ -168,7 +169,7 @@ export class StreamableHttp implements Transport {
       } catch (error) {
         const status = statusOf(error)
         // The refusal may concern the session, or only this stream.
-        if (status === 404 || (wasOpen && status !== undefined && status <= 500)) await this.#inbox.checkSession()
+        if (status === 404 || (wasOpen && mayRefuseSession(error))) await this.#inbox.checkSession()
         operation.throwIfFailed()
         if (!wasOpen && NO_STREAM.includes(status)) return opened(false)
         // A listener who came meanwhile is worth a sign-in.

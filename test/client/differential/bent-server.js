@@ -4,7 +4,7 @@
 const HABITS = {
   version: ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05', '2024-10-07'],
   id: ['same', 'text', 'decimal'],
-  absent: ['left out', 'null', 'null in the envelope'],
+  absent: ['left out', 'null', 'null in the envelope', 'empty error'],
   extra: ['none', 'fields', 'resultType'],
   lastCursor: [undefined, '', null],
   emptyCursor: ['starts over', 'is refused'],
@@ -76,7 +76,8 @@ export function bentServer(habits) {
 
   const write = (message) => {
     const nulls = habits.absent === 'null in the envelope' && { method: null, result: null, error: null }
-    const json = JSON.stringify({ ...nulls, ...message, jsonrpc: '2.0' })
+    const empty = habits.absent === 'empty error' && message.result && { error: { code: 0 } }
+    const json = JSON.stringify({ ...nulls, ...empty, ...message, jsonrpc: '2.0' })
     if (habits.spacing === 'escaped') return json.replaceAll('é', '\\u00e9').replaceAll('/', '\\/')
     return habits.spacing === 'spaced' ? json.replaceAll('":', '" : ') : json
   }
