@@ -1,8 +1,9 @@
 export * from './client/index.ts'
 export { type Choice, type ChoicesOptions, choices, type Match } from './completion/choices.ts'
-export type { AuthPolicy } from './http/auth-policy.ts'
+export type { AuthHost, AuthPolicy } from './http/auth-policy.ts'
 export { type FetchExtras, type FetchHandler, fetchHandler } from './http/fetch.ts'
 export type { HttpOptions } from './http/options.ts'
+export type { HttpRoute } from './http/routes.ts'
 export { type PublicFetch, type PublicFetchOptions, publicFetch, UnsafeUrlError } from './network/public-fetch.ts'
 export type { Connectable, Connection, Receiver } from './protocol/connection.ts'
 export type { Declared, DeclaredKind, Declares } from './protocol/declared.ts'
@@ -17,6 +18,24 @@ export type { Awaitable } from './runtime/awaitable.ts'
 export { checkOptions, type OptionNames } from './runtime/options.ts'
 export type { JsonSchema, Schema } from './schema/schema.ts'
 export type * from './server/catalog/declarations.ts'
+export type { AnyEntry, MountOptions } from './server/catalog/mount.ts'
+export { definePrompt } from './server/catalog/prompt.ts'
+export type {
+  Capability,
+  Change,
+  Entries,
+  ExtensionChange,
+  Item,
+  Kind,
+  ListChange,
+  Provider,
+  ResourceChange,
+  Results,
+  Transform,
+} from './server/catalog/provider.ts'
+export { defineResource, type TemplateItem } from './server/catalog/resource.ts'
+export { defineTool } from './server/catalog/tool.ts'
+export type { ConnectOptions } from './server/connection.ts'
 export { assistant, audio, embed, image, link, type Marked, result, text, user } from './server/content.ts'
 export type {
   Answer,
@@ -27,27 +46,25 @@ export type {
   SampleQuestion,
   UrlQuestion,
 } from './server/conversation/questions.ts'
-export type { Servable } from './server/core.ts'
-export type { Delegate } from './server/delegate.ts'
 export { InputPending, NotFound, ToolError } from './server/errors.ts'
 export type { Exchange } from './server/exchange.ts'
 export {
-  type AroundTool,
   Extension,
   type ExtensionHost,
   type ExtensionOptions,
   type MethodOptions,
   type NotificationOptions,
-} from './server/extension.ts'
+} from './server/extensions/extension.ts'
+export type { Answered, AroundTool, Middleware, Observed, Observer, Operation } from './server/hooks.ts'
 export type { Limits } from './server/limits.ts'
-export type { Audience } from './server/notifications/changes.ts'
-export type { Notifier } from './server/notifications/notifier.ts'
-export type { Answered, Observed, Observer } from './server/observer.ts'
-export type * from './server/options.ts'
-export type { ConnectOptions } from './server/pipe.ts'
+export type { Audience, Notifier } from './server/notifications/notifier.ts'
+export type { ErrorPattern, ErrorSite, RegistryOptions } from './server/options.ts'
 export { type RateLimitOptions, rateLimit } from './server/rate-limit.ts'
 export { Registry } from './server/registry.ts'
-export type { Handles, Session } from './server/session.ts'
+export type { Delegate } from './server/request/delegate.ts'
+export type { RequestRecord } from './server/request/log.ts'
+export type { Servable } from './server/server.ts'
+export type { Handles, Session } from './server/sessions/session.ts'
 export type { Hub, HubEvent, HubListener, HubPage } from './state/hub.ts'
 export { MemoryHub } from './state/memory-hub.ts'
 export { MemorySessionStore, type MemorySessionStoreOptions } from './state/memory-session-store.ts'

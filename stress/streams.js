@@ -1,12 +1,11 @@
 // Many open streams of both eras, a tenth of them never read, with notifications flowing.
 import assert from 'node:assert/strict'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { createParser } from 'eventsource-parser'
 import { atRest, eventually, inParallel, measure, withBystander, withServer } from './target.js'
 import { hangUp, jsonOf, modern, openSession } from './wire.js'
 
 const NEWS = 'note://news'
-/** Some of the unread streams also watch this. It changes until the system's buffers are full and they are cut off. */
+/** Some of the unread streams also watch this. It changes until long after the system's buffers are full. */
 const FLOOD = `note://${'x'.repeat(2000)}`
 const ROUNDS = 20
 
@@ -39,15 +38,11 @@ export function streams({ count, flooded }) {
       for (let round = 0; round < ROUNDS; round++) await client.callTool('change', { uri: NEWS, times: 1 })
       await eventually(() => assert.deepEqual(new Set(heard.values()), new Set([ROUNDS])))
 
-      // Each open stream has a keep-alive timer, so the count of timers falls as they are cut off.
-      let sent = 0
-      while ((await measure(client)).timers > opened.timers - flooded - Math.ceil(flooded / 3)) {
-        assert.ok(sent < 30_000, 'Streams that are never read were not cut off.')
-        for (let burst = 0; burst < 10; burst++, sent += 50) {
-          await client.callTool('change', { uri: FLOOD, times: 50 })
-          await sleep(20)
-        }
-      }
+      // What waits for a stream that is not read is merged, so the flood adds only what the hub retains of it.
+      const sent = 5000
+      for (let burst = 0; burst < sent / 50; burst++) await client.callTool('change', { uri: FLOOD, times: 50 })
+      const flood = await measure(client)
+      assert.ok(flood.heapMiB - opened.heapMiB < 10 + flooded / 4 + (sent * 2 * FLOOD.length) / 2 ** 20)
 
       responses.forEach(hangUp)
       const after = await atRest(client)
@@ -56,7 +51,7 @@ export function streams({ count, flooded }) {
         streams: count,
         'notifications checked': heard.size * ROUNDS,
         'heap for each stream, KiB': ((opened.heapMiB - before.heapMiB) * 1024) / count,
-        'unread streams cut off': flooded,
+        'unread streams flooded': flooded,
         'heap before, when open, and after, MiB': [before.heapMiB, opened.heapMiB, after.heapMiB],
         'peak resident, MiB': after.peakMiB,
       }

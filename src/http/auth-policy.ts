@@ -1,5 +1,9 @@
 import type { Principal } from '../protocol/principal.ts'
-import type { HttpHead } from './shell.ts'
+import type { Implementation } from '../protocol/types.ts'
+import type { Hub } from '../state/hub.ts'
+import type { SessionStore } from '../state/session-store.ts'
+import type { HttpHead } from './adapter.ts'
+import type { HttpRoute } from './routes.ts'
 
 /**
  * What a policy makes of a request: the caller; `undefined` if it carries no credentials of this policy's kind;
@@ -17,6 +21,22 @@ export interface AuthPolicy {
   readonly authorizationServers?: readonly string[]
   /** The scopes that clients should ask for when they first sign in. */
   readonly scopesSupported?: readonly string[]
+  /** Called once by each endpoint that takes the policy, before the fields above are read. It may give paths to serve. */
+  setup?(host: AuthHost): readonly HttpRoute[] | undefined
+}
+
+/** What an endpoint lends its policies. A failure of the store or the hub is reported, and thrown as a 503. */
+export interface AuthHost {
+  readonly sessionStore: SessionStore
+  readonly hub: Hub
+  /** How the server describes itself. */
+  readonly info: Implementation
+  /** The endpoint as clients see it, or only its origin. */
+  readonly publicUrl: URL | undefined
+  /** The endpoint's path, if it has only one. */
+  readonly path: string | undefined
+  /** Hands an error to `onError`, and gives its id. */
+  report(error: unknown): string
 }
 
 /** Stands for a caller who is let in without credentials. Handlers see no principal. */

@@ -1,17 +1,19 @@
 import { invalidRequest, type ProtocolError, unavailable } from '../protocol/errors.ts'
-import { exceedsBytes, tooLarge } from '../protocol/json.ts'
+import { exceedsBytes, tooLarge, writeJson } from '../protocol/json.ts'
 import { Gathered } from '../runtime/bytes.ts'
-import type { BodySink } from './shell.ts'
+import type { FairLimit } from '../runtime/fair-limit.ts'
+import type { BodySink } from './adapter.ts'
 
 /** A body up to this size is always taken, so that small requests are served whatever others are uploading. */
 const SMALL_BYTES = 65_536
 
 /** How many bodies of the largest size may be half received at once. */
-const LARGE_BODIES = 16
+export const LARGE_BODIES = 16
 
-/** The bytes of large bodies that one endpoint has received and not yet parsed. */
+/** The bytes of large bodies that one endpoint has received and not yet parsed, and whose this body is. */
 export interface Uploads {
-  bytes: number
+  readonly limit: FairLimit | undefined
+  holder(): string
 }
 
 export interface BodyListener {
@@ -39,12 +41,17 @@ export class Body implements BodySink {
     if (length > this.#limit) return this.#refuse(tooLarge(this.#limit))
     this.#body.add(bytes)
     if (length <= SMALL_BYTES) return true
-    this.#uploads.bytes += length - this.#counted
+    const { limit, holder } = this.#uploads
+    if (limit && !limit.admits(holder())) {
+      return this.#refuse(
+        unavailable(
+          `Your share of the uploads in progress, which may hold ${LARGE_BODIES} times limits.messageBytes, is taken.`,
+        ),
+      )
+    }
+    limit?.add(holder(), length - this.#counted)
     this.#counted = length
-    if (this.#uploads.bytes <= this.#limit * LARGE_BODIES) return true
-    return this.#refuse(
-      unavailable(`Large uploads in progress hold ${LARGE_BODIES} times limits.messageBytes already.`),
-    )
+    return true
   }
 
   end(): void {
@@ -61,7 +68,7 @@ export class Body implements BodySink {
     // A parsed body becomes text again, so that it meets the same limits as any other.
     let text: string
     try {
-      text = typeof body === 'string' ? body : (JSON.stringify(body) ?? '')
+      text = typeof body === 'string' ? body : (writeJson(body) ?? '')
     } catch {
       this.#refuse(invalidRequest('The message nests deeper than limits.depth.'))
       return
@@ -71,7 +78,7 @@ export class Body implements BodySink {
   }
 
   abort(): void {
-    this.#uploads.bytes -= this.#counted
+    if (this.#counted > 0) this.#uploads.limit?.remove(this.#uploads.holder(), this.#counted)
     this.#counted = 0
     this.#body = undefined
   }

@@ -1,7 +1,7 @@
 import { KEEP_ALIVE } from '../protocol/sse.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
 import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
-import type { HttpHeaders, HttpShell, HttpStream } from './shell.ts'
+import type { HttpAdapter, HttpHeaders, HttpStream } from './adapter.ts'
 
 /** Past this, a writer that awaits is held back. */
 const HIGH_WATER_BYTES = 65_536
@@ -17,18 +17,27 @@ export const EVENT_STREAM_HEADERS: Readonly<HttpHeaders> = {
   'x-accel-buffering': 'no',
 }
 
+/** A caller's account of the bytes that they have yet to read. */
+export interface UnreadAccount {
+  readonly hasReadTooLittle: boolean
+  /** Counts bytes until the returned function is called. */
+  countUnread(bytes: number): () => void
+}
+
 /** A response of server-sent events, with keep-alives, back-pressure, and an end for a reader that falls behind. */
 export class EventStream {
   readonly #stream: HttpStream
   readonly #keepAlive: ReturnType<typeof setInterval>
+  readonly #account: UnreadAccount
   #heldSince: number | undefined
   #behindSince: number | undefined
   #open = true
   /** Goes out with the first write, however empty, so that a proxy passes the headers on at once. */
   #opening = KEEP_ALIVE
 
-  constructor(shell: HttpShell, headers: HttpHeaders, keepAliveMs: number) {
-    this.#stream = shell.stream(Object.assign(headers, EVENT_STREAM_HEADERS))
+  constructor(adapter: HttpAdapter, headers: HttpHeaders, keepAliveMs: number, account: UnreadAccount) {
+    this.#account = account
+    this.#stream = adapter.stream(Object.assign(headers, EVENT_STREAM_HEADERS))
     this.#keepAlive = setInterval(keepAlive, Math.min(keepAliveMs, LONGEST_TIMER_MS), this)
   }
 
@@ -46,7 +55,10 @@ export class EventStream {
     }
     stream.write(this.#opening + event)
     this.#opening = ''
-    return stream.buffered > HIGH_WATER_BYTES ? stream.drained() : undefined
+    if (stream.buffered <= HIGH_WATER_BYTES) return
+    const drained = stream.drained()
+    void drained.then(this.#account.countUnread(event.length))
+    return drained
   }
 
   end(event?: string): void {
@@ -61,7 +73,7 @@ export class EventStream {
     }
     const now = Date.now()
     this.#heldSince ??= now
-    if (now - this.#heldSince > STALLED_MS) return true
+    if (now - this.#heldSince > STALLED_MS || this.#account.hasReadTooLittle) return true
     if (buffered <= BEHIND_BYTES) return false
     this.#behindSince ??= now
     return now - this.#behindSince > GRACE_MS || buffered > BEHIND_BYTES * 64

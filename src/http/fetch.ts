@@ -1,14 +1,22 @@
-import type { Servable } from '../server/core.ts'
+import { checkOptions } from '../runtime/options.ts'
+import type { Servable } from '../server/server.ts'
+import { type BodySink, type HttpAdapter, type HttpHeaders, type HttpStream, LARGE_BODY } from './adapter.ts'
 import { Endpoint } from './endpoint.ts'
-import type { HttpOptions } from './options.ts'
-import { type BodySink, type HttpHeaders, type HttpShell, type HttpStream, LARGE_BODY } from './shell.ts'
+import { HTTP_OPTIONS, type HttpOptions } from './options.ts'
 
 /** What a framework or runtime knows of a request beyond the `Request` itself. */
 export interface FetchExtras {
   /** The body, where a framework has read it already. */
   parsedBody?: unknown
   /** Without it, all anonymous callers that have no session share one rate limit. */
-  remoteAddress?: string
+  remoteAddress?: string | undefined
+}
+
+/** What Deno, Bun and Hono's Node server pass after the request, where the handler is given to them directly. */
+interface RuntimeExtras extends FetchExtras {
+  remoteAddr?: { hostname?: string }
+  requestIP?(request: Request): { address: string } | null
+  incoming?: { socket?: { remoteAddress?: string } }
 }
 
 export interface FetchHandler extends AsyncDisposable {
@@ -19,22 +27,22 @@ export interface FetchHandler extends AsyncDisposable {
 
 /** Serves a registry on any runtime that speaks `Request` and `Response`. */
 export function fetchHandler(registry: Servable, options: HttpOptions = {}): FetchHandler {
+  checkOptions('fetchHandler()', options, HTTP_OPTIONS)
   const endpoint = new Endpoint(registry, options)
   const close = (): Promise<void> => endpoint.close()
   const handler = (request: Request, extras?: FetchExtras): Promise<Response> =>
-    new Promise((resolve) => endpoint.handle(new FetchShell(request, extras, resolve)))
+    new Promise((resolve) => endpoint.handle(new FetchAdapter(request, extras, resolve)))
   return Object.assign(handler, { close, [Symbol.asyncDispose]: close })
 }
 
 /** Runtimes read a whole body much sooner than they stream one, which is safe where its stated length is small. */
 const READ_WHOLE_BYTES = 65_536
 
-class FetchShell implements HttpShell {
+class FetchAdapter implements HttpAdapter {
   readonly method: string
   readonly target: string
-  readonly remoteAddress: string | undefined
   readonly #request: Request
-  readonly #parsedBody: unknown
+  readonly #extras: RuntimeExtras | undefined
   readonly #resolve: (response: Response) => void
   #ended = false
   #gone = false
@@ -44,10 +52,28 @@ class FetchShell implements HttpShell {
     const { url } = request
     this.method = request.method
     this.target = url.slice(url.indexOf('/', 'https://'.length))
-    this.remoteAddress = extras?.remoteAddress
     this.#request = request
-    this.#parsedBody = extras?.parsedBody
+    this.#extras = extras
     this.#resolve = resolve
+  }
+
+  get socketAddress(): string | undefined {
+    const extras = this.#extras
+    return (
+      extras &&
+      (extras.remoteAddress ??
+        extras.remoteAddr?.hostname ??
+        extras.incoming?.socket?.remoteAddress ??
+        extras.requestIP?.(this.#request)?.address)
+    )
+  }
+
+  get remoteAddress(): string | undefined {
+    return this.socketAddress
+  }
+
+  allHeaders(): [string, string][] {
+    return [...this.#request.headers]
   }
 
   header(name: string): string | undefined {
@@ -55,8 +81,8 @@ class FetchShell implements HttpShell {
   }
 
   read(sink: BodySink, length: number): void {
-    if (this.#parsedBody !== undefined) {
-      sink.whole(this.#parsedBody)
+    if (this.#extras?.parsedBody !== undefined) {
+      sink.whole(this.#extras.parsedBody)
       return
     }
     const isSmall = length <= READ_WHOLE_BYTES
@@ -70,7 +96,7 @@ class FetchShell implements HttpShell {
   respond(status: number, headers: HttpHeaders, body?: string): void {
     this.#ended = true
     const isLarge = body !== undefined && body.length > LARGE_BODY
-    this.#resolve(new Response(isLarge ? encoder.encode(body) : body, { status, headers }))
+    this.#resolve(new Response(isLarge ? encoder.encode(body) : body, { status, headers: toHeadersInit(headers) }))
   }
 
   stream(headers: HttpHeaders): HttpStream {
@@ -80,7 +106,7 @@ class FetchShell implements HttpShell {
         this.#ended = true
       },
     )
-    this.#resolve(new Response(stream.body, { headers }))
+    this.#resolve(new Response(stream.body, { headers: toHeadersInit(headers) }))
     this.onHangUp(() => stream.destroy())
     return stream
   }
@@ -107,6 +133,14 @@ class FetchShell implements HttpShell {
     }
     sink.end()
   }
+}
+
+/** Only `Set-Cookie` is ever a list, and its values cannot be joined into one. */
+function toHeadersInit(headers: HttpHeaders): HeadersInit {
+  if (!headers['set-cookie']) return headers as Record<string, string>
+  return Object.entries(headers).flatMap(([name, values]) =>
+    [values].flat().map((value): [string, string] => [name, value]),
+  )
 }
 
 const encoder = new TextEncoder()

@@ -1,7 +1,8 @@
 // Which hosts this server answers for, and which pages may call it. Both guard against DNS rebinding.
 import { invalidRequest, quote } from '../protocol/errors.ts'
+import type { HttpHead, HttpHeaders } from './adapter.ts'
+import { isLoopbackAddress } from './addresses.ts'
 import type { HttpOptions } from './options.ts'
-import type { HttpHead, HttpHeaders } from './shell.ts'
 
 /** A host, with or without a port, that can only be this machine. */
 export const LOOPBACK_HOST = /^(([a-z\d-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i
@@ -15,23 +16,44 @@ export class Origins {
   readonly publicUrl: URL | undefined
   readonly #hosts: Set<string>
   readonly #origins: Set<string>
+  /** Nothing has said that the server is meant for other machines. */
+  readonly #isLocalOnly: boolean
   #lastAllowedHost: string | undefined
+  #lastAllowedAddress: string | undefined
 
-  constructor({ publicUrl, allowedHosts = [], allowedOrigins = [] }: HttpOptions) {
+  constructor({ publicUrl, allowedHosts = [], allowedOrigins = [], auth }: HttpOptions, listensPublicly = false) {
     if (publicUrl !== undefined && !/^https?:\/\//i.test(String(publicUrl))) {
       throw new TypeError(`publicUrl must be a whole URL, such as "https://${publicUrl}".`)
     }
     this.publicUrl = publicUrl === undefined ? undefined : new URL(publicUrl)
     this.#hosts = new Set([allowedHosts].flat().map(toHost))
     this.#origins = new Set([allowedOrigins].flat().map(toOrigin))
+    this.#isLocalOnly = !(listensPublicly || this.publicUrl || this.#hosts.size > 0 || auth)
     if (this.publicUrl) {
       this.#hosts.add(this.publicUrl.hostname)
       this.#origins.add(this.publicUrl.origin)
     }
   }
 
-  /** Throws a 403 for a foreign `Host` or `Origin`. For an allowed page, it adds the CORS headers. */
-  check(request: HttpHead, headers: HttpHeaders): void {
+  /** The server's own origin, as the client of a request that `checkHost` has passed sees it. */
+  ownOrigin(request: HttpHead): string {
+    const host = request.header('host') ?? 'localhost'
+    return this.publicUrl?.origin ?? `${LOOPBACK_HOST.test(host) ? 'http' : 'https'}://${host}`
+  }
+
+  /** Throws a 403 for a foreign `Host`, and for a caller on another machine where none was invited. */
+  checkHost(request: HttpHead & { readonly socketAddress?: string | undefined }): void {
+    // A caller chooses its own Host header, so only the socket shows that it is on this machine.
+    const address = this.#isLocalOnly ? request.socketAddress : undefined
+    if (address && address !== this.#lastAllowedAddress) {
+      if (!isLoopbackAddress(address)) {
+        throw invalidRequest(
+          'This server answers only its own machine. To serve others, set publicUrl, allowedHosts or auth.',
+          403,
+        )
+      }
+      this.#lastAllowedAddress = address
+    }
     const host = request.header('host') ?? ''
     if (host !== this.#lastAllowedHost) {
       if (!this.#allowsHost(host.toLowerCase())) {
@@ -39,6 +61,10 @@ export class Origins {
       }
       this.#lastAllowedHost = host
     }
+  }
+
+  /** Throws a 403 for a foreign `Origin`. For an allowed page, it adds the CORS headers. */
+  checkOrigin(request: HttpHead, headers: HttpHeaders): void {
     const origin = request.header('origin')
     if (origin === undefined) return
     if (!this.#allowsOrigin(origin.toLowerCase())) {

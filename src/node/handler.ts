@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { Endpoint } from '../http/endpoint.ts'
-import type { HttpOptions } from '../http/options.ts'
-import type { Servable } from '../server/core.ts'
-import { NodeShell } from './shell.ts'
+import { HTTP_OPTIONS, type HttpOptions } from '../http/options.ts'
+import { checkOptions } from '../runtime/options.ts'
+import type { Servable } from '../server/server.ts'
+import { NodeAdapter } from './adapter.ts'
 
 export interface NodeHandler extends AsyncDisposable {
   /**
@@ -16,13 +17,14 @@ export interface NodeHandler extends AsyncDisposable {
 
 /** Serves a registry inside your own node:http server, Express or Fastify. */
 export function nodeHandler(registry: Servable, options: HttpOptions = {}): NodeHandler {
+  checkOptions('nodeHandler()', options, HTTP_OPTIONS)
   const endpoint = new Endpoint(registry, options)
   const close = (): Promise<void> => endpoint.close()
   const handler = (request: IncomingMessage, response: ServerResponse, bodyOrNext?: unknown): void => {
     const next = typeof bodyOrNext === 'function' ? (bodyOrNext as () => void) : undefined
-    const shell = new NodeShell(request, response, next ? undefined : bodyOrNext)
-    if (next && !endpoint.owns(shell.target)) next()
-    else endpoint.handle(shell)
+    const adapter = new NodeAdapter(request, response, next ? undefined : bodyOrNext)
+    if (next && !endpoint.owns(adapter)) next()
+    else endpoint.handle(adapter)
   }
   return Object.assign(handler, { close, [Symbol.asyncDispose]: close })
 }

@@ -1,43 +1,24 @@
-import type { RequestListener } from 'node:http'
-import { consoleNodeHandler } from '../console/index.ts'
-import type { HttpOptions } from '../http/options.ts'
-import { Origins, publicPath } from '../http/origins.ts'
-import type { HttpHead } from '../http/shell.ts'
-import { NodeShell } from './shell.ts'
+import { consoleFetchHandler } from '../console/index.ts'
+import { publicPath } from '../http/origins.ts'
+import type { HttpRoute } from '../http/routes.ts'
 
-const ROUTE = /^\/console\/?(\?|$)/
+const PAGE = /^\/console\/?$/
 
-export interface ServedConsole {
-  handle: RequestListener
+export interface ConsoleRoute extends HttpRoute {
   /** The page's URL, given the origin that the server listens on. */
   urlAt(origin: string): string
 }
 
-/** Answers `/console`, and leaves all else to the endpoint at `path`. */
-export function consoleBeside(endpoint: RequestListener, path: string, options: HttpOptions): ServedConsole {
-  if (ROUTE.test(path)) throw new TypeError('The console is served at /console. Give the endpoint another path.')
-  const origins = new Origins(options)
-  const { publicUrl } = origins
+/** Serves the console at `/console`, for the endpoint at `path`. */
+export function consoleRoute(path: string, given: string | URL | undefined): ConsoleRoute {
+  if (PAGE.test(path)) throw new TypeError('The console is served at /console. Give the endpoint another path.')
+  const publicUrl = URL.canParse(String(given)) ? new URL(String(given)) : undefined
   const shownPath = publicPath(publicUrl) ?? path
   const proxyPrefix = shownPath.endsWith(path) ? shownPath.slice(0, -path.length) : ''
-  const page = consoleNodeHandler({ endpoint: shownPath })
   return {
-    handle(request, response): void {
-      // A foreign host goes to the endpoint, which refuses it in its own words.
-      const isPage = ROUTE.test(request.url ?? '') && allows(origins, new NodeShell(request, response))
-      if (isPage) page(request, response)
-      else endpoint(request, response)
-    },
+    matches: (requested) => PAGE.test(requested),
+    handle: consoleFetchHandler({ endpoint: shownPath }),
     // With a `publicUrl`, a page from the loopback address may not call the endpoint.
     urlAt: (origin) => `${publicUrl?.origin ?? origin}${proxyPrefix}/console`,
-  }
-}
-
-function allows(origins: Origins, request: HttpHead): boolean {
-  try {
-    origins.check(request, {})
-    return true
-  } catch {
-    return false
   }
 }

@@ -3,30 +3,34 @@ import type { Receiver } from '../protocol/connection.ts'
 import { tooLarge } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
-import { CORE, type Servable } from '../server/core.ts'
-import { type ConnectOptions, Pipe } from '../server/pipe.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
+import { CONNECT_OPTIONS, type ConnectOptions, ServerConnection } from '../server/connection.ts'
+import { type Servable, serverOf } from '../server/server.ts'
 import { LineBatch } from './line-batch.ts'
 
 export interface ServeStdioOptions extends ConnectOptions {
   /** Runs when the client has gone and its calls are done, before the process exits. */
-  onClose?: () => unknown
+  onClose?: (() => unknown) | undefined
 }
+
+const OPTIONS: OptionNames<ServeStdioOptions> = { ...CONNECT_OPTIONS, onClose: true }
 
 export interface ServedStdio extends AsyncDisposable {
   /** Stops reading, waits for calls in flight and gives stdout back. The process goes on. */
   close(): Promise<void>
 }
 
-/** How long the last replies get to reach a client that may not be reading. */
-const FLUSH_MS = 2000
+/** How long the last replies get to reach a client that may not be reading. Past it, closing fails. */
+const FLUSH_MS = 30_000
 
 /**
  * Serves a registry on stdin and stdout, and exits when the client closes either. Whatever else is written to
  * `process.stdout` goes to stderr instead, since it would corrupt the protocol.
  */
 export function serveStdio(registry: Servable, options: ServeStdioOptions = {}): ServedStdio {
-  const core = registry?.[CORE]
-  if (!core) throw new TypeError('The first argument must be a Registry.')
+  checkOptions('serveStdio()', options, OPTIONS)
+  const server = serverOf(registry)
+  const { onClose, ...connecting } = options
   const { stdin, stdout, stderr } = process
   const { write } = stdout
   const output = new LineWriter(write.bind(stdout), stdin)
@@ -35,11 +39,11 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   const drain = (): boolean => stdout.emit('drain')
   stderr.on('drain', drain)
 
-  const pipe = new Pipe(core, output, options)
-  const { messageBytes } = core.limits
+  const connection = new ServerConnection(server, output, connecting)
+  const { messageBytes } = server.limits
   const lines = new LineReader(messageBytes, {
-    line: (text) => pipe.send(text),
-    oversized: (id) => pipe.refuse(id, tooLarge(messageBytes)),
+    line: (text) => connection.send(text),
+    oversized: (id) => connection.refuse(id, tooLarge(messageBytes)),
   })
   const read = (chunk: Uint8Array): void => {
     lines.push(chunk)
@@ -50,11 +54,12 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   const close = (): Promise<void> => {
     closed ??= (async () => {
       stdin.off('data', read).off('end', finish).pause()
-      await pipe.close()
-      await output.flushed()
+      await connection.close()
+      const isDelivered = await output.flushed()
       stdout.write = write
       stderr.off('drain', drain)
-      await options.onClose?.()
+      await onClose?.()
+      if (!isDelivered) throw new Error(`The client did not read its last replies within ${FLUSH_MS} ms.`)
     })()
     return closed
   }
@@ -64,7 +69,7 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
     close().then(
       () => process.exit(),
       (error) => {
-        core.report(error)
+        server.report(error)
         process.exit(1)
       },
     )
@@ -113,10 +118,11 @@ class LineWriter implements Receiver {
     })
   }
 
-  flushed(): Promise<void> {
+  /** Says whether the client took what was written, or has gone and wants none of it. */
+  flushed(): Promise<boolean> {
     return new Promise((resolve) => {
-      setTimeout(resolve, FLUSH_MS).unref()
-      this.#write('', () => resolve())
+      setTimeout(resolve, FLUSH_MS, false).unref()
+      this.#write('', () => resolve(true))
     })
   }
 }

@@ -1,3 +1,4 @@
+import { brand } from '../runtime/brand.ts'
 import { writeJson } from './exact-json.ts'
 
 /** The JSON-RPC error codes in use. The positive ones are Pipit's own, named after their HTTP status. */
@@ -19,6 +20,10 @@ export const ErrorCode = {
 
 /** A JSON-RPC error, sent to the other side as it is. `status` overrides the HTTP status that its code implies. */
 export class ProtocolError extends Error {
+  static {
+    brand(ProtocolError, 'ProtocolError')
+  }
+
   override readonly name: string = 'ProtocolError'
   readonly code: number
   readonly data: unknown

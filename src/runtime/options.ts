@@ -4,7 +4,7 @@
 export type OptionNames<Options> = Readonly<Record<keyof Options, true>>
 
 /** Throws a `TypeError` for an option that is not in `known`, naming the nearest one that is. */
-export function checkOptions(where: string, options: unknown, known: Readonly<Record<string, unknown>>): void {
+export function checkOptions(where: string, options: unknown, known: object): void {
   if (options === undefined) return
   if (typeof options !== 'object' || options === null || Array.isArray(options)) {
     throw new TypeError(`${where}: the options must be an object.`)

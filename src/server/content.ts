@@ -1,5 +1,6 @@
 // What handlers return. A plain value is only ever data: anything richer is marked by one of these helpers.
 
+import { writeJson } from '../protocol/json.ts'
 import type {
   Annotated,
   CallToolResult,
@@ -13,6 +14,7 @@ import type {
   Role,
 } from '../protocol/types.ts'
 import { toBase64 } from '../runtime/bytes.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 
 // Not `instanceof`: a helper may come from another copy of the package than the registry does.
 const MARK: unique symbol = Symbol.for('pipit-mcp.marked')
@@ -44,6 +46,18 @@ export function isMarked<Kind extends keyof Marks>(value: unknown, kind: Kind): 
   return (value as Marked | undefined)?.[MARK] === kind
 }
 
+const ANNOTATED: OptionNames<Annotated> = { annotations: true, _meta: true }
+const EMBEDDED = { ...ANNOTATED, mimeType: true } as const
+const LINKED: OptionNames<Resource> = {
+  ...EMBEDDED,
+  uri: true,
+  name: true,
+  title: true,
+  description: true,
+  icons: true,
+  size: true,
+}
+
 type Bytes = Uint8Array | ArrayBuffer
 
 function isBytes(value: unknown): value is Bytes {
@@ -57,11 +71,13 @@ function base64(data: Bytes | string): string {
 
 /** Text with annotations. Without any, return the string. */
 export function text(text: string, extra?: Annotated): Marked<'block'> {
+  checkOptions('text()', extra, ANNOTATED)
   return mark('block', { type: 'text', text, ...extra })
 }
 
 function media(type: 'image' | 'audio', data: Bytes | string, mimeType: string, extra?: Annotated): Marked<'block'> {
   if (typeof mimeType !== 'string') throw new TypeError(`${type}() needs a MIME type as its second argument.`)
+  checkOptions(`${type}()`, extra, ANNOTATED)
   return mark('block', { type, data: base64(data), mimeType, ...extra })
 }
 
@@ -77,11 +93,17 @@ export function audio(data: Bytes | string, mimeType: string, extra?: Annotated)
 
 /** A pointer to a resource that the client can read. */
 export function link(uri: string, about?: Partial<Omit<Resource, 'uri'>>): Marked<'block'> {
-  return mark('block', { type: 'resource_link', uri, ...about, name: about?.name ?? uri })
+  checkOptions('link()', about, LINKED)
+  return mark('block', { type: 'resource_link', ...about, uri, name: about?.name ?? uri })
 }
 
 /** A resource's body, given in place: a string, bytes or JSON. */
-export function embed(uri: string, body: unknown, about: Annotated & { mimeType?: string } = {}): Marked<'block'> {
+export function embed(
+  uri: string,
+  body: unknown,
+  about: Annotated & { mimeType?: string | undefined } = {},
+): Marked<'block'> {
+  checkOptions('embed()', about, EMBEDDED)
   const { mimeType, ...extra } = about
   return mark('block', { type: 'resource', resource: toContents(body, uri, mimeType), ...extra })
 }
@@ -108,7 +130,7 @@ export function partsOf(value: unknown): readonly unknown[] {
 }
 
 export function toJsonText(value: unknown): string {
-  const json = JSON.stringify(value)
+  const json = writeJson(value)
   if (json === undefined) throw new TypeError(`A handler returned ${typeof value}, which has no JSON form.`)
   if (json.includes('{}')) JSON.stringify(value, refuseOpaque)
   return json
@@ -116,8 +138,9 @@ export function toJsonText(value: unknown): string {
 
 /** A Map, Set, Blob or Response keeps its contents out of JSON's sight. */
 function refuseOpaque(key: string, value: unknown): unknown {
+  if (typeof value === 'bigint') return undefined
   const tag = (value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag]
-  if (!tag || typeof value !== 'object' || JSON.stringify(value) !== '{}') return value
+  if (!tag || typeof value !== 'object' || writeJson(value) !== '{}') return value
   throw new TypeError(
     `A handler returned a ${tag}${key && ` in "${key}"`}, which has no JSON form. Return its contents.`,
   )
@@ -152,9 +175,10 @@ export function toContents(value: unknown, uri: string, mimeType: string | undef
   if (isBytes(value)) return { uri, mimeType: mimeType ?? 'application/octet-stream', blob: base64(value) }
   if (isMarked(value, 'block')) {
     const block = value.value
-    if (block.type === 'resource') return block.resource
-    if (block.type === 'text') return toContents(block.text, uri, mimeType)
-    if (block.type !== 'resource_link') return { uri, mimeType: block.mimeType, blob: block.data }
+    const meta = block._meta && { _meta: block._meta }
+    if (block.type === 'resource') return { ...block.resource, ...meta }
+    if (block.type === 'text') return { ...toContents(block.text, uri, mimeType), ...meta }
+    if (block.type !== 'resource_link') return { uri, mimeType: block.mimeType, blob: block.data, ...meta }
   }
   assertUnmarked(value)
   return { uri, mimeType: mimeType ?? 'application/json', text: toJsonText(value) }

@@ -1,9 +1,17 @@
-import { ErrorCode, ProtocolError, quote } from '../protocol/errors.ts'
+import { ErrorCode, ProtocolError, quote, unavailable } from '../protocol/errors.ts'
 import type { Revision } from '../protocol/revisions.ts'
 import type { ClientCapabilities } from '../protocol/types.ts'
+import { brand } from '../runtime/brand.ts'
+
+/** Hands an unexpected error to `onError`, and gives the id that a caller may be told. */
+export type Report = (error: unknown, method?: string) => string
 
 /** A failure whose message is meant for the caller. Any other exception reaches them only as an id. */
 export class ToolError extends Error {
+  static {
+    brand(ToolError, 'ToolError')
+  }
+
   override readonly name: string = 'ToolError'
 }
 
@@ -11,6 +19,10 @@ const NOT_FOUND = 'Not found.'
 
 /** What was asked for does not exist. From a resource it becomes the revision's unknown-resource error. */
 export class NotFound extends ToolError {
+  static {
+    brand(NotFound, 'NotFound')
+  }
+
   override readonly name: string = 'NotFound'
 
   constructor(message = NOT_FOUND) {
@@ -20,6 +32,10 @@ export class NotFound extends ToolError {
 
 /** A question has gone to the client. This run of the handler is over; the next one gets the answer. */
 export class InputPending extends Error {
+  static {
+    brand(InputPending, 'InputPending')
+  }
+
   override readonly name: string = 'InputPending'
 
   constructor() {
@@ -44,4 +60,19 @@ export function missingCapability(revision: Revision, requiredCapabilities: Clie
     `Missing client capability: this request needs ${JSON.stringify(requiredCapabilities)}.`,
     { data: { requiredCapabilities } },
   )
+}
+
+export function shuttingDown(): ProtocolError {
+  return unavailable('The server is shutting down.')
+}
+
+/** What a caller is told of an exception: only the id under which it was reported. */
+export function maskedMessage(id: string): string {
+  return `Internal error ${id}.`
+}
+
+/** The error to send for something that was thrown outside any handler. */
+export function toProtocolError(error: unknown, report: Report): ProtocolError {
+  if (error instanceof ProtocolError) return error
+  return new ProtocolError(ErrorCode.InternalError, maskedMessage(report(error)), { status: 500 })
 }

@@ -1,4 +1,5 @@
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
+import { checkOptions } from '../runtime/options.ts'
 import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
 
 /** Past one of these, that request alone gets an error naming it. `Infinity` lifts a limit. */
@@ -9,15 +10,19 @@ export interface Limits {
   depth: number
   /** The length of the text typed for a completion. Default: 1,024. */
   completionChars: number
-  /** For each caller: the principal, else the session, else the remote address. Default: 1,000. */
+  /** For each caller: the principal, else the remote address. Default: 1,000. */
   completionsPerSecond: number
-  /** Notification streams open at once on this worker. Default: 20,000. */
+  /** Calls that are running at once on this worker. One caller gets at most half. Default: 5,000. */
+  calls: number
+  /** Bytes that an HTTP endpoint has sent and its clients have not read. One caller gets at most half. Default: 256 MiB. */
+  unreadBytes: number
+  /** Notification streams open at once on this worker. One caller gets at most half. Default: 20,000. */
   streams: number
   /** How long a notification stream lives before the client must open another. Default: no limit. */
   streamMs: number
   /** Resources that one stream or session may watch. Default: 1,000. */
   subscriptions: number
-  /** Legacy questions that are waiting for their answers on this worker. Default: 5,000. */
+  /** Legacy questions that are waiting for their answers on this worker. One caller gets at most half. Default: 5,000. */
   questions: number
   /** Messages in one batch. Default: 1,000. */
   batch: number
@@ -30,6 +35,8 @@ const DEFAULTS: Limits = {
   depth: 128,
   completionChars: 1024,
   completionsPerSecond: 1000,
+  calls: 5000,
+  unreadBytes: 256 * 1024 * 1024,
   streams: 20_000,
   streamMs: Number.POSITIVE_INFINITY,
   subscriptions: 1000,
@@ -38,12 +45,12 @@ const DEFAULTS: Limits = {
   idleMs: 3_600_000,
 }
 
-export function resolveLimits(given: Partial<Limits> = {}): Limits {
+export type LimitOptions = { [Name in keyof Limits]?: number | undefined }
+
+export function resolveLimits(given: LimitOptions = {}): Limits {
+  checkOptions('limits', given, DEFAULTS)
   const limits = { ...DEFAULTS }
   for (const [name, value] of Object.entries(given)) {
-    if (!Object.hasOwn(DEFAULTS, name)) {
-      throw new TypeError(`limits.${name} does not exist. The limits are ${Object.keys(DEFAULTS).join(', ')}.`)
-    }
     if (value === undefined) continue
     if (typeof value !== 'number' || !(value > 0)) throw new TypeError(`limits.${name} must be a number above zero.`)
     limits[name as keyof Limits] = value

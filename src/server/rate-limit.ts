@@ -1,6 +1,6 @@
 import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
 import type { Exchange } from './exchange.ts'
-import type { Middleware, Operation } from './options.ts'
+import type { Middleware, Operation } from './hooks.ts'
 
 /** Past this many callers in one period, the oldest half is forgotten early. */
 const MAX_CALLERS = 100_000

@@ -126,7 +126,7 @@ test('no dotfile is served, and no symlink leads out', async () => {
     'refunds/loop': { linkTo: 'loop' },
     'refunds/self': { linkTo: '.' },
     'refunds/up': { linkTo: '..' },
-    'refunds/shared.md': { linkTo: '../shared.md' },
+    'refunds/shared.md': { linkTo: '../../secret.txt' },
   })
   execFileSync('mkfifo', [join(root, 'refunds/pipe')])
   const client = await clientOf(registryOf(root))

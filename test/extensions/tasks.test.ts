@@ -258,7 +258,7 @@ describe('a tool that requires a task', () => {
     const [onError, handler] = [vi.fn(), vi.fn()]
     await using client = await connect(new Registry('a', '1', { onError }).tool('t', { task: 'required' }, handler))
     expect(await client.callTool('t')).toMatchObject({ isError: true })
-    expect(onError.mock.calls[0][0].message).toContain('registry.extension(tasks())')
+    expect(onError.mock.calls[0][0].message).toContain('Add its extension with registry.extension()')
     expect(handler).not.toHaveBeenCalled()
   })
 

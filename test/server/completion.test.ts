@@ -10,8 +10,8 @@ import { latch } from '../support/raw-http.ts'
 const trip = { type: 'ref/prompt', name: 'trip' }
 const input = z.object({ country: z.string(), city: z.string(), seat: z.enum(['aisle', 'window']) })
 const desk = (complete, options) => new Registry('desk', '1', options).prompt('trip', { input, complete }, () => 'Go.')
-const ask = async (client, name, value = '', options = {}) =>
-  (await client.complete(options.ref ?? trip, { name, value }, options)).completion
+const ask = async (client, name, value = '', { ref = trip, ...options } = {}) =>
+  (await client.complete(ref, { name, value }, options)).completion
 const numbers = (count) => Array.from({ length: count }, (_, index) => String(index))
 
 test.each([

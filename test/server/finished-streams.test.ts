@@ -7,6 +7,7 @@ test.each(['answered', 'cancelled'])('resuming a call that was %s, with nothing 
   const finish = latch()
   const registry = new Registry('importer', '1').tool('import', {}, async (_args, ex) => {
     await ex.log('info', 'started')
+    await ex.log('info', 'half way')
     return finish
   })
   const client = await session((await served(registry)).url)

@@ -16,8 +16,7 @@ test.each([
     /tool "a".*x-mcp-header/,
     () => fresh().tool('a', { input: z.object({ n: z.number().meta({ 'x-mcp-header': 'N' }) }) }, nothing),
   ],
-  [/tool "a".*BigInt/, () => fresh().tool('a', { _meta: { n: 1n } }, nothing)],
-  ['completes only prompts', () => fresh().tool('a', { complete: {} }, nothing)],
+  ['Did you mean "scopes"?', () => fresh().tool('a', { scope: ['admin'] }, nothing)],
   ['"scopes" must be an array', () => fresh().tool('a', { scopes: 'admin' }, nothing)],
   ['"visible" must be a function', () => fresh().tool('a', { visible: false }, nothing)],
   [
@@ -27,7 +26,7 @@ test.each([
   ['complete.x: a source must be', () => fresh().resource('a://{x}', { complete: { x: 'abc' } }, nothing)],
   ['resource "a://{x"', () => fresh().resource('a://{x', {}, nothing)],
   ['needs a URI with a scheme', () => fresh().resource('readme', {}, nothing)],
-  ['limits.size does not exist', () => fresh({ limits: { size: 1 } })],
+  ['limits: there is no option "size"', () => fresh({ limits: { size: 1 } })],
   ['limits.depth must be a number', () => fresh({ limits: { depth: Number.NaN } })],
   ['"cache" takes', () => fresh({ cache: { ttlMs: -1 } })],
   ['completion handler already', () => fresh().completions(nothing).completions(nothing)],
@@ -97,17 +96,17 @@ test('context is made for each request that runs a handler, and cleaned up whate
 
 test('a value with no JSON form, a thenable, a throwing onError and a promised visible are all handled', async () => {
   const printed = vi.spyOn(console, 'error').mockImplementation(nothing)
+  const circle = {}
+  circle.self = circle
   const registry = fresh({ onError: () => expect.unreachable() })
     .tool('map', {}, () => new Map([['a', 1]]))
     .tool('nested', {}, () => ({ empty: {}, tags: new Set(['a']) }))
-    .tool('big', {}, () => ({ n: 1n }))
-    .tool('whole', {}, () => result({ content: [], _meta: { n: 1n } }))
+    .tool('whole', {}, () => result({ content: [], _meta: { circle } }))
     // biome-ignore lint/suspicious/noThenProperty: stands for a query builder
     .tool('query', {}, () => ({ then: (resolve) => resolve('rows') }))
     .tool('secret', { visible: async () => false }, nothing)
   await using client = await connect(registry)
-  for (const name of ['big', 'whole', 'map', 'nested'])
-    expect(await textOf(client.callTool(name))).toMatch(/^Internal error/)
+  for (const name of ['whole', 'map', 'nested']) expect(await textOf(client.callTool(name))).toMatch(/^Internal error/)
   expect(await textOf(client.callTool('query'))).toBe('rows')
   await expect(client.callTool('secret')).rejects.toThrow('Unknown tool')
   expect(printed).toHaveBeenCalled()

@@ -29,9 +29,9 @@ test('legacy questions whose clients have gone make room for others, and push ou
   expect(await patient.accept()).toBe('accept')
 })
 
-test('their requests together stay near the size of one message', async () => {
-  const { ask, waiting } = await desk({ messageBytes: 100_000 })
-  for (let count = 0; count < 30; count++) (await ask('x'.repeat(30_000))).hangUp()
+test('a large request counts for several questions', async () => {
+  const { ask, waiting } = await desk({ questions: 100 })
+  for (let count = 0; count < 30; count++) (await ask('x'.repeat(150_000))).hangUp()
   expect(waiting()).toBeLessThanOrEqual(5)
 })
 

@@ -33,7 +33,7 @@ test("a legacy stream does not keep its session's record", async () => {
   expect(heapMiB() - before).toBeLessThan(60)
 })
 
-test('what all streams watch is bounded, and one that watches little is still taken', async () => {
+test('what one caller watches is bounded, and one that watches little is still taken', async () => {
   const limits = { messageBytes: 20_000 }
   const { url } = await served(new Registry('test', '1', { limits }).resource('book://{id}', {}, () => ''))
   const uris = Array.from({ length: 100 }, (_, id) => `book://${id}`.padEnd(144, '-'))
@@ -44,7 +44,7 @@ test('what all streams watch is bounded, and one that watches little is still ta
 
   const streams = []
   for (let count = 0; count < 10; count++) streams.push(await listen(uris))
-  expect(streams.map(({ status }) => status)).toEqual([...Array(7).fill(200), 503, 503, 503])
+  expect(streams.map(({ status }) => status)).toEqual([...Array(4).fill(200), ...Array(6).fill(503)])
   expect(streams[9].json.error.message).toMatch(/16 times limits.messageBytes/)
   expect((await listen(uris.slice(0, 10))).status).toBe(200)
 
@@ -52,6 +52,6 @@ test('what all streams watch is bounded, and one that watches little is still ta
   await outgrowing.rest()
   expect((await legacy.get()).status).toBe(503)
 
-  for (const stream of streams.slice(0, 7)) stream.hangUp()
+  for (const stream of streams.slice(0, 4)) stream.hangUp()
   await expect.poll(async () => (await legacy.get()).status).toBe(200)
 })

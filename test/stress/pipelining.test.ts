@@ -16,7 +16,7 @@ function pipeline(url, count, method, params) {
 
 test('streams that were queued on one connection all free their places when it closes', async () => {
   let opened = 0
-  const registry = new Registry('test', '1', { limits: { streams: 20 } }).use((_request, _ex, next) => {
+  const registry = new Registry('test', '1', { limits: { streams: 40 } }).use((_request, _ex, next) => {
     opened++
     return next()
   })

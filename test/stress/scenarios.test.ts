@@ -9,7 +9,7 @@ test('mixed requests with cancels and hang-ups all get the right reply, and leav
   await expect(mixed({ requests: 5000, seed: 1 })).resolves.toBeDefined()
 })
 
-test('streams that are read hear everything, while those that are not are cut off', async () => {
+test('streams that are read hear everything, while those that are not hold little memory', async () => {
   expect(await streams({ count: 200, flooded: 3 })).toMatchObject({ 'notifications checked': 3600 })
 })
 

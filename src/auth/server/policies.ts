@@ -1,5 +1,5 @@
+import type { HttpHead } from '../../http/adapter.ts'
 import { ANONYMOUS, type AuthPolicy, type Verdict } from '../../http/auth-policy.ts'
-import type { HttpHead } from '../../http/shell.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable.ts'
 import { fromBase64 } from '../../runtime/bytes.ts'

@@ -41,7 +41,7 @@ export async function loadRegistry(file: string): Promise<Servable> {
     throw new Failure(Exit.failed, `Cannot load ${file}: ${error}${place ? ` (${place})` : ''}`, { cause: error })
   })
   // A module that was compiled to CommonJS has its default export one level down.
-  const registry = [module.default, module.default?.default].find((value) => value?.[Symbol.for('pipit-mcp.core')])
+  const registry = [module.default, module.default?.default].find((value) => value?.[Symbol.for('pipit-mcp.server')])
   if (registry) return registry
   throw usage(`${file} must "export default" a Registry. If it is a server that starts itself, run it with node.`)
 }

@@ -71,6 +71,9 @@ export async function skills(root: string | URL, options: SkillsOptions = {}): P
       if (!resources) throw new NotFound('No directory has that URI. Give it without a trailing slash.')
       return { resources }
     })
-  for (const { resource, body } of files) extension.resource(resource.uri, { ...resource, ...shared }, () => body)
+  for (const { resource, body } of files) {
+    const { uri, ...described } = resource
+    extension.resource(uri, { ...described, ...shared }, () => body)
+  }
   return extension
 }

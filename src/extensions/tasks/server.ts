@@ -16,6 +16,9 @@ const ANSWERS = {
   required: ['taskId', 'inputResponses'],
 }
 
+// A tool may be declared before `tasks()` is called.
+Extension.reserveToolOptions('task')
+
 /** For each call of a tool with the `task` option, what makes it a task. */
 const starters = new WeakMap<Exchange, () => Promise<string | undefined>>()
 
@@ -31,6 +34,7 @@ export function tasks(options: TasksOptions = {}): Extension {
   }
   const extension: Extension = new Extension(TASKS, {
     modernOnly: true,
+    sharedAcrossMounts: true,
     toolOptions: { task: checkTaskOption },
     setup(given) {
       if (host) throw new TypeError('This tasks() belongs to another registry. Call tasks() once for each.')

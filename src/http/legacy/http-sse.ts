@@ -1,35 +1,38 @@
 // The 2024-11-05 transport: a GET opens the session and carries all that the server sends; POSTs only deliver.
-
 import { endpointEvent, messageEvent } from '../../protocol/sse.ts'
-import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import { type Incoming, receive } from '../../server/legacy/receive.ts'
-import { endSession, loadSession, newSession } from '../../server/legacy/session.ts'
+import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
+import type { ReceivedMessage } from '../../server/legacy/receive.ts'
+import type { Signal } from '../../server/legacy/relay.ts'
+import type { LegacyServices } from '../../server/legacy/services.ts'
 import { SessionStream } from '../../server/legacy/session-stream.ts'
-import type { Reply } from '../../server/reply.ts'
-import { inBackground } from '../../server/shared-state.ts'
+import type { Responder } from '../../server/request/responder.ts'
+import type { Server } from '../../server/server.ts'
+import { inBackground } from '../../server/sessions/backends.ts'
 import { publicPath } from '../origins.ts'
-import type { HttpHead } from '../shell.ts'
-import type { Visit } from '../visit.ts'
+import type { HttpRequestContext } from '../request-context.ts'
 
 /** Not the usual `sessionId`, which the application around the endpoint may have in its own URLs. */
 const PARAMETER = 'mcpSessionId'
 
-export function sessionInQuery({ target }: HttpHead): string | undefined {
-  const query = target.indexOf('?')
-  return query < 0 ? undefined : (new URLSearchParams(target.slice(query)).get(PARAMETER) ?? undefined)
+export function sessionInQuery(http: HttpRequestContext): string | undefined {
+  return http.adapter.target.includes('?') ? (http.query.get(PARAMETER) ?? undefined) : undefined
 }
 
-export async function openHttpSse(visit: Visit): Promise<void> {
-  const { core, running, publicUrl } = visit.site
-  const session = newSession(core, visit)
-  await Promise.all([core.relay.follow(), core.changes.follow(), session.update((record) => record)])
-  const end = (): void => inBackground(() => endSession(core, session))
+export async function openHttpSse(
+  legacy: LegacyServices,
+  http: HttpRequestContext,
+  publicUrl: URL | undefined,
+): Promise<void> {
+  const { sessions, relay, listeners } = legacy
+  const session = sessions.create(http)
+  await Promise.all([relay.follow(), listeners.follow(), session.update((record) => record)])
+  const end = (): void => inBackground(() => sessions.end(session))
   let stream: SessionStream
   try {
-    stream = new SessionStream(core, visit.principal, session, running, {
-      write: (text) => visit.stream.write(messageEvent(text)),
+    stream = new SessionStream(legacy, http, session, http.tracker, {
+      write: (text) => http.stream.write(messageEvent(text)),
       end: () => {
-        visit.stream.end()
+        http.stream.end()
         end()
       },
     })
@@ -37,40 +40,58 @@ export async function openHttpSse(visit: Visit): Promise<void> {
     end()
     throw error
   }
-  visit.shell.onHangUp(() => stream.stop())
+  http.adapter.onHangUp(() => stream.stop())
 
   // The query is kept, since an API key may be in it. Behind a proxy the path may differ from the one asked for.
-  const url = new URL(`http://endpoint${visit.shell.target.replace(/^\/*/, '/')}`)
+  const url = new URL(`http://endpoint${http.adapter.target.replace(/^\/*/, '/')}`)
   url.searchParams.set(PARAMETER, session.id)
-  const path = publicPath(publicUrl) ?? url.pathname
-  visit.stream.write(endpointEvent(path + url.search))
+  http.stream.write(endpointEvent((publicPath(publicUrl) ?? url.pathname) + url.search))
 }
 
 /** How long a POST's 202 is held back, in case the request is refused with a status that the client must see. */
 const ACKNOWLEDGE_MS = 20
 
-export function postHttpSse(visit: Visit, id: string, incoming: Incoming): Awaitable<void> {
-  const { core } = visit.site
-  return andThen(loadSession(core, visit, id), (session) => {
+export function postHttpSse(
+  { sessions, relay, receive }: Server['legacy'],
+  http: HttpRequestContext,
+  id: string,
+  received: ReceivedMessage,
+): Awaitable<void> {
+  return andThen(sessions.load(http, id), (session) => {
     let responded = false
     const acknowledge = (): void => {
-      if (!responded) visit.empty(202)
+      if (!responded) http.empty(202)
       responded = true
     }
-    const send = (text: string | undefined): void => {
+    // A failure of the hub has been reported already, and the handler could do nothing about it.
+    const signal = (signal: Signal): Awaitable<void> =>
+      attempt(
+        () => relay.send(session, signal),
+        () => undefined,
+      )
+    const send = (text: string | undefined): Awaitable<void> => {
       acknowledge()
-      if (text !== undefined) inBackground(() => core.relay.send(session, { type: 'message', text }))
+      if (text !== undefined) return signal({ type: 'message', text })
     }
-    const end: Reply['end'] = (text, error) => {
-      if (responded || !error?.status || error.status === 200) return send(text)
+    const end: Responder['end'] = (text, error) => {
+      if (responded || !error?.status || error.status === 200) return void send(text)
       responded = true
-      visit.end(text, error)
+      http.end(text, error)
     }
-    const track: Reply['track'] = (work) => core.relay.track(session, work, visit.site.running)
-    const reply: Reply = { streams: true, closing: visit.closing, send, end, track }
-    return andThen(receive(core, visit, session, incoming, reply), (answering) => {
-      if (!answering) acknowledge()
-      else if (!responded) setTimeout(acknowledge, ACKNOWLEDGE_MS)
-    })
+    const track: Responder['track'] = (work) => {
+      const untrack = relay.track(session, work, http.tracker)
+      signal({ type: 'calls', change: 1 })
+      return () => {
+        untrack()
+        signal({ type: 'calls', change: -1 })
+      }
+    }
+    return andThen(
+      receive(http, session, received, { streams: true, closing: http.closing, send, end, track }),
+      (answering) => {
+        if (!answering) acknowledge()
+        else if (!responded) setTimeout(acknowledge, ACKNOWLEDGE_MS)
+      },
+    )
   })
 }

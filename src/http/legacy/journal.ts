@@ -5,10 +5,12 @@ import type { RequestId } from '../../protocol/messages.ts'
 import { findRevision } from '../../protocol/revisions.ts'
 import { messageEvent, primingEvent } from '../../protocol/sse.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import type { LegacySession } from '../../server/legacy/session.ts'
-import type { Reply, Work } from '../../server/reply.ts'
-import { inBackground } from '../../server/shared-state.ts'
-import type { Visit } from '../visit.ts'
+import type { LegacyServices } from '../../server/legacy/services.ts'
+import type { LegacySession } from '../../server/legacy/session-record.ts'
+import type { Responder } from '../../server/request/responder.ts'
+import type { PendingWork } from '../../server/request/work.ts'
+import { inBackground } from '../../server/sessions/backends.ts'
+import type { HttpRequestContext } from '../request-context.ts'
 
 /** How long a client that was disconnected on purpose waits before it comes back. */
 export const RETRY_MS = 1000
@@ -35,73 +37,79 @@ export function primesStreams(session: LegacySession): boolean {
   return findRevision(session.value.handshake?.version)?.primesStreams === true
 }
 
-/** The reply to a POST within a session. It keeps no journal until there is something to stream. */
-export class ResumableReply implements Reply {
-  readonly #visit: Visit
+/** The responder of a POST within a session. It keeps no journal until there is something to stream. */
+export class ResumableResponder implements Responder {
+  readonly #services: Pick<LegacyServices, 'relay' | 'hub'>
+  readonly #http: HttpRequestContext
   readonly #session: LegacySession
   readonly #announceIn: string | undefined
   #journal: { id: string; topic: string; count: number } | undefined
 
   /** `announceIn` is the header that gives a new session's id, unless the request fails. */
-  constructor(visit: Visit, session: LegacySession, announceIn?: string) {
-    this.#visit = visit
+  constructor(
+    services: Pick<LegacyServices, 'relay' | 'hub'>,
+    http: HttpRequestContext,
+    session: LegacySession,
+    announceIn?: string,
+  ) {
+    this.#services = services
+    this.#http = http
     this.#session = session
     this.#announceIn = announceIn
   }
 
   get streams(): boolean {
-    return this.#visit.streams
+    return this.#http.streams
   }
 
   get closing(): boolean {
-    return this.#visit.closing
+    return this.#http.closing
   }
 
   get gone(): boolean {
-    return this.#journal !== undefined && this.#visit.stream.gone
+    return this.#journal !== undefined && this.#http.stream.gone
   }
 
   send(text: string): Awaitable<void> {
-    if (this.#visit.hold(text, this)) return
+    if (this.#http.hold(text, this)) return
     const event = this.#record(text, false)
-    return this.#visit.stream.write(event)
+    return this.#http.stream.write(event)
   }
 
   end(text?: string, error?: ProtocolError): void {
     if (this.#journal) {
-      this.#visit.site.core.relay.journals.delete(this.#journal.topic)
-      this.#visit.stream.end(this.#record(text, true))
+      this.#services.relay.journals.delete(this.#journal.topic)
+      this.#http.stream.end(this.#record(text, true))
       return
     }
     if (!error) this.#announce()
-    this.#visit.end(text, error)
+    this.#http.end(text, error)
   }
 
   /** Hanging up cancels nothing here: the client does that by a message, on any connection. */
-  track(work: Work): () => void {
-    const { core, running } = this.#visit.site
-    return core.relay.track(this.#session, work, running)
+  track(work: PendingWork): () => void {
+    return this.#services.relay.track(this.#session, work, this.#http.tracker)
   }
 
   disconnect(): void {
     if (!primesStreams(this.#session) || !this.streams) return
-    this.#visit.release(this)
+    this.#http.release(this)
     this.#journal ??= this.#open()
-    this.#visit.stream.end()
+    // Some clients complain of an event with no data, so only a stream that is about to be dropped gets one.
+    this.#http.stream.end(primingEvent(journalEventId(this.#journal.id, this.#journal.count), RETRY_MS))
   }
 
   #announce(): void {
-    if (this.#announceIn) this.#visit.headers[this.#announceIn] = this.#session.id
+    if (this.#announceIn) this.#http.headers[this.#announceIn] = this.#session.id
   }
 
   #open(): { id: string; topic: string; count: number } {
     const id = crypto.randomUUID()
     const journal = { id, topic: journalTopic(this.#session, id), count: 0 }
-    this.#visit.site.core.relay.journals.set(journal.topic, () =>
-      this.#publish(journal.topic, { number: journal.count, request: this.#visit.id }),
+    this.#services.relay.journals.set(journal.topic, () =>
+      this.#publish(journal.topic, { number: journal.count, request: this.#http.id }),
     )
     this.#announce()
-    if (primesStreams(this.#session)) this.#visit.stream.write(primingEvent(journalEventId(id, 0), RETRY_MS))
     return journal
   }
 
@@ -110,11 +118,11 @@ export class ResumableReply implements Reply {
     this.#journal ??= this.#open()
     const journal = this.#journal
     if (text !== undefined) journal.count++
-    this.#publish(journal.topic, { number: journal.count, text, last, request: this.#visit.id })
+    this.#publish(journal.topic, { number: journal.count, text, last, request: this.#http.id })
     return text === undefined ? '' : messageEvent(text, journalEventId(journal.id, journal.count))
   }
 
   #publish(topic: string, entry: JournalEntry): void {
-    inBackground(() => this.#visit.site.core.hub.publish(topic, entry))
+    inBackground(() => this.#services.hub.publish(topic, entry))
   }
 }

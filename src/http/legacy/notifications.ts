@@ -1,7 +1,8 @@
 import { messageEvent, primingEvent } from '../../protocol/sse.ts'
-import type { LegacySession } from '../../server/legacy/session.ts'
+import type { LegacyServices } from '../../server/legacy/services.ts'
+import type { LegacySession } from '../../server/legacy/session-record.ts'
 import { SessionStream } from '../../server/legacy/session-stream.ts'
-import type { Visit } from '../visit.ts'
+import type { HttpRequestContext } from '../request-context.ts'
 import { primesStreams, RETRY_MS } from './journal.ts'
 
 /**
@@ -9,11 +10,11 @@ import { primesStreams, RETRY_MS } from './journal.ts'
  * keeps other sessions' ids from replaying anything, and the name keeps ids unique.
  */
 export async function openNotifications(
-  visit: Visit,
+  legacy: LegacyServices,
+  http: HttpRequestContext,
   session: LegacySession,
   lastEventId: string | undefined,
 ): Promise<void> {
-  const { core, running } = visit.site
   const mark = session.id.slice(0, 8)
   const name = crypto.randomUUID().slice(0, 8)
   const [, eventMark, eventCursor] = /^(\w+):\w+:([!-~]{1,200})$/.exec(lastEventId ?? '') ?? []
@@ -21,12 +22,12 @@ export async function openNotifications(
   const idAt = (cursor: string): string => `${mark}:${name}:${cursor}`
 
   // A stream that starts at a known cursor misses nothing that happens while it is being set up.
-  const start = resumed ?? (await core.hub.head())
-  const stream = new SessionStream(core, visit.principal, session, running, {
-    write: (text, cursor) => visit.stream.write(messageEvent(text, cursor && idAt(cursor))),
-    end: () => visit.stream.end(),
+  const start = resumed ?? (await legacy.hub.head())
+  const stream = new SessionStream(legacy, http, session, http.tracker, {
+    write: (text, cursor) => http.stream.write(messageEvent(text, cursor && idAt(cursor))),
+    end: () => http.stream.end(),
   })
-  visit.shell.onHangUp(() => stream.stop())
-  visit.stream.write(!resumed && primesStreams(session) ? primingEvent(idAt(start), RETRY_MS) : '')
+  http.adapter.onHangUp(() => stream.stop())
+  http.stream.write(!resumed && primesStreams(session) ? primingEvent(idAt(start), RETRY_MS) : '')
   await stream.start(name, start).catch(() => stream.stop())
 }

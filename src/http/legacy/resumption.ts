@@ -1,11 +1,13 @@
 import { ErrorCode, invalidRequest } from '../../protocol/errors.ts'
 import { encodeError, type RequestId } from '../../protocol/messages.ts'
+import type { Principal } from '../../protocol/principal.ts'
 import { messageEvent } from '../../protocol/sse.ts'
-import type { LegacySession } from '../../server/legacy/session.ts'
-import { Lease } from '../../server/notifications/lease.ts'
-import { isIssuedId } from '../../server/records.ts'
-import type { Work } from '../../server/reply.ts'
-import type { Visit } from '../visit.ts'
+import type { LegacyServices } from '../../server/legacy/services.ts'
+import type { LegacySession } from '../../server/legacy/session-record.ts'
+import type { SlotHolder } from '../../server/notifications/stream-slots.ts'
+import type { PendingWork } from '../../server/request/work.ts'
+import { isIssuedId } from '../../server/sessions/records.ts'
+import type { HttpRequestContext } from '../request-context.ts'
 import { type JournalEntry, journalEventId, journalTopic } from './journal.ts'
 
 /** How long the worker that runs a call has to show that it is alive. */
@@ -23,12 +25,14 @@ export function parseJournalEvent(eventId: string | undefined): JournalPlace | u
 }
 
 /** Sends the rest of a call's stream from its journal, and fails the call if the worker that ran it is gone. */
-export class Resumption implements Work {
-  readonly #visit: Visit
+export class Resumption implements PendingWork, SlotHolder {
+  readonly principal: Principal | undefined
+  readonly holder: string
+  readonly #services: Pick<LegacyServices, 'relay' | 'hub' | 'slots'>
+  readonly #http: HttpRequestContext
   readonly #session: LegacySession
   readonly #journal: string
   readonly #topic: string
-  readonly #lease: Lease
   #sent: number
   #request: RequestId | undefined
   #found = false
@@ -37,15 +41,23 @@ export class Resumption implements Work {
   #timer: ReturnType<typeof setTimeout> | undefined
   #unsubscribe: (() => void) | undefined
 
-  constructor(visit: Visit, session: LegacySession, { journal, number }: JournalPlace) {
-    this.#visit = visit
+  constructor(
+    services: Pick<LegacyServices, 'relay' | 'hub' | 'slots'>,
+    http: HttpRequestContext,
+    session: LegacySession,
+    { journal, number }: JournalPlace,
+  ) {
+    this.principal = http.principal
+    this.holder = http.holder
+    this.#services = services
+    this.#http = http
     this.#session = session
     this.#journal = journal
     this.#topic = journalTopic(session, journal)
     this.#sent = number
-    this.#lease = new Lease(visit.site.core, visit.principal, this)
-    visit.site.running.add(this)
-    visit.shell.onHangUp(() => this.cancel())
+    services.slots.take(this)
+    http.tracker.add(this)
+    http.adapter.onHangUp(() => this.cancel())
   }
 
   get endless(): boolean {
@@ -53,7 +65,7 @@ export class Resumption implements Work {
   }
 
   async start(): Promise<void> {
-    const { hub } = this.#visit.site.core
+    const { hub } = this.#services
     let held: JournalEntry[] | undefined = []
     try {
       // Subscribing first leaves no moment in which an entry could be missed; its number shows one that comes twice.
@@ -64,7 +76,7 @@ export class Resumption implements Work {
       const { events } = await hub.read(this.#topic)
       const entries = [...events.map(({ data }) => data as JournalEntry), ...held]
       // Only a 204 tells a client to stop: after an empty stream it reconnects, and displaces its notification stream.
-      if (entries.some(({ last, number }) => last && number <= this.#sent) && this.#close()) this.#visit.empty(204)
+      if (entries.some(({ last, number }) => last && number <= this.#sent) && this.#close()) this.#http.empty(204)
       for (const entry of entries) this.#take(entry)
       held = undefined
       if (this.#open) await this.#probe()
@@ -79,16 +91,20 @@ export class Resumption implements Work {
     this.stop()
   }
 
+  expire(): void {
+    this.stop()
+  }
+
   /** Ends the stream without ending the call: the client may resume again. */
   stop(): void {
-    if (this.#close()) this.#visit.stream.end()
+    if (this.#close()) this.#http.stream.end()
   }
 
   #take({ number, text, last, request }: JournalEntry): void {
     if (!this.#open) return
     this.#alive = true
     this.#request = request
-    const { stream } = this.#visit
+    const { stream } = this.#http
     if (!this.#found) stream.write('')
     this.#found = true
     if (number > this.#sent + (text === undefined ? 0 : 1)) {
@@ -104,7 +120,7 @@ export class Resumption implements Work {
 
   async #probe(): Promise<void> {
     this.#alive = false
-    await this.#visit.site.core.relay.send(this.#session, { type: 'probe', journal: this.#topic })
+    await this.#services.relay.send(this.#session, { type: 'probe', journal: this.#topic })
     if (!this.#open) return
     this.#timer = setTimeout(() => {
       if (this.#alive) this.#probe().catch(() => this.stop())
@@ -114,9 +130,9 @@ export class Resumption implements Work {
 
   #fail(message: string): void {
     if (!this.#close()) return
-    if (!this.#found) this.#visit.refuse(invalidRequest('The Last-Event-ID names no stream that can be resumed.'))
-    else if (this.#request === undefined) this.#visit.stream.end()
-    else this.#visit.stream.end(messageEvent(encodeError(this.#request, { code: ErrorCode.InternalError, message })))
+    if (!this.#found) this.#http.refuse(invalidRequest('The Last-Event-ID names no stream that can be resumed.'))
+    else if (this.#request === undefined) this.#http.stream.end()
+    else this.#http.stream.end(messageEvent(encodeError(this.#request, { code: ErrorCode.InternalError, message })))
   }
 
   /** Says whether it was still open. */
@@ -124,7 +140,7 @@ export class Resumption implements Work {
     this.#open = false
     clearTimeout(this.#timer)
     this.#unsubscribe?.()
-    this.#visit.site.running.delete(this)
-    return this.#lease.release()
+    this.#http.tracker.delete(this)
+    return this.#services.slots.release(this)
   }
 }

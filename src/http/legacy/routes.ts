@@ -1,77 +1,88 @@
 // Streamable HTTP with sessions, and the way to HTTP+SSE, which shares its URL.
-
 import { invalidRequest } from '../../protocol/errors.ts'
 import type { JsonRpcNotification } from '../../protocol/messages.ts'
-import { findRevision, type Revision } from '../../protocol/revisions.ts'
+import { findRevision } from '../../protocol/revisions.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import { type Incoming, isInitialize, receive } from '../../server/legacy/receive.ts'
-import { endSession, type LegacySession, loadSession, newSession } from '../../server/legacy/session.ts'
-import { unsupportedVersion } from '../../server/peer.ts'
-import { shuttingDown } from '../../server/reply.ts'
-import type { Visit } from '../visit.ts'
+import { shuttingDown } from '../../server/errors.ts'
+import { isInitialize, type ReceivedMessage } from '../../server/legacy/receive.ts'
+import type { LegacySession } from '../../server/legacy/session-record.ts'
+import { unsupportedVersion } from '../../server/request/client-context.ts'
+import type { Server } from '../../server/server.ts'
+import type { HttpRequestContext } from '../request-context.ts'
 import { openHttpSse, postHttpSse, sessionInQuery } from './http-sse.ts'
-import { ResumableReply } from './journal.ts'
+import { ResumableResponder } from './journal.ts'
 import { openNotifications } from './notifications.ts'
 import { parseJournalEvent, Resumption } from './resumption.ts'
 
 const SESSION_HEADER = 'mcp-session-id'
 
-export function postLegacy(visit: Visit, incoming: Incoming): Awaitable<void> {
-  const { core } = visit.site
-  checkVersion(visit)
-  const sseSession = sessionInQuery(visit.shell)
-  if (sseSession !== undefined) return postHttpSse(visit, sseSession, incoming)
-  if (isInitialize(incoming)) {
-    const session = newSession(core, visit)
-    return serve(visit, session, incoming, new ResumableReply(visit, session, SESSION_HEADER))
+export class LegacyRoutes {
+  readonly #server: Pick<Server, 'legacy' | 'revisions' | 'notifies'>
+  readonly #publicUrl: URL | undefined
+
+  constructor(server: Pick<Server, 'legacy' | 'revisions' | 'notifies'>, publicUrl: URL | undefined) {
+    this.#server = server
+    this.#publicUrl = publicUrl
   }
-  // Finishing the handshake is not yet use, so that abandoned sessions are the first to be evicted.
-  const use = (incoming as JsonRpcNotification).method !== 'notifications/initialized'
-  return andThen(loadSession(core, visit, sessionId(visit), use), (session) =>
-    serve(visit, session, incoming, new ResumableReply(visit, session)),
-  )
-}
 
-function serve(visit: Visit, session: LegacySession, incoming: Incoming, reply: ResumableReply): Awaitable<void> {
-  return andThen(receive(visit.site.core, visit, session, incoming, reply), (answering) => {
-    if (!answering) visit.empty(202)
-  })
-}
-
-export function getLegacy(visit: Visit): Awaitable<void> {
-  const { shell, site } = visit
-  const revision = checkVersion(visit)
-  if (!/text\/event-stream/i.test(shell.header('accept') ?? '')) {
-    throw invalidRequest('This is an MCP endpoint. POST a message, or GET with Accept: text/event-stream.', 406)
+  post(http: HttpRequestContext, received: ReceivedMessage): Awaitable<void> {
+    const { legacy } = this.#server
+    const sseSession = sessionInQuery(http)
+    if (sseSession !== undefined) return postHttpSse(legacy, http, sseSession, received)
+    if (isInitialize(received)) return this.#receive(http, legacy.sessions.create(http), received, SESSION_HEADER)
+    // Finishing the handshake is not yet use, so that abandoned sessions are the first to be evicted.
+    const countsAsUse = (received as JsonRpcNotification).method !== 'notifications/initialized'
+    return andThen(this.#load(http, countsAsUse), (session) => this.#receive(http, session, received))
   }
-  if (visit.closing) throw shuttingDown()
-  const mayBeHttpSse = site.core.revisions.some(({ streamable }) => !streamable)
-  if (mayBeHttpSse && !revision?.streamable && shell.header(SESSION_HEADER) === undefined) return openHttpSse(visit)
 
-  const lastEventId = shell.header('last-event-id')
-  const journal = parseJournalEvent(lastEventId)
-  if (!journal && !site.core.notifies) throw invalidRequest('This server sends no notifications.', 405)
-  return andThen(loadSession(site.core, visit, sessionId(visit)), (session) =>
-    journal ? new Resumption(visit, session, journal).start() : openNotifications(visit, session, lastEventId),
-  )
-}
+  get(http: HttpRequestContext): Awaitable<void> {
+    const { adapter } = http
+    const { legacy, revisions, notifies } = this.#server
+    if (!/text\/event-stream/i.test(adapter.header('accept') ?? '')) {
+      throw invalidRequest('This is an MCP endpoint. POST a message, or GET with Accept: text/event-stream.', 406)
+    }
+    if (http.closing) throw shuttingDown()
+    // Some HTTP+SSE clients name their newest revision in a header, so only the lack of a session tells them apart.
+    const mayBeHttpSse = revisions.some(({ streamable }) => !streamable)
+    if (mayBeHttpSse && adapter.header(SESSION_HEADER) === undefined) return openHttpSse(legacy, http, this.#publicUrl)
 
-export function deleteLegacy(visit: Visit): Awaitable<void> {
-  const { core } = visit.site
-  checkVersion(visit)
-  return andThen(loadSession(core, visit, sessionId(visit), false), (session) =>
-    andThen(endSession(core, session), () => visit.empty(200)),
-  )
-}
+    const lastEventId = adapter.header('last-event-id')
+    const journal = parseJournalEvent(lastEventId)
+    if (!journal && !notifies) throw invalidRequest('This server sends no notifications.', 405)
+    return andThen(this.#load(http, true), (session) =>
+      journal
+        ? new Resumption(legacy, http, session, journal).start()
+        : openNotifications(legacy, http, session, lastEventId),
+    )
+  }
 
-function checkVersion({ version, site: { core } }: Visit): Revision | undefined {
-  const revision = findRevision(version, core.revisions)
-  if (version !== undefined && !revision) throw unsupportedVersion(core, version)
-  return revision
-}
+  delete(http: HttpRequestContext): Awaitable<void> {
+    return andThen(this.#load(http, false), (session) =>
+      andThen(this.#server.legacy.sessions.end(session), () => http.empty(200)),
+    )
+  }
 
-function sessionId({ shell }: Visit): string {
-  const id = shell.header(SESSION_HEADER)
-  if (id !== undefined) return id
-  throw invalidRequest('The Mcp-Session-Id header is missing. Send "initialize" first, or name a revision in _meta.')
+  #receive(
+    http: HttpRequestContext,
+    session: LegacySession,
+    received: ReceivedMessage,
+    announceIn?: string,
+  ): Awaitable<void> {
+    const { legacy } = this.#server
+    return andThen(
+      legacy.receive(http, session, received, new ResumableResponder(legacy, http, session, announceIn)),
+      (answering) => {
+        if (!answering) http.empty(202)
+      },
+    )
+  }
+
+  #load(http: HttpRequestContext, countsAsUse: boolean): Awaitable<LegacySession> {
+    const { legacy, revisions } = this.#server
+    if (http.version !== undefined && !findRevision(http.version, revisions))
+      throw unsupportedVersion(revisions, http.version)
+    const id = http.adapter.header(SESSION_HEADER)
+    if (id !== undefined) return legacy.sessions.load(http, id, countsAsUse)
+    throw invalidRequest('The Mcp-Session-Id header is missing. Send "initialize" first, or name a revision in _meta.')
+  }
 }

@@ -1,127 +1,244 @@
-import { ErrorCode, invalidParams, ProtocolError } from '../../protocol/errors.ts'
-import type { Principal } from '../../protocol/principal.ts'
-import type { Revision } from '../../protocol/revisions.ts'
-import type { Fields } from '../../protocol/types.ts'
+import { quote } from '../../protocol/errors.ts'
+import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import { TemplateRouter } from '../../uri-template/router.ts'
-import type { Report } from '../shared-state.ts'
-import type { Access, CompletionHandler } from './declarations.ts'
-import type { Item, Kind, PromptItem, ResourceItem, ToolItem } from './item.ts'
+import { parseTemplate } from '../../uri-template/template.ts'
+import { NotFound, type Report } from '../errors.ts'
+import type { Exchange } from '../exchange.ts'
+import { sees } from './access.ts'
+import { checkToolName } from './checks.ts'
+import type { LocalProvider } from './local.ts'
+import type { Source } from './mount.ts'
+import { prefixesOf, withPrefix } from './prefix.ts'
+import {
+  byKind,
+  type Capability,
+  type Change,
+  EVERY_KIND,
+  type Item,
+  KINDS,
+  type Kind,
+  type KnownProvider,
+  keyOf,
+  type Viewer,
+} from './provider.ts'
+import { Watchers } from './watchers.ts'
 
-/** The capability that each kind of item belongs to. */
-export const CAPABILITY = { tool: 'tools', prompt: 'prompts', resource: 'resources', template: 'resources' } as const
-export type ItemCapability = (typeof CAPABILITY)[Kind]
+/** How many listed keys of a kind are remembered with their source, and how many clashes as reported. */
+const REMEMBERED = 100_000
 
-/** The items of one kind, in the order of their declaration. */
-export class Shelf<T extends Item = Item> {
-  readonly items = new Map<string, T>()
-  /** Whole lists by revision, kept while no item's visibility varies. */
-  readonly lists = new Map<Revision, readonly Fields[]>()
-  /** The items as a list, and each key's place in it, so that a page starts without a search. */
-  order: { items: T[]; places: Map<unknown, number> } | undefined
-  /** How many items have `visible`. */
-  selective = 0
-}
-
-export interface FoundResource {
-  readonly item: ResourceItem
-  readonly variables: Fields
-}
-
-/** Everything declared, and the one place that decides who may see it. */
-export class Catalog {
-  readonly tool = new Shelf<ToolItem>()
-  readonly prompt = new Shelf<PromptItem>()
-  readonly resource = new Shelf<ResourceItem>()
-  readonly template = new Shelf<ResourceItem>()
-  /** A capability stays once advertised, since clients that were told of it will go on asking. */
-  readonly capabilities = new Set<ItemCapability | 'completions'>()
-  completionHandler: CompletionHandler | undefined
-  readonly #router = new TemplateRouter<ResourceItem>()
+/** Joins a registry's own declarations and its mounts into one provider. Where two have a key, the earlier keeps it. */
+export class Catalog implements KnownProvider {
+  readonly #local: LocalProvider
+  readonly #own: Source
   readonly #report: Report
-  readonly #onChange: (item: Item) => void
+  readonly #sources: Source[] = []
+  readonly #byPrefix = new Map<string, Source[]>()
+  readonly #unprefixed: Source[] = []
+  /** The source of each declared key. It finds an item without asking every mount, and shows a clash at once. */
+  readonly #declarers = byKind(() => new Map<string, Source>())
+  /** The source that first listed each other key. */
+  readonly #listers = byKind(() => new Map<string, Source>())
+  /** Every declared template, so that the most specific wins whichever source has it. */
+  readonly #templates = new TemplateRouter<Source>()
+  readonly #joined = byKind(() => ({ parts: [] as readonly (readonly Item[])[], items: [] as readonly Item[] }))
+  readonly #clashes = new Set<string>()
+  readonly #offered = new Set<Capability>()
+  readonly #watchers = new Watchers()
 
-  constructor(report: Report, onChange: (item: Item) => void) {
+  constructor(local: LocalProvider, report: Report) {
+    this.#local = local
+    this.#own = Object.assign(local, { label: "the registry's own declarations", prefix: undefined })
     this.#report = report
-    this.#onChange = onChange
+    this.add(this.#own)
   }
 
-  add(item: ToolItem | PromptItem | ResourceItem): void {
-    const { kind, key } = item
-    const shelf: Shelf = this[kind]
-    if (shelf.items.has(key))
+  /** Whether listing or finding can run any of the author's code. */
+  get isDynamic(): boolean {
+    return this.#sources.length > 1 || this.#local.hasListingTemplates
+  }
+
+  /** Throws if something has declared this key. */
+  assertFree(kind: Kind, key: string): void {
+    const declarer = this.#declarers[kind].get(key)
+    if (declarer === this.#own)
       throw new TypeError(`${kind} "${key}" is declared already. Remove it first to replace it.`)
-    shelf.items.set(key, item)
-    if ('template' in item && item.template) this.#router.add(item.template, item)
-    this.capabilities.add(CAPABILITY[kind])
-    if ('arguments' in item && [...item.arguments.values()].some(({ source }) => source)) {
-      this.capabilities.add('completions')
+    if (declarer)
+      throw new TypeError(
+        `${kind} "${key}" is declared already, by ${declarer.label}. Give one of them another name or a prefix.`,
+      )
+  }
+
+  /** Takes all of a source, or throws and takes none of it. */
+  add(source: Source): void {
+    const declared = EVERY_KIND.flatMap((kind) =>
+      source.declared(kind).map((added) => ({ kind, added, visible: added.visible })),
+    )
+    for (const { kind, added } of declared) {
+      this.assertFree(kind, keyOf(kind, added.entry))
+      if (kind === 'tool') checkToolName(added.entry.name)
     }
-    this.#changed(item, 1)
-  }
-
-  remove(kind: Kind, key: string): boolean {
-    const item = this[kind].items.get(key)
-    if (!item) return false
-    this[kind].items.delete(key)
-    if (kind === 'template') this.#router.remove(key)
-    this.#changed(item, -1)
-    return true
-  }
-
-  #changed(item: Item, count: 1 | -1): void {
-    const shelf = this[item.kind]
-    if (item.options.visible) shelf.selective += count
-    shelf.lists.clear()
-    shelf.order = undefined
-    this.#onChange(item)
-  }
-
-  /** A `visible` that fails hides its item. */
-  sees({ visible }: Access, principal: Principal | undefined): boolean {
-    if (!visible) return true
-    try {
-      const verdict = visible(principal)
-      if (!(verdict instanceof Promise)) return Boolean(verdict)
-      verdict.catch(this.#report)
-      throw new TypeError('"visible" must answer at once, not with a promise. Put what it needs on the principal.')
-    } catch (error) {
-      this.#report(error)
-      return false
+    source.watch((change) => this.#changed(source, change))
+    this.#sources.push(source)
+    const prefix = source.prefix?.toLowerCase()
+    if (prefix) this.#byPrefix.set(prefix, [...(this.#byPrefix.get(prefix) ?? []), source])
+    else this.#unprefixed.push(source)
+    for (const change of declared) this.#changed(source, change)
+    for (const kind of EVERY_KIND.filter((kind) => source.offers(KINDS[kind].capability))) {
+      this.#changed(source, { kind, visible: source.visible, subject: `${source.label} ` })
     }
   }
 
-  find<T extends Item>(shelf: Shelf<T>, key: string, principal: Principal | undefined): T | undefined {
-    const item = shelf.items.get(key)
-    return item && this.sees(item.options, principal) ? item : undefined
+  /** Whether a key is known to be that of an item, without asking any provider. */
+  knows(kind: Kind, key: string): boolean {
+    return this.#declarers[kind].has(key) || this.#listers[kind].has(key)
   }
 
-  /** The resource with this URI, else the template that matches it. */
-  findResource(uri: string, principal: Principal | undefined): FoundResource | undefined {
-    const item = this.find(this.resource, uri, principal)
-    if (item) return { item, variables: {} }
-    try {
-      const match = this.#router.match(uri, ({ options }) => this.sees(options, principal))
-      return match && { item: match.value, variables: match.variables }
-    } catch (error) {
-      throw error instanceof URIError ? invalidParams(error.message) : error
+  offers(capability: Capability): boolean {
+    if (this.#offered.has(capability)) return true
+    if (this.#sources.some((source) => source.offers(capability))) this.#offered.add(capability)
+    return this.#offered.has(capability)
+  }
+
+  declared(kind: Kind): readonly Item[] {
+    return this.#join(
+      kind,
+      this.#sources.map((source) => source.declared(kind)),
+    )
+  }
+
+  list(kind: Kind, ex: Exchange): Awaitable<readonly Item[]> {
+    if (this.#sources.length === 1) return this.#local.list(kind, ex)
+    const lists = this.#sources.map((source) => source.list(kind, ex))
+    const all = lists.some((list) => list instanceof Promise) ? Promise.all(lists) : (lists as (readonly Item[])[])
+    return andThen(all, (parts) => {
+      const last = this.#joined[kind]
+      if (parts.length === last.parts.length && parts.every((part, place) => part === last.parts[place]))
+        return last.items
+      this.#joined[kind] = { parts, items: this.#join(kind, parts) }
+      return this.#joined[kind].items
+    })
+  }
+
+  find(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    if (this.#sources.length === 1) return this.#local.find(kind, key, ex)
+    const declarer = this.#declarers[kind].get(key)
+    return andThen(declarer?.find(kind, key, ex), (item) =>
+      item && sees(item, ex) ? item : this.#search(kind, key, ex),
+    )
+  }
+
+  mayRead(uri: string, viewer: Viewer): boolean | undefined {
+    let answer: false | undefined
+    for (const source of this.#candidates('resource', uri)) {
+      const own = source.mayRead(uri, viewer)
+      if (own) return true
+      answer ??= own
     }
+    return answer
   }
-}
 
-export function hasScopes({ scopes }: Access, principal: Principal | undefined): boolean {
-  if (!scopes) return true
-  const held = principal?.scopes
-  return Array.isArray(held) && scopes.every((scope) => held.includes(scope))
-}
+  watch(changed: (change: Change) => Awaitable<void>): () => void {
+    return this.#watchers.add(changed)
+  }
 
-export function requireScopes(access: Access, principal: Principal | undefined): void {
-  if (hasScopes(access, principal)) return
-  throw new ProtocolError(
-    ErrorCode.InsufficientScope,
-    `insufficient_scope: this needs "${access.scopes?.join(' ')}".`,
-    {
-      data: { error: 'insufficient_scope', scopes: access.scopes },
-      status: 403,
-    },
-  )
+  async close(): Promise<void> {
+    await Promise.all(this.#sources.map((source) => attempt<unknown>(() => source.close?.(), this.#report)))
+  }
+
+  /** The sources that may have a key, the likeliest first. One may come more than once. */
+  *#candidates(kind: Kind, key: string): Generator<Source> {
+    const known = this.#declarers[kind].get(key) ?? this.#listers[kind].get(key)
+    if (known) yield known
+    for (const prefix of prefixesOf(kind, key)) yield* this.#byPrefix.get(prefix) ?? []
+    if (kind === 'resource') {
+      const likely: Source[] = []
+      // Accepting none of the templates walks them all, the most specific first.
+      this.#templates.match(key, (source) => likely.push(source) < 0)
+      yield* likely
+    }
+    yield* this.#unprefixed
+  }
+
+  /** Asks the candidates in turn. One that fails does not hide another's item, and its error is thrown if there is none. */
+  #search(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    const candidates = this.#candidates(kind, key)
+    const asked = new Set<Source>()
+    const failures: unknown[] = []
+    const visibleIn = (source: Source): Awaitable<Item | undefined> =>
+      attempt(
+        () => andThen(source.find(kind, key, ex), (item) => (item && sees(item, ex) ? item : undefined)),
+        (error) => void failures.push(error),
+      )
+    const next = (): Awaitable<Item | undefined> => {
+      for (let { value: source } = candidates.next(); source; source = candidates.next().value) {
+        if (asked.has(source)) continue
+        asked.add(source)
+        const found = visibleIn(source)
+        if (found instanceof Promise) return found.then((item) => item ?? next())
+        if (found) return found
+      }
+      if (failures.length > 0) throw failures[0]
+      return kind === 'resource' && this.#byPrefix.size > 0 ? this.#findUnprefixed(key, ex) : undefined
+    }
+    return next()
+  }
+
+  /** A URI without its prefix, such as one that a result spelt out in its text, is served if exactly one mount has it. */
+  async #findUnprefixed(uri: string, ex: Exchange): Promise<Item | undefined> {
+    const sources = [...this.#byPrefix.values()].flat()
+    const items = await Promise.all(
+      sources.map((source) =>
+        attempt(
+          () => source.findUnprefixed?.(uri, ex),
+          () => undefined,
+        ),
+      ),
+    )
+    const holders = sources.filter((_, place) => items[place] && sees(items[place], ex))
+    if (holders.length <= 1) return items[sources.indexOf(holders[0] as Source)]
+    const meant = holders.map(({ prefix }) => quote(withPrefix(prefix as string, 'resource', uri)))
+    throw new NotFound(`Several resources have this URI without their prefix. Name one of ${meant.join(', ')}.`)
+  }
+
+  /** One list from each source's. */
+  #join(kind: Kind, parts: readonly (readonly Item[])[]): readonly Item[] {
+    const [declarers, listers] = [this.#declarers[kind], this.#listers[kind]]
+    const chosen = new Map<string, { item: Item; source: Source }>()
+    for (const [place, items] of parts.entries()) {
+      const source = this.#sources[place] as Source
+      for (const item of items) {
+        const key = keyOf(kind, item.entry)
+        const rival = chosen.get(key)?.source
+        const isEarlier = !rival || (rival !== source && (declarers.get(key) ?? listers.get(key)) === source)
+        if (rival) this.#reportClash(kind, key, isEarlier ? source : rival, isEarlier ? rival : source)
+        if (isEarlier) chosen.set(key, { item, source })
+      }
+    }
+    if (listers.size > REMEMBERED + chosen.size) listers.clear()
+    for (const [key, { source }] of chosen) if (!declarers.has(key)) listers.set(key, source)
+    return Object.freeze(Array.from(chosen.values(), ({ item }) => item))
+  }
+
+  #changed(source: Source, change: Change): Awaitable<void> {
+    if (!('kind' in change)) return this.#watchers.tell(change)
+    const { kind, added, removed } = change
+    const item = added ?? removed
+    if (!item) return this.#watchers.tell(change)
+    const key = keyOf(kind, item.entry)
+    const declarer = this.#declarers[kind].get(key)
+    if (declarer && declarer !== source) return added && this.#reportClash(kind, key, declarer, source)
+    if (added) this.#declarers[kind].set(key, source)
+    else this.#declarers[kind].delete(key)
+    if (kind === 'template' && added)
+      attempt<unknown>(() => this.#templates.add(parseTemplate(key), source), this.#report)
+    if (kind === 'template' && removed) this.#templates.remove(key)
+    return this.#watchers.tell(change)
+  }
+
+  #reportClash(kind: Kind, key: string, earlier: Source, later: Source): void {
+    const message = `The ${kind} ${quote(key)} comes from both ${earlier.label} and ${later.label}. The first keeps it; give one of them a prefix.`
+    if (this.#clashes.has(message) || this.#clashes.size >= REMEMBERED) return
+    this.#clashes.add(message)
+    this.#report(new Error(message))
+  }
 }

@@ -1,50 +1,75 @@
 // What authors write when they declare something.
 import type { Choice } from '../../completion/choices.ts'
 import type { Principal } from '../../protocol/principal.ts'
-import type { Annotations, CompleteParams, Completion, Described, ToolAnnotations } from '../../protocol/types.ts'
+import type {
+  Annotations,
+  CompleteParams,
+  Completion,
+  Described,
+  Resource,
+  ToolAnnotations,
+} from '../../protocol/types.ts'
 import type { InputOf, OutputOf, Schema } from '../../schema/schema.ts'
 import type { Marked } from '../content.ts'
 import type { Exchange } from '../exchange.ts'
-import type { CacheOptions } from '../options.ts'
+
+/** How long clients may keep a result. Whatever varies by caller goes out as `private`, even if `public` is asked. */
+export interface CacheOptions {
+  ttlMs: number
+  /** Default: `private`. */
+  scope?: 'public' | 'private' | undefined
+}
 
 /** Who may see and use an item. */
 export interface Access {
   /** To a caller for whom this is falsy, the item does not exist. It must answer at once. */
-  visible?: (principal: Principal | undefined) => unknown
+  visible?: ((principal: Principal | undefined) => unknown) | undefined
   /** A caller needs all of these to use the item. Without them it stays listed, and using it gives a 403. */
-  scopes?: readonly string[]
+  scopes?: readonly string[] | undefined
 }
 
 /** What tools, prompts and resources have in common. */
 export interface ItemOptions extends Described, Access {
   /** Accepts answers that come with no request state. Nothing then ties them to a question, or to a single use. */
-  statelessAnswers?: boolean
+  statelessAnswers?: boolean | undefined
+  /** How long the handler may run. Past it, `ex.signal` aborts and the caller gets an error. Default: no limit. */
+  timeoutMs?: number | undefined
 }
 
+/** The options of `registry.tool`. */
 export interface ToolOptions<Input = Schema | undefined, Output = Schema | undefined> extends ItemOptions {
-  input?: Input
+  input?: Input | undefined
   /** The handler's value is validated against this, and goes out as structured content and as text. */
-  output?: Output
-  annotations?: ToolAnnotations
+  output?: Output | undefined
+  annotations?: ToolAnnotations | undefined
 }
 
+/** The options of `registry.prompt`. */
 export interface PromptOptions<Input = Schema | undefined, Context = unknown> extends ItemOptions {
-  input?: Input
-  complete?: NoInfer<Sources<Input extends Schema ? KeysOf<InputOf<Input>> : never, Context>>
+  input?: Input | undefined
+  complete?: NoInfer<Sources<Input extends Schema ? KeysOf<InputOf<Input>> : never, Context>> | undefined
 }
 
+/** The options of `registry.resource`. */
 export interface ResourceOptions<Variables = Record<string, unknown>, Input = Schema | undefined, Context = unknown>
   extends ItemOptions {
   /** Default: the URI. */
-  name?: string
-  mimeType?: string
-  size?: number
-  annotations?: Annotations
-  cache?: CacheOptions
+  name?: string | undefined
+  mimeType?: string | undefined
+  size?: number | undefined
+  annotations?: Annotations | undefined
+  cache?: CacheOptions | undefined
   /** Validates and converts a template's variables. */
-  input?: Input
-  complete?: NoInfer<Sources<keyof Variables & string, Context>>
+  input?: Input | undefined
+  complete?: NoInfer<Sources<keyof Variables & string, Context>> | undefined
+  /** For a template: the resources that exist for this caller. They join `resources/list`. */
+  list?:
+    | NoInfer<(ex: Exchange<Context>) => readonly ListedResource[] | PromiseLike<readonly ListedResource[]>>
+    | undefined
 }
+
+/** A resource that a template lists. Its name defaults to its URI, and its `mimeType` to the template's. */
+export type ListedResource = Omit<Resource, 'name'> & { name?: string | undefined }
 
 /** The keys of any member of a union, since such a schema is listed as one object. */
 type KeysOf<T> = T extends unknown ? keyof T & string : never
@@ -66,10 +91,17 @@ type Unwritten<T> = T extends string | number | ((...args: never) => unknown)
       ? { readonly [Key in keyof T]: Unwritten<T[Key]> }
       : T
 
+/** Takes validated arguments and the exchange, and returns a plain value, now or promised. */
 export type Handler<Arguments, Context = unknown, Returns = unknown> = (
   args: Arguments,
   ex: Exchange<Context>,
 ) => Returns | PromiseLike<Returns>
+
+/** A resource's handler, which can also read the URI from `ex.uri`. */
+export type ResourceHandler<Variables, Context = unknown> = (
+  variables: Variables,
+  ex: Exchange<Context> & { readonly uri: string },
+) => unknown
 
 /** A list is taken as all the matches; a `Completion` says itself how many there are. */
 export type Suggestions = readonly string[] | (Omit<Completion, 'values'> & { values: readonly string[] })
@@ -87,7 +119,7 @@ export type Source<Others extends string = string, Context = unknown> =
 
 export type Sources<Names extends string, Context> = [Names] extends [never]
   ? Record<string, never>
-  : { [Name in Names]?: Source<Exclude<Names, Name>, Context> }
+  : { [Name in Names]?: Source<Exclude<Names, Name>, Context> | undefined }
 
 /** Serves every argument that has no source of its own. `undefined` leaves it to the argument's schema. */
 export type CompletionHandler<Context = unknown> = Handler<CompleteParams, Context, Suggestions | undefined>

@@ -1,7 +1,7 @@
 import { invalidParams, quote } from '../../protocol/errors.ts'
 import { canonical } from '../../protocol/json.ts'
 import type { Fields } from '../../protocol/types.ts'
-import { throughJson } from '../session.ts'
+import { throughJson } from '../sessions/session.ts'
 
 /** A question as the client was shown it, and its answer once there is one. */
 export interface Asked {

@@ -1,29 +1,22 @@
 import { invalidParams, type ProtocolError, quote } from '../../protocol/errors.ts'
+import { JsonText, objectJson } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import type { Call } from '../call.ts'
 import { InputPending, missingCapability } from '../errors.ts'
-import type { LegacySession } from '../legacy/session.ts'
-import { downgradeQuestion } from '../legacy/translate.ts'
-import type { Outcome } from '../outcome.ts'
-import { membersOf } from '../serialized.ts'
+import type { Asker } from '../request/client-context.ts'
+import type { Delegate } from '../request/delegate.ts'
+import type { Outcome } from '../request/outcome.ts'
 import type { Question } from './questions.ts'
-import { Round } from './request-state.ts'
+import { type FindTarget, Round, type StatefulRequest } from './request-state.ts'
 import { Steps } from './steps.ts'
 
 const CANNOT_ASK = Symbol('cannot ask')
 
-export function conversationOf(call: Call): Conversation {
-  if (!call.definition?.target) throw new TypeError(`Only tools, prompts and resources can ask, not ${call.method}.`)
-  call.conversation ??= new Conversation(call, new Round(call))
-  return call.conversation
-}
-
-/** Takes up the conversation that a retry continues. Gives the earlier reply, if this retry has been made before. */
-export function resume(call: Call): Promise<Outcome | undefined> {
-  const round = new Round(call)
-  call.conversation = new Conversation(call, round)
-  return round.resume()
+/** What a conversation needs of its request. */
+export interface AskingRequest extends StatefulRequest, Asker {
+  readonly delegate: Delegate | undefined
+  /** Waits for the answer to a pushed question. Meanwhile the request does not count as running. */
+  waitFor<T>(answer: Promise<T>): Promise<T>
 }
 
 /** A handler may start several questions and await them one by one; the later rejections must not end the process. */
@@ -36,17 +29,24 @@ function handled<T>(promise: Promise<T>): Promise<T> {
 export class Conversation {
   /** Why this run cannot go on. From then on no step starts, and whatever the handler returns is discarded. */
   interruption: InputPending | ProtocolError | undefined
-  readonly #call: Call
+  readonly #request: AskingRequest
   readonly #round: Round
   readonly #steps: Steps
   readonly #uses = new Map<string, number>()
   /** A pushed question ended with no answer, so no step may start as if that had been answered. */
   #abandoned: Error | undefined
+  #isOver: boolean
 
-  constructor(call: Call, round: Round) {
-    this.#call = call
-    this.#round = round
-    this.#steps = new Steps(round.steps)
+  constructor(request: AskingRequest, isOver: boolean) {
+    this.#request = request
+    this.#isOver = isOver
+    this.#round = new Round(request)
+    this.#steps = new Steps(this.#round.steps)
+  }
+
+  /** Takes up the conversation that a retry continues. Gives the earlier reply, if this retry has been made before. */
+  resume(findTarget: FindTarget): Promise<Outcome | undefined> {
+    return this.#round.resume(findTarget)
   }
 
   ask<T>(key: string, question: Question): Promise<T> {
@@ -61,15 +61,15 @@ export class Conversation {
   }
 
   /** Waits for running steps, and gives what the client is to get in place of the handler's outcome. */
-  async conclude(outcome: Outcome): Promise<Outcome> {
+  async conclude(outcome: Outcome, wasRefused: boolean): Promise<Outcome> {
     await this.#steps.settled()
-    this.#call.finished = true
+    this.#isOver = true
     const { interruption } = this
     if (interruption instanceof InputPending) return this.#round.suspend()
     // An error that came before the handler, or from a bad answer, leaves the person free to try again.
-    if (interruption || (this.#call.failed && !this.#call.handled)) await this.#round.release()
+    if (interruption || wasRefused) await this.#round.release()
     else await this.keep(outcome)
-    return interruption ?? outcome
+    return interruption ? { error: interruption } : outcome
   }
 
   /** Records the reply, for a client that repeats its request. */
@@ -86,19 +86,17 @@ export class Conversation {
   }
 
   #ended(): Error | undefined {
-    return this.#call.finished
-      ? new Error('The request has ended. Await questions and steps in the handler.')
-      : undefined
+    return this.#isOver ? new Error('The request has ended. Await questions and steps in the handler.') : undefined
   }
 
   async #ask(key: string, name: string, question: Question): Promise<object> {
     const obstacle = this.interruption instanceof InputPending ? undefined : (this.interruption ?? this.#ended())
     if (obstacle) throw obstacle
-    const { peer, delegate } = this.#call
-    const obtained = delegate || peer.session ? this.#push(name, question) : this.#lookUp(key, name, question)
+    const { client, delegate } = this.#request
+    const obtained = delegate || client.legacy ? this.#push(name, question) : this.#lookUp(key, name, question)
     if (obtained === CANNOT_ASK) {
       if (question.fallback) return { ...question.fallback, asked: false }
-      throw missingCapability(peer.revision, question.needs)
+      throw missingCapability(client.revision, question.needs)
     }
     const answer = await obtained
     const checked = isObject(answer) ? await question.check(answer) : { problem: 'it must be an object.' }
@@ -109,12 +107,13 @@ export class Conversation {
 
   /** Sends the question while the handler waits: on a legacy call's stream, or to its delegate. */
   #push(name: string, question: Question): unknown {
-    const { core, peer, reply, delegate } = this.#call
-    if (!question.suits(peer) || (!delegate && reply?.streams === false)) return CANNOT_ASK
-    const request = peer.revision.modern ? question.request : downgradeQuestion(question.request, peer.revision)
-    if (!request) return CANNOT_ASK
-    if (delegate) return delegate.ask(name, request)
-    return core.relay.questions.ask(peer.session as LegacySession, request, this.#call).then(
+    const request = this.#request
+    const { client, responder, delegate } = request
+    if (!question.suits(client)) return CANNOT_ASK
+    if (delegate) return request.waitFor(delegate.ask(name, question.request))
+    const response = responder?.streams === false ? undefined : client.legacy?.ask(question.request, request)
+    if (!response) return CANNOT_ASK
+    return request.waitFor(response).then(
       ({ result, error }) => {
         if (!error) return result
         throw this.#refuse(`The question "${name}" got no answer: ${quote(error.message ?? 'no reason given')}`)
@@ -130,10 +129,10 @@ export class Conversation {
   #lookUp(key: string, name: string, question: Question): unknown {
     const { answers } = this.#round
     const { method, params = {} } = question.request
-    const shown = `{"method":"${method}","params":{${membersOf(params)}}}`
+    const shown = objectJson({ method, params: new JsonText(objectJson(params)) })
     const answer = answers.find(key, name, shown)
     if (answer !== undefined) return answer
-    if (!question.suits(this.#call.peer)) return CANNOT_ASK
+    if (!question.suits(this.#request.client)) return CANNOT_ASK
     answers.pending.push({ key, name, shown })
     this.interruption ??= new InputPending()
     throw this.interruption

@@ -8,12 +8,12 @@ import type {
   SampleResult,
   SamplingContent,
 } from '../../protocol/input.ts'
+import { freezeJson } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { compileForm, type OutputOf, type Schema, type Validation } from '../../schema/schema.ts'
-import type { Peer } from '../peer.ts'
-import { SERIALIZED } from '../serialized.ts'
+import type { ClientContext } from '../request/client-context.ts'
 
 /** False when the client could not be asked, and this is the question's `fallback`. */
 interface Asked {
@@ -66,19 +66,18 @@ export interface Question {
   readonly request: InputRequest
   readonly needs: ClientCapabilities
   readonly fallback: object | undefined
-  suits(peer: Peer): boolean
+  suits(client: ClientContext): boolean
   check(answer: Fields): Awaitable<Validation>
 }
 
 export function elicitation(key: string, question: FormQuestion | UrlQuestion): Question {
   if (typeof question?.message !== 'string') throw new TypeError('ex.ask takes a key, then { message }.')
-  return question.url === undefined ? form(key, question) : visit(key, question)
+  return question.url === undefined ? form(key, question) : urlQuestion(key, question)
 }
 
 function form(key: string, { message, schema, fallback }: FormQuestion): Question {
   const compiled = compileForm(schema, `question "${key}"`)
-  const requestedSchema = compiled.json as FormParams['requestedSchema']
-  if (!SERIALIZED.has(requestedSchema)) SERIALIZED.set(requestedSchema, JSON.stringify(requestedSchema))
+  const requestedSchema = freezeJson(compiled.json) as FormParams['requestedSchema']
   return {
     request: { method: 'elicitation/create', params: { message, requestedSchema } },
     needs: { elicitation: { form: {} } },
@@ -95,7 +94,7 @@ function form(key: string, { message, schema, fallback }: FormQuestion): Questio
   }
 }
 
-function visit(key: string, { message, url, fallback }: UrlQuestion): Question {
+function urlQuestion(key: string, { message, url, fallback }: UrlQuestion): Question {
   if (!URL.canParse(url)) throw new TypeError(`question "${key}": "url" must be an absolute URL.`)
   return {
     request: { method: 'elicitation/create', params: { mode: 'url', message, url: String(url) } },

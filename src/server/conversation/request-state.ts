@@ -1,13 +1,16 @@
 // The modern revision's questions: each `input_required` result names a single-use record of the conversation so far.
 import { ErrorCode, invalidParams, ProtocolError } from '../../protocol/errors.ts'
+import { readJson } from '../../protocol/json.ts'
+import { JsonText, objectJson } from '../../protocol/json-text.ts'
 import type { JsonRpcError } from '../../protocol/messages.ts'
+import { objectParam } from '../../protocol/params.ts'
 import type { Fields } from '../../protocol/types.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { Stored } from '../../state/session-store.ts'
-import type { Call } from '../call.ts'
-import { objectParam } from '../methods/method.ts'
-import { type Outcome, succeed, toProtocolError } from '../outcome.ts'
-import { isIssuedId, recordKey } from '../records.ts'
-import { JsonText } from '../serialized.ts'
+import { toProtocolError } from '../errors.ts'
+import type { ClientContext } from '../request/client-context.ts'
+import type { Outcome } from '../request/outcome.ts'
+import { isIssuedId, type RecordStorage, recordKey } from '../sessions/records.ts'
 import { Answers, type Asked } from './answers.ts'
 import { bindingOf } from './binding.ts'
 import type { StepRecord } from './steps.ts'
@@ -19,26 +22,44 @@ type StateRecord = { readonly binding: string } & (
   | { readonly status: 'done'; readonly reply: string | (JsonRpcError & { status?: number }); readonly served?: Fields }
 )
 
+/** What a round needs of its request. */
+export interface StatefulRequest {
+  readonly method: string
+  readonly params: Fields
+  /** The parameters that named the item which ran, as middleware left them. */
+  readonly served: Fields | undefined
+  readonly client: ClientContext
+  readonly caller: string
+  readonly storage: RecordStorage
+  succeed(result: object): Outcome
+  report(error: unknown): string
+}
+
+/** Finds the item that some parameters name. Throws if the caller may not use it. */
+export type FindTarget = (params: Fields) => Awaitable<{ readonly statelessAnswers?: boolean | undefined } | undefined>
+
 /** One run's share of a conversation: what earlier runs left, and what this one leaves for the next. */
 export class Round {
   readonly steps = new Map<string, StepRecord>()
   readonly answers = new Answers()
-  readonly #call: Call
+  readonly #request: StatefulRequest
   #binding: string | undefined
   /** The record that this run has claimed and not yet settled, and how many steps it had. */
   #claim: { key: string; version: number; steps: number } | undefined
 
-  constructor(call: Call) {
-    this.#call = call
+  constructor(request: StatefulRequest) {
+    this.#request = request
   }
 
   /** Takes up what a retry brings. Gives the reply to send instead of running the handler, if it has run before. */
-  async resume(): Promise<Outcome | undefined> {
-    const call = this.#call
-    const { requestState } = call.params
-    const responses = objectParam(call.params, 'inputResponses')
+  async resume(findTarget: FindTarget): Promise<Outcome | undefined> {
+    const request = this.#request
+    const { requestState } = request.params
+    const responses = objectParam(request.params, 'inputResponses')
     if (requestState === undefined || requestState === null) {
-      const questions = takesStatelessAnswers(call) ? Object.keys(responses).map((name) => ({ name })) : []
+      const questions = (await takesStatelessAnswers(request.params, findTarget))
+        ? Object.keys(responses).map((name) => ({ name }))
+        : []
       this.answers.take(questions, responses)
       return undefined
     }
@@ -46,8 +67,9 @@ export class Round {
     if (record.status === 'done') {
       const { reply, served } = record
       // Throws if the caller may no longer use it.
-      if (served) call.definition?.target?.(served, call)
-      return typeof reply === 'string' ? reply : new ProtocolError(reply.code, reply.message, reply)
+      if (served) await findTarget(served)
+      if (typeof reply === 'string') return { json: reply, result: readJson(reply) as Fields }
+      return { error: new ProtocolError(reply.code, reply.message, reply) }
     }
     if (record.status === 'running') {
       throw new ProtocolError(
@@ -62,32 +84,35 @@ export class Round {
 
   /** Stores the conversation under a new id, and gives the `input_required` result that names it. */
   async suspend(): Promise<Outcome> {
-    const call = this.#call
-    const { store, ttlMs } = call.core.storage
+    const request = this.#request
+    const { store, ttlMs } = request.storage
     let outcome: Outcome
     try {
       const requestState = crypto.randomUUID()
-      const key = recordKey('state', requestState, call.caller)
+      const key = recordKey('state', requestState, request.caller)
       // The handler may have changed the parsed request, so it is read again as it came.
-      this.#binding ??= await bindingOf(call.method, JSON.parse(call.peer.source as string).params)
+      this.#binding ??= await bindingOf(
+        request.method,
+        (readJson(request.client.source as string) as { params: Fields }).params,
+      )
       await store.create(key, this.#openRecord(this.answers.forNextRun()), ttlMs)
       // Starting again would repeat its steps, so it must not be evicted as never used.
       if (this.steps.size > 0) await store.touch(key, ttlMs)
-      const requests = this.answers.pending.map(({ name, shown }) => `${JSON.stringify(name)}:${shown}`)
-      const inputRequests = new JsonText(`{${requests.join()}}`)
-      outcome = succeed({ resultType: 'input_required', inputRequests, requestState }, call)
+      const requests = this.answers.pending.map(({ name, shown }) => [name, new JsonText(shown as string)])
+      const inputRequests = new JsonText(objectJson(Object.fromEntries(requests)))
+      outcome = request.succeed({ resultType: 'input_required', inputRequests, requestState })
     } catch (error) {
       // Keeping this as the reply would make a passing failure the answer to every retry.
       await this.release()
-      return toProtocolError(error, call.core)
+      return { error: toProtocolError(error, (error) => request.report(error)) }
     }
     await this.keep(outcome)
     return outcome
   }
 
   keep(outcome: Outcome): Promise<void> {
-    const reply = typeof outcome === 'string' ? outcome : { ...outcome.toJSON(), status: outcome.status }
-    const params = this.#call.served
+    const reply = outcome.error ? { ...outcome.error.toJSON(), status: outcome.error.status } : outcome.json
+    const params = this.#request.served
     const served = params && { name: params.name, uri: params.uri }
     return this.#settle({ binding: this.#binding as string, status: 'done', reply, served })
   }
@@ -103,10 +128,10 @@ export class Round {
 
   /** Gives the record as it stood; an open one is this run's from then on. */
   async #claimRecord(id: unknown): Promise<StateRecord> {
-    const call = this.#call
-    const { store, ttlMs } = call.core.storage
-    const key = isIssuedId(id) && recordKey('state', id, call.caller)
-    const binding = await bindingOf(call.method, call.params)
+    const request = this.#request
+    const { store, ttlMs } = request.storage
+    const key = isIssuedId(id) && recordKey('state', id, request.caller)
+    const binding = await bindingOf(request.method, request.params)
     this.#binding = binding
     for (;;) {
       const stored = key && ((await store.get(key)) as Stored<StateRecord> | undefined)
@@ -127,16 +152,16 @@ export class Round {
   async #settle(record: StateRecord): Promise<void> {
     const claim = this.#claim
     this.#claim = undefined
-    const { store, ttlMs } = this.#call.core.storage
+    const { store, ttlMs } = this.#request.storage
     try {
       if (claim) await store.compareAndSet(claim.key, claim.version, record, ttlMs, record.status === 'done')
     } catch {}
   }
 }
 
-function takesStatelessAnswers(call: Call): boolean {
+async function takesStatelessAnswers(params: Fields, findTarget: FindTarget): Promise<boolean> {
   try {
-    return call.definition?.target?.(call.params, call).options.statelessAnswers === true
+    return (await findTarget(params))?.statelessAnswers === true
   } catch {
     // Middleware may yet name another item. If not, the method gives this error itself.
     return false

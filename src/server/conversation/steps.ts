@@ -1,7 +1,7 @@
 import { ProtocolError } from '../../protocol/errors.ts'
 import { isObject } from '../../protocol/messages.ts'
 import { InputPending, NotFound, ToolError } from '../errors.ts'
-import { throughJson } from '../session.ts'
+import { throughJson } from '../sessions/session.ts'
 
 /** The classes that decide what a caller is told, the narrowest first. */
 const CLASSES = { ProtocolError, NotFound, ToolError, Error }

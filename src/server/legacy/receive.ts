@@ -12,99 +12,121 @@ import {
   type RequestId,
   toMessage,
 } from '../../protocol/messages.ts'
+import type { Revision } from '../../protocol/revisions.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import type { Core } from '../core.ts'
-import { dispatch } from '../dispatch.ts'
-import { toProtocolError } from '../outcome.ts'
-import { claimsModern, type Peer, type Sender } from '../peer.ts'
-import type { Reply } from '../reply.ts'
-import { type LegacySession, legacyPeer, negotiate } from './session.ts'
+import { type Report, toProtocolError } from '../errors.ts'
+import type { Limits } from '../limits.ts'
+import { claimsModern, type MessageOrigin } from '../request/client-context.ts'
+import type { Dispatcher } from '../request/dispatch.ts'
+import type { Responder } from '../request/responder.ts'
+import { SessionClient } from './client.ts'
+import { negotiate } from './handshake.ts'
+import type { Relay } from './relay.ts'
+import type { LegacySession } from './session-record.ts'
 
 /** One message, or a batch whose entries have yet to be checked. */
-export type Incoming = JsonRpcMessage | unknown[]
+export type ReceivedMessage = JsonRpcMessage | unknown[]
 
-export function toIncoming(value: unknown): Incoming {
+export function toReceivedMessage(value: unknown): ReceivedMessage {
   return Array.isArray(value) ? value : toMessage(value)
 }
 
-export function isInitialize(incoming: Incoming): incoming is JsonRpcRequest & { method: 'initialize' } {
-  return !Array.isArray(incoming) && isRequest(incoming) && incoming.method === 'initialize'
+export function isInitialize(received: ReceivedMessage): received is JsonRpcRequest & { method: 'initialize' } {
+  return !Array.isArray(received) && isRequest(received) && received.method === 'initialize'
 }
 
-/** Acts on what came, and says whether a response will go through `reply`. Throws if none of it could be taken. */
-export function receive(
-  core: Core,
-  sender: Sender,
+/** Acts on what came, and says whether a response will go through `responder`. Throws if none of it could be taken. */
+export type Receive = (
+  origin: MessageOrigin,
   session: LegacySession,
-  incoming: Incoming,
-  reply: Reply,
-): Awaitable<boolean> {
-  if (Array.isArray(incoming)) return receiveBatch(core, legacyPeer(sender, session), incoming, reply)
-  if (!isRequest(incoming)) return andThen(accept(core, session, incoming), () => false)
-  const { method, params } = incoming
-  const handshake = method === 'initialize' ? negotiate(core, params ?? {}) : session.value.handshake
-  if (!handshake && method !== 'ping') throw invalidRequest('Send "initialize" first.')
-  dispatch(core, legacyPeer(sender, session, handshake), incoming, reply)
-  return true
-}
+  received: ReceivedMessage,
+  responder: Responder,
+) => Awaitable<boolean>
 
-/** Takes an answer or a notification to the call that it concerns, on whichever worker. */
-function accept(core: Core, session: LegacySession, message: JsonRpcMessage): Awaitable<void> {
-  if (isResponse(message)) return core.relay.send(session, { type: 'answer', response: message })
-  const id = message.params?.requestId
-  if (message.method === 'notifications/cancelled' && isRequestId(id))
-    return core.relay.send(session, { type: 'cancel', id })
-}
-
-function receiveBatch(core: Core, peer: Peer, values: unknown[], reply: Reply): Awaitable<boolean> {
-  const { batch, messageBytes } = core.limits
-  if (!peer.revision.batches) throw invalidRequest('This revision has no batches. Send one message at a time.')
-  if (values.length === 0) throw invalidRequest('A batch must not be empty.')
-  if (values.length > batch) throw invalidRequest(`The batch has more messages than limits.batch (${batch}).`)
-
-  const responses = new Responses(reply, messageBytes)
-  const accepted: Awaitable<void>[] = []
-  for (const value of values) {
-    try {
-      const message = toMessage(value)
-      if (!isRequest(message)) accepted.push(accept(core, peer.session as LegacySession, message))
-      else if (isInitialize(message) || claimsModern(message)) throw invalidRequest('This request cannot be batched.')
-      else dispatch(core, peer, message, responses.expect(message.id))
-    } catch (error) {
-      responses.expect(idOf(value)).end(encodeError(idOf(value), toProtocolError(error, core)))
-    }
+export function legacyReceiver(
+  dispatcher: Dispatcher,
+  relay: Relay,
+  served: readonly Revision[],
+  limits: Limits,
+  report: Report,
+): Receive {
+  /** Takes an answer or a notification to the call that it concerns, on whichever worker. */
+  function accept(session: LegacySession, message: JsonRpcMessage): Awaitable<void> {
+    if (isResponse(message)) return relay.send(session, { type: 'answer', response: message })
+    const id = message.params?.requestId
+    if (message.method === 'notifications/cancelled' && isRequestId(id))
+      return relay.send(session, { type: 'cancel', id })
   }
-  if (!responses.seal()) return Promise.all(accepted).then(() => false)
-  void Promise.allSettled(accepted)
-  return true
+
+  function receiveBatch(client: SessionClient, values: unknown[], responder: Responder): Awaitable<boolean> {
+    const { batch, messageBytes } = limits
+    if (!client.revision.batches) throw invalidRequest('This revision has no batches. Send one message at a time.')
+    if (values.length === 0) throw invalidRequest('A batch must not be empty.')
+    if (values.length > batch) throw invalidRequest(`The batch has more messages than limits.batch (${batch}).`)
+
+    const responses = new Responses(responder, messageBytes)
+    const accepted: Awaitable<void>[] = []
+    for (const value of values) {
+      try {
+        const message = toMessage(value)
+        if (!isRequest(message)) accepted.push(accept(client.session, message))
+        else if (isInitialize(message) || claimsModern(message)) throw invalidRequest('This request cannot be batched.')
+        else dispatcher.dispatch(client, message, responses.expect(message.id))
+      } catch (error) {
+        responses.expect(idOf(value)).end(encodeError(idOf(value), toProtocolError(error, report)))
+      }
+    }
+    if (!responses.seal()) return Promise.all(accepted).then(() => false)
+    void Promise.allSettled(accepted)
+    return true
+  }
+
+  return (origin, session, received, responder) => {
+    if (Array.isArray(received)) {
+      // Each request of a batch answers for its own part of the body, not for the whole of it.
+      const { principal, remoteAddress, isHttp, query, bodyChars = 0 } = origin
+      const part = { principal, remoteAddress, isHttp, query, bodyChars: bodyChars / received.length }
+      return receiveBatch(
+        new SessionClient(part, session, session.value.handshake, relay.questions),
+        received,
+        responder,
+      )
+    }
+    if (!isRequest(received)) return andThen(accept(session, received), () => false)
+    const { method, params } = received
+    const handshake = method === 'initialize' ? negotiate(served, params ?? {}) : session.value.handshake
+    if (!handshake && method !== 'ping') throw invalidRequest('Send "initialize" first.')
+    dispatcher.dispatch(new SessionClient(origin, session, handshake, relay.questions), received, responder)
+    return true
+  }
 }
 
 /** Gathers the responses to a batch into one message, within the size limit. */
 class Responses {
-  readonly #reply: Reply
+  readonly #responder: Responder
   readonly #limit: number
   readonly #texts: (string | undefined)[] = []
   #length = 0
   /** Starts at one, which `seal` takes away, so that early responses do not end the batch. */
   #missing = 1
 
-  constructor(reply: Reply, limit: number) {
-    this.#reply = reply
+  constructor(responder: Responder, limit: number) {
+    this.#responder = responder
     this.#limit = limit
   }
 
-  expect(id: RequestId | undefined): Reply {
-    const reply = this.#reply
+  expect(id: RequestId | undefined): Responder {
+    const responder = this.#responder
     const place = this.#texts.push(undefined) - 1
     this.#missing++
     return {
-      streams: reply.streams,
-      closing: reply.closing,
+      streams: responder.streams,
+      closing: responder.closing,
       get gone() {
-        return reply.gone
+        return responder.gone
       },
-      send: (text) => reply.send(text),
-      track: (work) => reply.track(work),
+      send: (text) => responder.send(text),
+      track: (work) => responder.track(work),
       end: (text) => {
         const fits = this.#length + (text?.length ?? 0) <= this.#limit
         if (fits) this.#length += text?.length ?? 0
@@ -123,7 +145,7 @@ class Responses {
   #settle(): void {
     if (--this.#missing > 0) return
     const texts = this.#texts.filter((text) => text !== undefined)
-    this.#reply.end(texts.length > 0 ? `[${texts.join(',')}]` : undefined)
+    this.#responder.end(texts.length > 0 ? `[${texts.join(',')}]` : undefined)
   }
 
   #tooLarge(): ProtocolError {

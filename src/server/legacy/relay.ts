@@ -2,10 +2,10 @@ import type { JsonRpcResponse, RequestId } from '../../protocol/messages.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { InFlight } from '../../runtime/in-flight.ts'
 import type { Hub } from '../../state/hub.ts'
-import type { Running, Work } from '../reply.ts'
-import { followOnDemand } from '../shared-state.ts'
-import type { LegacySession } from './session.ts'
-import { WaitingQuestions } from './waiting.ts'
+import type { PendingWork, WorkTracker } from '../request/work.ts'
+import { followOnDemand } from '../sessions/backends.ts'
+import type { LegacySession } from './session-record.ts'
+import type { WaitingQuestions } from './waiting-questions.ts'
 
 const TOPIC = 'sessions'
 
@@ -13,6 +13,8 @@ const TOPIC = 'sessions'
 export type StreamSignal =
   /** A message for an HTTP+SSE client. */
   | { type: 'message'; text: string }
+  /** A call of an HTTP+SSE client has begun or ended. Its result needs the stream, which therefore outlasts its token. */
+  | { type: 'calls'; change: 1 | -1 }
   | { type: 'watch'; interests: string[]; version: number }
   /** A stream has opened, which replaces any older one. */
   | { type: 'opened'; stream: string }
@@ -27,7 +29,8 @@ export type Signal =
 
 /** A session's stream, as the relay sees it. */
 export interface Signalled {
-  signal(signal: StreamSignal): void
+  /** A promise means that the client is behind, and resolves when it is not. */
+  signal(signal: StreamSignal): Awaitable<void>
   stop(): void
 }
 
@@ -38,11 +41,12 @@ export class Relay {
   readonly streams = new Map<string, Signalled>()
   /** What to do when a journal is probed, by its topic. */
   readonly journals = new InFlight<string, () => void>()
-  readonly questions = new WaitingQuestions()
+  readonly questions: WaitingQuestions
   readonly #hub: Hub
-  readonly #calls = new InFlight<string, InFlight<RequestId | undefined, Work>>()
+  readonly #calls = new InFlight<string, InFlight<RequestId | undefined, PendingWork>>()
 
-  constructor(hub: Hub) {
+  constructor(hub: Hub, questions: WaitingQuestions) {
+    this.questions = questions
     this.#hub = hub
     this.follow = followOnDemand(hub, TOPIC, {
       event: ({ data }) => this.#apply(...(data as [string, Signal])),
@@ -59,20 +63,22 @@ export class Relay {
   }
 
   send({ key, storage }: LegacySession, signal: Signal): Awaitable<void> {
+    const stream = signal.type === 'message' && this.streams.get(key)
+    if (stream) return stream.signal(signal)
     // The other signals concern every worker, or must keep their place in the hub's order.
     const forOneWorker = signal.type !== 'end' && signal.type !== 'opened' && signal.type !== 'watch'
     const done = (!storage || forOneWorker) && this.#apply(key, signal)
     if (storage && !done) return this.#hub.publish(TOPIC, [key, signal])
   }
 
-  /** Lets the session cancel this work and `running` wait for it, until the returned function is called. */
-  track({ key }: LegacySession, work: Work, running: Running): () => void {
-    running.add(work)
+  /** Lets the session cancel this work and `tracker` wait for it, until the returned function is called. */
+  track({ key }: LegacySession, work: PendingWork, tracker: WorkTracker): () => void {
+    tracker.add(work)
     const calls = this.#calls.get(key) ?? new InFlight()
     calls.set(work.id, work)
     this.#calls.set(key, calls)
     return () => {
-      running.delete(work)
+      tracker.delete(work)
       if (calls.get(work.id) === work && calls.delete(work.id) && calls.size === 0) this.#calls.delete(key)
     }
   }

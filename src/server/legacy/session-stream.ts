@@ -1,81 +1,83 @@
 import { encodeNotification } from '../../protocol/messages.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import type { HubEvent } from '../../state/hub.ts'
-import type { Core } from '../core.ts'
-import {
-  CHANGES_TOPIC,
-  type Change,
-  interestIn,
-  LIST_CHANGES,
-  type Listener,
-  RESOURCE_UPDATED,
-  watchesTooMuch,
-} from '../notifications/changes.ts'
-import { Lease } from '../notifications/lease.ts'
-import type { Running, Work } from '../reply.ts'
-import { inBackground } from '../shared-state.ts'
-import type { Signalled, StreamSignal } from './relay.ts'
-import { type LegacySession, unread } from './session.ts'
+import type { Hub, HubEvent } from '../../state/hub.ts'
+import { type Listener, type Listeners, watchesTooMuch } from '../notifications/listeners.ts'
+import { CHANGES_TOPIC, type Notice } from '../notifications/notice.ts'
+import type { SlotHolder, StreamSlots } from '../notifications/stream-slots.ts'
+import type { MessageOrigin } from '../request/client-context.ts'
+import type { PendingWork, WorkTracker } from '../request/work.ts'
+import { inBackground } from '../sessions/backends.ts'
+import type { Callers } from '../sessions/callers.ts'
+import type { Relay, Signalled, StreamSignal } from './relay.ts'
+import { type LegacySession, withoutRecord } from './session-record.ts'
 
-/** A legacy client has no filter: it hears of every list, and of the resources that it subscribed to. */
-export function interestsOf(core: Core, { value: { handshake, subscriptions } }: LegacySession): string[] {
-  if (!handshake || !core.notifies) return []
-  const resources = subscriptions.map((uri) => interestIn(RESOURCE_UPDATED, uri))
-  return [...LIST_CHANGES, ...resources, ...core.extensions.legacyInterests(handshake.capabilities)]
+/** What all the streams of a server's sessions share. */
+export interface SessionStreamServices {
+  readonly relay: Relay
+  readonly hub: Hub
+  readonly listeners: Listeners
+  readonly slots: StreamSlots
+  readonly callers: Callers
+  /** What a session is to hear. */
+  interestsOf(session: LegacySession): string[]
 }
 
 /** Where a session's stream writes. */
 export interface StreamSink {
   /** `cursor` is the hub's, where the message is a change that can be resumed from. */
-  write(text: string, cursor?: string): void
+  write(text: string, cursor?: string): Awaitable<void>
   end(): void
 }
 
 /** A session's one stream of messages that answer no request: its GET stream, or its share of a connection. */
-export class SessionStream implements Listener, Signalled, Work {
+export class SessionStream implements Listener, SlotHolder, Signalled, PendingWork {
   readonly principal: Principal | undefined
-  readonly namespace: string | undefined
+  readonly tenant: string | undefined
+  readonly holder: string
   interests: readonly string[] = []
-  readonly #core: Core
+  readonly #services: SessionStreamServices
   readonly #session: LegacySession
   readonly #sink: StreamSink
-  readonly #running: Running
-  /** A connection's stream has none: it cannot be opened again, so it is neither counted nor timed. */
-  readonly #lease: Lease | undefined
+  readonly #tracker: WorkTracker
   readonly #heartbeat: ReturnType<typeof setInterval> | undefined
   #version = -1
   #open = true
+  #hasExpired = false
+  #runningCalls = 0
   /** Its name until its own `opened` has come back. Streams announced before that are older, and do not replace it. */
   #announcing: string | undefined
   /** Live changes, held while missed ones are read. */
-  #held: [Change, string | undefined][] | undefined
+  #held: [Notice, string | undefined][] | undefined
   /** Cursors that were replayed, and that the hub's live reader may still be about to deliver. */
   #replayed: Set<string | undefined> | undefined
 
   constructor(
-    core: Core,
-    principal: Principal | undefined,
+    services: SessionStreamServices,
+    origin: MessageOrigin,
     session: LegacySession,
-    running: Running,
+    tracker: WorkTracker,
     sink: StreamSink,
   ) {
-    this.principal = principal
-    this.namespace = core.namespaceOf(principal)
-    this.#core = core
-    this.#session = unread(session)
+    const { callers, relay, listeners, slots } = services
+    this.principal = origin.principal
+    this.tenant = callers.tenantOf(origin.principal)
+    this.holder = callers.holderOf(origin, session.id)
+    this.#services = services
+    this.#session = withoutRecord(session)
     this.#sink = sink
-    this.#running = running
-    // First, so that its place within `limits.streams` is free for this one.
-    core.relay.streams.get(session.key)?.stop()
-    const interests = interestsOf(core, session)
+    this.#tracker = tracker
+    // The older stream goes first, so that its place within `limits.streams` is free for this one.
+    relay.streams.get(session.key)?.stop()
+    const interests = services.interestsOf(session)
+    // A connection's stream cannot be opened again, so it is neither counted nor timed.
     if (session.storage) {
-      if (!core.changes.hasRoomFor(interests)) throw watchesTooMuch()
-      this.#lease = new Lease(core, principal, this)
+      if (!listeners.hasRoomFor(this.holder, interests)) throw watchesTooMuch()
+      slots.take(this)
       this.#heartbeat = setInterval(() => inBackground(() => this.#refresh()), session.storage.ttlMs / 3)
     }
-    core.relay.streams.set(session.key, this)
-    running.add(this)
+    relay.streams.set(session.key, this)
+    tracker.add(this)
     this.#watch(interests, session.version)
   }
 
@@ -85,31 +87,41 @@ export class SessionStream implements Listener, Signalled, Work {
 
   /** Takes over from the session's stream on any other worker, and sends what happened after `cursor`, if given. */
   async start(name: string, cursor?: string): Promise<void> {
-    const { changes, hub, relay } = this.#core
+    const { listeners, hub, relay } = this.#services
     this.#announcing = name
     if (cursor !== undefined) this.#held = []
-    await changes.follow()
+    await listeners.follow()
     // A subscription may have been made at another worker since the session was read.
     await Promise.all([relay.send(this.#session, { type: 'opened', stream: name }), this.#refresh()])
     if (cursor === undefined) return
     const { events, gap } = await hub.read(CHANGES_TOPIC, cursor)
     const held = this.#held ?? []
     this.#held = undefined
-    if (gap) changes.resync(this)
-    else this.#replay(events as HubEvent<Change>[])
-    for (const [change, at] of held) this.deliver(change, at)
+    if (gap) listeners.resync(this)
+    else this.#replay(events as HubEvent<Notice>[])
+    for (const [notice, at] of held) this.deliver(notice, at)
   }
 
-  deliver(change: Change, cursor?: string): void {
-    if (this.#held) this.#held.push([change, cursor])
-    else if (!this.#replayed?.delete(cursor)) this.#write(encodeNotification(change.method, change.params), cursor)
+  deliver(notice: Notice, cursor?: string): Awaitable<void> {
+    if (this.#held) this.#held.push([notice, cursor])
+    else if (!this.#hasExpired && !this.#replayed?.delete(cursor))
+      return this.#write(encodeNotification(notice.method, notice.params), cursor)
   }
 
-  signal(signal: StreamSignal): void {
-    if (signal.type === 'message') this.#write(signal.text)
-    else if (signal.type === 'watch') this.#watch(signal.interests, signal.version)
+  signal(signal: StreamSignal): Awaitable<void> {
+    if (signal.type === 'message') return this.#write(signal.text)
+    if (signal.type === 'calls') {
+      this.#runningCalls += signal.change
+      if (this.#hasExpired) this.expire()
+    } else if (signal.type === 'watch') this.#watch(signal.interests, signal.version)
     else if (this.#announcing === undefined) this.stop()
     else if (this.#announcing === signal.stream) this.#announcing = undefined
+  }
+
+  /** A call that has started still delivers its result, though nothing else is sent from now on. */
+  expire(): void {
+    this.#hasExpired = true
+    if (this.#runningCalls <= 0) this.stop()
   }
 
   cancel(): void {
@@ -119,41 +131,39 @@ export class SessionStream implements Listener, Signalled, Work {
   stop(): void {
     if (!this.#open) return
     this.#open = false
-    this.#lease?.release()
+    this.#services.slots.release(this)
     clearInterval(this.#heartbeat)
-    this.#core.changes.remove(this)
-    this.#core.relay.streams.delete(this.#session.key)
-    this.#running.delete(this)
+    this.#services.listeners.remove(this)
+    this.#services.relay.streams.delete(this.#session.key)
+    this.#tracker.delete(this)
     this.#sink.end()
   }
 
-  #write(text: string, cursor?: string): void {
-    if (this.#open) this.#sink.write(text, cursor)
+  #write(text: string, cursor?: string): Awaitable<void> {
+    if (this.#open) return this.#sink.write(text, cursor)
   }
 
-  #replay(events: readonly HubEvent<Change>[]): void {
-    const interests = new Set(this.interests)
-    const missed = events.filter(({ data }) => interests.has(interestIn(data.method, data.key)))
-    for (const { data, cursor } of missed) this.#core.changes.offer(this, data, cursor)
+  #replay(events: readonly HubEvent<Notice>[]): void {
+    const missed = events.filter(({ data, cursor }) => this.#services.listeners.replay(this, data, cursor))
     this.#replayed = new Set(missed.map(({ cursor }) => cursor))
   }
 
   /** An open stream is use of its session, and ends with it. */
   #refresh(): Awaitable<void> {
-    const session = unread(this.#session)
+    const session = withoutRecord(this.#session)
     return andThen(session.reload(), (exists) =>
-      exists ? this.#watch(interestsOf(this.#core, session), session.version) : this.stop(),
+      exists ? this.#watch(this.#services.interestsOf(session), session.version) : this.stop(),
     )
   }
 
   #watch(interests: string[], version: number): void {
     if (version <= this.#version || !this.#open) return
     this.#version = version
-    this.#core.changes.remove(this)
-    const fits = !this.#session.storage || this.#core.changes.hasRoomFor(interests)
+    this.#services.listeners.remove(this)
+    const fits = !this.#session.storage || this.#services.listeners.hasRoomFor(this.holder, interests)
     this.interests = fits ? interests : []
     // A client whose stream ends opens another, and is then told why.
-    if (fits) this.#core.changes.add(this)
+    if (fits) this.#services.listeners.add(this)
     else this.stop()
   }
 }

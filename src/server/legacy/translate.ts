@@ -1,7 +1,8 @@
 // From the modern model to what an older revision defines.
 import type { ElicitParams, InputRequest, SampleParams, SamplingContent } from '../../protocol/input.ts'
+import { freezeJsonList, isFrozenJson } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
-import type { Revision } from '../../protocol/revisions.ts'
+import { REVISIONS, type Revision } from '../../protocol/revisions.ts'
 import type {
   Annotations,
   CallToolResult,
@@ -13,6 +14,9 @@ import type {
   PromptArgument,
   ReadResourceResult,
 } from '../../protocol/types.ts'
+
+import { perItem } from '../catalog/lists.ts'
+import { KINDS } from '../catalog/provider.ts'
 
 // A field is dropped by setting it to undefined, which JSON leaves out.
 
@@ -35,7 +39,7 @@ export function downgradeInfo(info: Implementation, revision: Revision): Impleme
 }
 
 /** A tool, prompt, resource or template as it is listed. */
-export function downgradeEntry(entry: Fields, revision: Revision): Fields {
+function downgradeEntry(entry: Fields, revision: Revision): Fields {
   const older = { ...plain(entry, revision) }
   if (entry.arguments) older.arguments = (entry.arguments as PromptArgument[]).map((one) => plain(one, revision))
   if (entry.inputSchema) {
@@ -59,7 +63,7 @@ function downgradeBlock(block: ContentBlock, revision: Revision): ContentBlock {
   return older.type === 'resource' ? { ...older, resource: plain(older.resource, revision) } : older
 }
 
-export function downgradeToolResult(result: CallToolResult, revision: Revision): CallToolResult {
+function downgradeToolResult(result: CallToolResult, revision: Revision): CallToolResult {
   const { content, structuredContent, isError, _meta } = result
   const structured = revision.structuredOutput !== 'none' && isObject(structuredContent)
   return {
@@ -70,10 +74,7 @@ export function downgradeToolResult(result: CallToolResult, revision: Revision):
   }
 }
 
-export function downgradePromptResult(
-  { description, messages, _meta }: GetPromptResult,
-  revision: Revision,
-): GetPromptResult {
+function downgradePromptResult({ description, messages, _meta }: GetPromptResult, revision: Revision): GetPromptResult {
   return {
     description,
     messages: messages.map(({ role, content }) => ({ role, content: downgradeBlock(content, revision) })),
@@ -81,8 +82,38 @@ export function downgradePromptResult(
   }
 }
 
-export function downgradeReadResult({ contents, _meta }: ReadResourceResult, revision: Revision): ReadResourceResult {
+function downgradeReadResult({ contents, _meta }: ReadResourceResult, revision: Revision): ReadResourceResult {
   return { contents: contents.map((one) => plain(one, revision)), _meta }
+}
+
+/** A frozen entry, and a frozen list of them, is translated and serialized once for each revision. */
+const FROZEN_LISTS = new Map(
+  REVISIONS.map((revision) => {
+    const olderEntry = perItem((entry: Fields) => downgradeEntry(entry, revision))
+    return [revision, perItem((entries: Fields[]) => freezeJsonList(entries.map(olderEntry)))]
+  }),
+)
+
+function listDowngrade(field: string): (result: Fields, revision: Revision) => object {
+  return ({ [field]: list, nextCursor, _meta }, revision) => {
+    const entries = list as Fields[]
+    const older = isFrozenJson(entries)
+      ? FROZEN_LISTS.get(revision)?.(entries)
+      : entries.map((entry) => downgradeEntry(entry, revision))
+    return { [field]: older, nextCursor, _meta }
+  }
+}
+
+const DOWNGRADES = new Map<string, (result: never, revision: Revision) => object>([
+  ['tools/call', downgradeToolResult],
+  ['prompts/get', downgradePromptResult],
+  ['resources/read', downgradeReadResult],
+  ...Object.values(KINDS).map(({ list, field }) => [list, listDowngrade(field)] as const),
+])
+
+/** A method's result with only what this revision defines. */
+export function downgradeResult(method: string, result: Fields, revision: Revision): object {
+  return DOWNGRADES.get(method)?.(result as never, revision) ?? result
 }
 
 /** The question as this revision can put it, or nothing if it cannot. */

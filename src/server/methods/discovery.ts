@@ -1,29 +1,53 @@
 import type { Revision } from '../../protocol/revisions.ts'
-import { type DiscoverResult, META, type ServerCapabilities } from '../../protocol/types.ts'
-import type { Core } from '../core.ts'
-import type { Method } from './method.ts'
+import {
+  type DiscoverResult,
+  type Fields,
+  type Implementation,
+  META,
+  type ServerCapabilities,
+} from '../../protocol/types.ts'
+import type { CacheOptions } from '../catalog/declarations.ts'
+import type { Capability } from '../catalog/provider.ts'
+import { type Method, never } from '../request/method.ts'
 
-export function capabilitiesOf({ catalog, extensions, notifies }: Core, revision: Revision): ServerCapabilities {
-  const has = catalog.capabilities
+/** What a server says of itself, in discovery and in a legacy handshake. */
+export interface ServerDescription {
+  readonly info: Implementation
+  readonly instructions: string | undefined
+  readonly revisions: readonly Revision[]
+  /** Whether it sends change notifications. */
+  readonly notifies: boolean
+  offers(capability: Capability): boolean
+  extensions(revision: Revision): Record<string, Fields> | undefined
+}
+
+export function capabilitiesOf(
+  { offers, extensions, notifies }: ServerDescription,
+  revision: Revision,
+): ServerCapabilities {
   return {
-    tools: has.has('tools') ? { listChanged: notifies } : undefined,
-    prompts: has.has('prompts') ? { listChanged: notifies } : undefined,
-    resources: has.has('resources') ? { listChanged: notifies, subscribe: notifies } : undefined,
-    completions: has.has('completions') && revision.completionsCapability ? {} : undefined,
+    tools: offers('tools') ? { listChanged: notifies } : undefined,
+    prompts: offers('prompts') ? { listChanged: notifies } : undefined,
+    resources: offers('resources') ? { listChanged: notifies, subscribe: notifies } : undefined,
+    completions: offers('completions') && revision.completionsCapability ? {} : undefined,
     logging: {},
-    extensions: extensions.advertised(revision),
+    extensions: extensions(revision),
   }
 }
 
-export const discover: Method = {
-  era: 'modern',
-  builtIn: true,
-  cacheable: true,
-  run: (_params, { core, peer }): DiscoverResult => ({
-    supportedVersions: core.revisions.map(({ version }) => version),
-    capabilities: capabilitiesOf(core, peer.revision),
-    instructions: core.options.instructions,
-    // Every result is signed with the name and version, so only a fuller description needs saying.
-    _meta: core.isDescribed ? { [META.serverInfo]: core.info } : undefined,
-  }),
+export function discoverMethod(description: ServerDescription, cache: CacheOptions): Method {
+  const { info, instructions, revisions } = description
+  // Every result is signed with the name and version, so only a fuller description needs saying.
+  const saysMore = Object.values(info).filter((value) => value !== undefined).length > 2
+  return {
+    era: 'modern',
+    cache,
+    runsAuthorCode: never,
+    run: (_params, _ex, { client }): DiscoverResult => ({
+      supportedVersions: revisions.map(({ version }) => version),
+      capabilities: capabilitiesOf(description, client.revision),
+      instructions,
+      _meta: saysMore ? { [META.serverInfo]: info } : undefined,
+    }),
+  }
 }

@@ -1,0 +1,285 @@
+// The extensions that one registry has taken, and those of the registries that are mounted in it.
+import { invalidParams } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/messages.ts'
+import type { Revision } from '../../protocol/revisions.ts'
+import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
+import type { OptionNames } from '../../runtime/options.ts'
+import { type Compiled, compileInput, compileOutput } from '../../schema/schema.ts'
+import { bothOf, mayUse, requireScopes, sees } from '../catalog/access.ts'
+import { ACCESS_OPTIONS, checkCache, checkDeclaration } from '../catalog/checks.ts'
+import type { Access, Handler } from '../catalog/declarations.ts'
+import type { Entrance } from '../catalog/intercepted.ts'
+import type { Viewer } from '../catalog/provider.ts'
+import { validOutput } from '../catalog/tool.ts'
+import type { Hooks } from '../hooks.ts'
+import type { Announcement } from '../notifications/notifier.ts'
+import type { Method } from '../request/method.ts'
+import type { ScopedExchange } from '../scope.ts'
+import type { Declaring, Extension, MethodOptions, NotificationOptions } from './extension.ts'
+
+export type AnyExtension = Extension<unknown, unknown>
+
+/** What one field of a `listen` filter asks for. With `grant` the field is a list of keys; without, a boolean. */
+export interface FilterField {
+  readonly method: string
+  grant?(keys: string[]): string[] | PromiseLike<string[]>
+}
+
+/** One extension, compiled. */
+interface Installed {
+  readonly extension: AnyExtension
+  readonly methods: ReadonlyMap<string, { readonly method: Method; readonly access: Access }>
+  readonly notifications: readonly DeclaredNotification[]
+  /** The rules of the mounts that it lies behind, and the way into each, outermost first. */
+  readonly access: Access
+  readonly entrances: readonly Entrance[]
+}
+
+interface DeclaredNotification {
+  readonly name: string
+  readonly filter: string
+  readonly options: NotificationOptions
+  readonly params: Compiled | undefined
+}
+
+/** Names that the protocol uses, or may come to. */
+const RESERVED = new RegExp(
+  `^(rpc\\.|notifications/(tools|prompts|resources|roots|elicitation|subscriptions)/)|^(${[
+    'initialize|ping|server/discover|subscriptions/listen|completion/complete|logging/setLevel',
+    'tools/(call|list)|prompts/(get|list)|resources/(read|list|templates/list|subscribe|unsubscribe)',
+    'elicitation/create|sampling/createMessage|roots/list|notifications/(cancelled|initialized|message|progress)',
+  ].join('|')})$`,
+)
+
+const METHOD_OPTIONS: OptionNames<MethodOptions> = {
+  ...ACCESS_OPTIONS,
+  params: true,
+  result: true,
+  negotiated: true,
+  nameParam: true,
+  cache: true,
+}
+const NOTIFICATION_OPTIONS: OptionNames<NotificationOptions> = {
+  ...ACCESS_OPTIONS,
+  params: true,
+  filter: true,
+  keyParam: true,
+  grant: true,
+  negotiated: true,
+}
+
+export class InstalledExtensions {
+  readonly #hooks: Hooks
+  readonly #own: Installed[] = []
+  readonly #mounts: { extensions: InstalledExtensions; access: Access; entrance: Entrance }[] = []
+  readonly #outers: InstalledExtensions[] = []
+  /** Its own and those of its mounts, made again after any of them changes. */
+  #all: Installed[] | undefined
+
+  constructor(hooks: Hooks) {
+    this.#hooks = hooks
+  }
+
+  /** Checks and compiles an extension, and gives the function that installs it. Until that is called, nothing has changed. */
+  prepare(extension: AnyExtension): () => void {
+    const installed: Installed = {
+      extension,
+      access: {},
+      entrances: [],
+      methods: new Map(
+        extension.methods.map(([name, options, handler]) => [
+          name,
+          { method: toMethod(extension, name, options, handler), access: options },
+        ]),
+      ),
+      notifications: extension.notifications.map(([name, options]) => {
+        const where = checkDeclaration('notification', name, options, () => undefined, NOTIFICATION_OPTIONS)
+        return {
+          name,
+          filter: options.filter ?? name,
+          options,
+          params: options.params && compileInput(options.params, where),
+        }
+      }),
+    }
+    const { id, options } = extension
+    if (this.#own.some((other) => other.extension.id === id)) throw clash(id, 'its id')
+    this.#checkClashes(extension)
+    const toolOptions = Object.entries(options.toolOptions ?? {})
+    for (const [name] of toolOptions)
+      if (this.#hooks.toolOptions.has(name)) throw clash(id, `the tool option "${name}"`)
+    return () => {
+      const sharedAs = options.sharedAcrossMounts ? id : undefined
+      for (const [name, check] of toolOptions) this.#hooks.toolOptions.set(name, check)
+      this.#hooks.aroundTools.push(...extension.aroundTools.map((around) => ({ around, sharedAs })))
+      this.#hooks.observers.push(...extension.observers)
+      this.#hooks.middleware.push(...extension.middleware)
+      this.#own.push(installed)
+      this.#changed()
+    }
+  }
+
+  /** The same for the extensions of a registry that is being mounted. */
+  prepareMount(extensions: InstalledExtensions, access: Access, entrance: Entrance): () => void {
+    for (const { extension } of extensions.#installed) this.#checkClashes(extension)
+    return () => {
+      this.#mounts.push({ extensions, access, entrance })
+      extensions.#outers.push(this)
+      this.#changed()
+    }
+  }
+
+  /** The method of this name, if the viewer may see it. */
+  method(name: string, viewer: Viewer): Method | undefined {
+    for (const installed of this.#installed) {
+      const declared = installed.methods.get(name)
+      if (declared && sees(bothOf(installed.access, declared.access), viewer))
+        return throughMounts(name, declared.method, installed)
+    }
+    return undefined
+  }
+
+  advertised(revision: Revision): Record<string, Fields> | undefined {
+    const offered = this.#installed
+      .map(({ extension }) => extension)
+      .filter(({ options }) => options.advertised !== false && (revision.modern || !options.modernOnly))
+    return offered.length > 0
+      ? Object.fromEntries(offered.map(({ id, options }) => [id, options.settings ?? {}]))
+      : undefined
+  }
+
+  filterField(filter: string, ex: ScopedExchange): FilterField | undefined {
+    for (const { extension, notifications, access, entrances } of this.#installed) {
+      const declared = notifications.find((notification) => notification.filter === filter)
+      if (!declared || !sees(bothOf(access, declared.options), ex)) continue
+      const { name: method, options } = declared
+      admit(extension, { ...options, ...bothOf(access, options) }, ex)
+      if (options.keyParam === undefined) return { method }
+      const inner = entrances.reduce<Awaitable<ScopedExchange>>(
+        (outer, entrance) => andThen(outer, (ex) => entrance.exchange(ex, true)),
+        ex,
+      )
+      return { method, grant: async (keys) => options.grant?.(keys, await inner) ?? keys }
+    }
+    return undefined
+  }
+
+  /** Whether a viewer may hear a notification. One that no extension declares is the protocol's own. */
+  mayHear(method: string, viewer: Viewer): boolean {
+    const rules = this.#installed.flatMap(({ notifications, access }) =>
+      notifications.filter(({ name }) => name === method).map(({ options }) => bothOf(access, options)),
+    )
+    return rules.length === 0 || rules.some((rule) => mayUse(rule, viewer))
+  }
+
+  /** The notifications that need no key, of the extensions that a client declared. */
+  unkeyedNotifications(client: Declaring): string[] {
+    return this.#installed
+      .filter(({ extension }) => extension.isNegotiated(client))
+      .flatMap(({ notifications }) => notifications.filter(({ options }) => !options.keyParam).map(({ name }) => name))
+  }
+
+  /** Checks a notification that is about to be sent against its declaration. */
+  announcement(method: string, params: Fields): Awaitable<Announcement> {
+    const declared = this.#installed.flatMap(({ notifications }) => notifications).find(({ name }) => name === method)
+    if (!declared) throw new TypeError(`No extension declares the notification "${method}".`)
+    const { keyParam } = declared.options
+    const valid = declared.params ? validOutput(declared.params, params, `notification "${method}"`) : params
+    return andThen(valid, (sent) => ({ method, params: sent as Fields, key: keyParam && String(params[keyParam]) }))
+  }
+
+  get #installed(): Installed[] {
+    this.#all ??= [
+      ...this.#own,
+      ...this.#mounts.flatMap(({ extensions, access, entrance }) =>
+        extensions.#installed.map((inner) =>
+          inner.extension.options.sharedAcrossMounts
+            ? inner
+            : { ...inner, access: bothOf(access, inner.access), entrances: [entrance, ...inner.entrances] },
+        ),
+      ),
+    ]
+    return this.#all
+  }
+
+  #changed(): void {
+    this.#all = undefined
+    for (const outer of this.#outers) outer.#changed()
+  }
+
+  /** Methods and notifications take no prefix, so their names must be free here and in every registry around this one. */
+  #checkClashes(extension: AnyExtension): void {
+    const { id, options, methods, notifications } = extension
+    const others = this.#installed.filter(
+      (other) => other.extension !== extension && !(options.sharedAcrossMounts && other.extension.id === id),
+    )
+    const declared = others.flatMap((other) => other.notifications)
+    const names = new Set([
+      ...others.flatMap((other) => [...other.methods.keys()]),
+      ...declared.map(({ name }) => name),
+    ])
+    for (const [name] of [...methods, ...notifications]) {
+      if (names.has(name) || RESERVED.test(name)) throw clash(id, `the name "${name}"`)
+      names.add(name)
+    }
+    const filters = new Set([...Object.keys(FILTERED_NOTIFICATIONS), ...declared.map(({ filter }) => filter)])
+    for (const [name, { filter = name }] of notifications) {
+      if (filters.has(filter)) throw clash(id, `the filter "${filter}"`)
+      filters.add(filter)
+    }
+    for (const outer of this.#outers) outer.#checkClashes(extension)
+  }
+}
+
+function clash(id: string, what: string): TypeError {
+  return new TypeError(`extension "${id}": ${what} is taken by the protocol or by an extension. Choose another.`)
+}
+
+function admit(extension: AnyExtension, options: MethodOptions | NotificationOptions, ex: ScopedExchange): void {
+  if (options.negotiated) extension.requireNegotiated(ex)
+  requireScopes(options, ex)
+}
+
+/** A mounted registry's method, behind the scopes of its mounts and inside each registry's hooks. */
+function throughMounts(name: string, method: Method, { access, entrances }: Installed): Method {
+  if (entrances.length === 0) return method
+  const run = entrances.reduceRight<Method['run']>(
+    (inner, entrance) => (params, outer, request) =>
+      entrance.serve(name, params, outer, (changed, ex) => inner(changed, ex, request)),
+    method.run,
+  )
+  return {
+    ...method,
+    run(params, ex, request) {
+      if (access.visible) request.limitCaching('personal')
+      requireScopes(access, ex)
+      return run(params, ex, request)
+    },
+  }
+}
+
+function toMethod(extension: AnyExtension, name: string, options: MethodOptions, handler: Handler<never>): Method {
+  const where = checkDeclaration('method', name, options, handler, METHOD_OPTIONS)
+  checkCache(options.cache, where)
+  const input = compileInput(options.params, where)
+  const output = options.result && compileOutput(options.result, where)
+  return {
+    era: extension.options.modernOnly ? 'modern' : undefined,
+    nameParam: options.nameParam,
+    cache: options.cache,
+    run({ _meta, ...params }, ex, request) {
+      admit(extension, options, ex)
+      if (options.visible) request.limitCaching('personal')
+      const value = andThen(input.validate(params), (valid) => {
+        if (valid.problem !== undefined) throw invalidParams(`Invalid params for ${where}: ${valid.problem}`)
+        return ex.callHandler(handler, valid.value as Fields)
+      })
+      const checked = output ? andThen(value, (value) => validOutput(output, value, where)) : value
+      return andThen(checked, (result = {}) => {
+        if (isObject(result)) return result
+        throw new TypeError(`${where} must return an object, or nothing.`)
+      })
+    },
+  }
+}

@@ -1,0 +1,389 @@
+import { ErrorCode, ProtocolError } from '../../protocol/errors.ts'
+import {
+  encodeError,
+  encodeNotification,
+  encodeResult,
+  type JsonRpcRequest,
+  type RequestId,
+} from '../../protocol/messages.ts'
+import type { Fields } from '../../protocol/types.ts'
+import type { Awaitable } from '../../runtime/awaitable.ts'
+import type { FairLimit } from '../../runtime/fair-limit.ts'
+import type { CacheOptions } from '../catalog/declarations.ts'
+import { type AskingRequest, Conversation } from '../conversation/conversation.ts'
+import { InputPending, type Report, shuttingDown, ToolError, toProtocolError } from '../errors.ts'
+import type { Callers } from '../sessions/callers.ts'
+import type { RecordStorage } from '../sessions/records.ts'
+import { Cancellation } from './cancellation.ts'
+import type { ClientContext } from './client-context.ts'
+import type { Delegate } from './delegate.ts'
+import { type AnsweredRequest, type Encoder, OPEN_STREAM, type Outcome } from './outcome.ts'
+import type { Responder } from './responder.ts'
+import type { PendingWork } from './work.ts'
+
+/** What a request needs of its server. */
+export interface RequestServices {
+  readonly encoder: Encoder
+  readonly callers: Callers
+  readonly storage: RecordStorage
+  /** The calls that are running, by who made them. */
+  readonly calls: FairLimit
+  readonly report: Report
+}
+
+/** What a request needs to know of its method. */
+export interface MethodTraits {
+  /** The hints that its modern results carry unless they have their own. Left out: they carry none. */
+  readonly cache?: CacheOptions | undefined
+  /** Whether its handlers may ask questions. */
+  readonly asks?: boolean | undefined
+}
+
+/** A request holds its body in memory, so it counts once more against a limit for each time that this fits in it. */
+const WEIGHT_CHARS = 16_384
+/** Notifications that a handler does not await are dropped once its client is this far behind. */
+const MOST_UNREAD_CHARS = 16 * 1024 * 1024
+/** How long a handler that has been aborted keeps its place among `limits.calls`, if it does not end. */
+const ABORTED_MS = 30_000
+/** How long a handler has to give way at shutdown before its clean-up runs regardless. */
+const STOPPING_MS = 1000
+
+/** The life of one request, from dispatch until its handler is done and the client has been answered. */
+export class ServerRequest implements PendingWork, AnsweredRequest, AskingRequest {
+  readonly id: RequestId
+  readonly method: string
+  readonly params: Fields
+  readonly client: ClientContext
+  readonly #services: RequestServices
+  readonly #traits: MethodTraits | undefined
+  readonly #transport: Responder
+  #stage: 'dispatched' | 'handling' | 'finished' = 'dispatched'
+  #isAnswered = false
+  #hasFailed = false
+  #cacheability: AnsweredRequest['cacheability'] = 'any'
+  #item: string | undefined
+  #served: Fields | undefined
+  #conversation: Conversation | undefined
+  #delegate: Delegate | undefined
+  #isSettled = false
+  #cancellation: Cancellation | undefined
+  #cleanUps: (() => unknown)[] | undefined
+  #answerListeners: ((outcome: Outcome | undefined) => void)[] | undefined
+  #finishing: Promise<void> | undefined
+  /** Whose share of `limits.calls` it takes, while it takes one. */
+  #countedAgainst: string | undefined
+  #questionsWaiting = 0
+  #restartTimeout: (() => void) | undefined
+  #lastProgress = Number.NEGATIVE_INFINITY
+  #unreadChars = 0
+
+  constructor(
+    services: RequestServices,
+    client: ClientContext,
+    message: JsonRpcRequest,
+    traits: MethodTraits | undefined,
+    responder: Responder,
+  ) {
+    this.id = message.id
+    this.method = message.method
+    this.params = message.params ?? {}
+    this.client = client
+    this.#services = services
+    this.#traits = traits
+    this.#transport = responder
+  }
+
+  get endless(): boolean {
+    return false
+  }
+
+  /** The way to the client, until it has been answered or has given up. */
+  get responder(): Responder | undefined {
+    return this.#isAnswered ? undefined : this.#transport
+  }
+
+  /** Takes the handler's questions, notifications and outcome once the client has been answered early. */
+  get delegate(): Delegate | undefined {
+    return this.#delegate
+  }
+
+  get storage(): RecordStorage {
+    return this.#services.storage
+  }
+
+  get caller(): string {
+    return this.#services.callers.keyOf(this.client.origin.principal)
+  }
+
+  get rateKey(): string {
+    // A session that is being opened is nobody's yet, or every handshake would get an allowance of its own.
+    const session = this.method === 'initialize' ? undefined : this.client.legacy?.session
+    return this.#services.callers.holderOf(this.client.origin, session?.id)
+  }
+
+  get weight(): number {
+    return 1 + Math.floor((this.client.origin.bodyChars ?? this.client.source?.length ?? 0) / WEIGHT_CHARS)
+  }
+
+  get cache(): CacheOptions | undefined {
+    return this.#traits?.cache
+  }
+
+  get cacheability(): AnsweredRequest['cacheability'] {
+    if (this.#conversation) return 'none'
+    return this.#cacheability === 'any' && this.#services.callers.hasTenants ? 'personal' : this.#cacheability
+  }
+
+  /** The key of the item that was found for it. */
+  get item(): string | undefined {
+    return this.#item
+  }
+
+  /** The parameters that named that item, as middleware left them. */
+  get served(): Fields | undefined {
+    return this.#served
+  }
+
+  get cancellation(): Cancellation {
+    this.#cancellation ??= new Cancellation()
+    return this.#cancellation
+  }
+
+  /** Its questions and steps. */
+  get conversation(): Conversation {
+    if (!this.#traits?.asks) throw new TypeError(`Only tools, prompts and resources can ask, not ${this.method}.`)
+    this.#conversation ??= new Conversation(this, this.#stage === 'finished')
+    return this.#conversation
+  }
+
+  found(item: string, params: Fields): void {
+    this.#item = item
+    this.#served = params
+  }
+
+  limitCaching(cacheability: 'personal' | 'none'): void {
+    if (this.#cacheability !== 'none') this.#cacheability = cacheability
+  }
+
+  /** Throws if the request was given up while middleware, its context or a schema was at work. */
+  enterHandler(): void {
+    if (this.#cancellation?.reason) throw this.#cancellation.reason
+    if (this.#stage === 'dispatched') this.#stage = 'handling'
+  }
+
+  /** Answers with a failure, and aborts the handler, unless `work` settles in time. Waiting for a person does not count. */
+  limitTime(work: Promise<unknown>, ms: number): void {
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const expire = (): void => void (this.#questionsWaiting === 0 && this.#timeOut(ms))
+    this.#restartTimeout = () => {
+      clearTimeout(timer)
+      timer = setTimeout(expire, ms)
+    }
+    const end = (): void => {
+      clearTimeout(timer)
+      this.#restartTimeout = undefined
+    }
+    this.#restartTimeout()
+    work.then(end, end)
+  }
+
+  /** While a pushed question waits for its answer, the call counts against `limits.questions` and not as running. */
+  async waitFor<T>(answer: Promise<T>): Promise<T> {
+    this.#questionsWaiting++
+    this.#stopCounting()
+    try {
+      return await answer
+    } finally {
+      this.#questionsWaiting--
+      this.#startCounting()
+      this.#restartTimeout?.()
+    }
+  }
+
+  onAbort(listener: (reason: Error) => void): void {
+    this.cancellation.onAbort(listener)
+  }
+
+  /** Tells the listener what the client is sent, or `undefined` if it gave up. The last added is told first. */
+  onAnswer(listener: (outcome: Outcome | undefined) => void): void {
+    this.#answerListeners = [listener, ...(this.#answerListeners ?? [])]
+  }
+
+  defer(cleanUp: () => unknown): void {
+    this.#cleanUps ??= []
+    this.#cleanUps.push(cleanUp)
+    if (this.#stage === 'finished') void this.#cleanUp()
+  }
+
+  report(error: unknown): string {
+    return this.#services.report(error, this.method)
+  }
+
+  /** Says whether a value of progress is higher than any before it, and so is worth sending. */
+  advanceTo(progress: number): boolean {
+    if (progress <= this.#lastProgress) return false
+    this.#lastProgress = progress
+    return true
+  }
+
+  /** Sends a notification that belongs to this request. After the result, it is dropped. */
+  notify(method: string, params: object): Awaitable<void> {
+    if (this.#delegate) return this.#delegate.notify?.(method, params as Fields)
+    if (!this.responder?.streams || this.#unreadChars > MOST_UNREAD_CHARS) return
+    const text = encodeNotification(method, params)
+    const behind = this.responder.send(text)
+    if (!behind) return
+    if (this.#unreadChars === 0) void behind.then(() => this.#caughtUp())
+    this.#unreadChars += text.length
+    return behind
+  }
+
+  succeed(result: unknown): Outcome {
+    return this.#services.encoder.succeed(result, this)
+  }
+
+  fail(error: unknown): Outcome {
+    this.#hasFailed = true
+    return this.#services.encoder.fail(error, this, () => {
+      const isInterruption =
+        (error instanceof InputPending && this.#conversation) || this.#cancellation?.explains(error)
+      return isInterruption ? undefined : this.report(error)
+    })
+  }
+
+  cancel(): void {
+    if (this.#delegate || this.#isAnswered) return
+    this.#deliver(undefined)
+    this.#abort('The client cancelled the request.')
+  }
+
+  async stop(): Promise<void> {
+    const stopped = this.#delegate?.stop?.()
+    this.#deliver({ error: shuttingDown() })
+    this.#abort('The server is shutting down.')
+    await stopped
+    if (!this.#cleanUps?.length) return
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const patience = new Promise((resolve) => {
+      timer = setTimeout(resolve, STOPPING_MS)
+    })
+    await Promise.race([this.#finishing, patience])
+    clearTimeout(timer)
+    await this.#cleanUp()
+  }
+
+  /** Answers the client now, and leaves the handler running for `delegate`. */
+  async detach(result: object, delegate: Delegate): Promise<void> {
+    if (this.#delegate || this.#stage === 'finished') throw new TypeError('This request has been answered already.')
+    const obstacle = this.#conversation?.interruption ?? this.#cancellation?.reason
+    if (obstacle) throw obstacle
+    const outcome = this.succeed(result)
+    this.#delegate = delegate
+    this.#stopCounting()
+    const abort = (): void => this.#abort('The work was cancelled.')
+    if (delegate.signal?.aborted) abort()
+    delegate.signal?.addEventListener('abort', abort, { once: true })
+    await this.#conversation?.keep(outcome)
+    this.#deliver(outcome)
+  }
+
+  /** Takes the outcome, now or promised, and sees it to the client. */
+  finish(outcome: Awaitable<Outcome>): void {
+    if (!(outcome instanceof Promise) && !this.#conversation && !this.#cleanUps && !this.#delegate) {
+      this.#stage = 'finished'
+      this.#deliver(outcome)
+      return
+    }
+    this.#startCounting()
+    this.#finishing = this.#finishLater(outcome, this.#transport.track(this))
+  }
+
+  async #finishLater(promised: Awaitable<Outcome>, untrack: () => void): Promise<void> {
+    try {
+      let outcome = await promised
+      const wasRefused = this.#hasFailed && this.#stage === 'dispatched'
+      if (this.#conversation) outcome = await this.#conversation.conclude(outcome, wasRefused)
+      this.#stage = 'finished'
+      if (this.#cleanUps) await this.#cleanUp()
+      this.#stopCounting()
+      if (this.#delegate) await this.#settle(this.#delegate, outcome)
+      else this.#deliver(outcome)
+    } catch (error) {
+      this.#deliver({ error: toProtocolError(error, this.#services.report) })
+    } finally {
+      this.#stage = 'finished'
+      this.#stopCounting()
+      untrack()
+    }
+  }
+
+  async #timeOut(ms: number): Promise<void> {
+    const message = `The request took longer than its timeoutMs (${ms}). Whether it took effect is unknown.`
+    const outcome = this.fail(
+      this.method === 'tools/call' ? new ToolError(message) : new ProtocolError(ErrorCode.InternalError, message),
+    )
+    const kept = this.#conversation?.keep(outcome)
+    const settled = this.#delegate ? this.#settle(this.#delegate, outcome) : this.#deliver(outcome)
+    this.#abort(message, 'TimeoutError')
+    await Promise.all([kept, settled]).catch((error) => this.report(error))
+  }
+
+  async #settle(delegate: Delegate, { result, error }: Outcome): Promise<void> {
+    if (this.#isSettled) return
+    this.#isSettled = true
+    await delegate.settle(
+      error ? { error: error.toJSON() } : { result: { ...result, resultType: result.resultType ?? 'complete' } },
+    )
+  }
+
+  async #cleanUp(): Promise<void> {
+    for (const cleanUp of this.#cleanUps?.splice(0).reverse() ?? []) {
+      try {
+        await cleanUp()
+      } catch (error) {
+        this.report(error)
+      }
+    }
+  }
+
+  /** Sends the response, or none for a request that was cancelled. Only the first call counts. */
+  #deliver(outcome: Outcome | undefined): void {
+    if (this.#isAnswered) return
+    this.#isAnswered = true
+    if (this.#answerListeners) for (const listener of this.#answerListeners) listener(outcome)
+    const responder = this.#transport
+    if (!outcome) responder.end()
+    else if (outcome.error) responder.end(this.#encodeError(outcome.error), outcome.error)
+    else if (OPEN_STREAM in outcome.result) (outcome.result[OPEN_STREAM] as (responder: Responder) => void)(responder)
+    else responder.end(encodeResult(this.id, outcome.json))
+  }
+
+  #encodeError(error: ProtocolError): string {
+    try {
+      return encodeError(this.id, error)
+    } catch (unserializable) {
+      return encodeError(this.id, toProtocolError(unserializable, this.#services.report))
+    }
+  }
+
+  #abort(why: string, name?: 'TimeoutError'): void {
+    this.cancellation.abort(why, name)
+    if (this.#countedAgainst !== undefined) setTimeout(() => this.#stopCounting(), ABORTED_MS).unref?.()
+  }
+
+  #startCounting(): void {
+    const isRunning = this.#questionsWaiting === 0 && !this.#isAnswered && !this.#delegate
+    if (!isRunning || this.#countedAgainst !== undefined) return
+    this.#countedAgainst = this.rateKey
+    this.#services.calls.add(this.#countedAgainst, this.weight)
+  }
+
+  #stopCounting(): void {
+    if (this.#countedAgainst !== undefined) this.#services.calls.remove(this.#countedAgainst, this.weight)
+    this.#countedAgainst = undefined
+  }
+
+  #caughtUp(): void {
+    this.#unreadChars = 0
+  }
+}
