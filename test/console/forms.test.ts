@@ -1,3 +1,4 @@
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { read } from '../../src/console/browser/form/draft.ts'
 import { formShapeOf } from '../../src/console/browser/form/shape.ts'
@@ -40,6 +41,20 @@ test.each([
   [{ type: 'object' }, '{a}', 'not valid JSON'],
 ])('a field of %j refuses %j', (field, text, problem) => {
   expect(typeInto(field, text).problems.get('')).toContain(problem)
+})
+
+test('whatever JSON is brought to a form, the form stands for the same value', () => {
+  const field = fc.constantFrom(
+    { type: 'string', default: 'x' },
+    { type: ['integer', 'null'], maximum: 3 },
+    { type: 'array', items: { type: 'string' } },
+    { type: 'array', items: { enum: [0, 'a'] }, default: ['a'] },
+    { anyOf: [{ const: 'a' }, { type: 'number' }, { $ref: '#/$defs/node' }] },
+    { type: 'object', additionalProperties: { type: 'boolean' } },
+    { $ref: '#/$defs/node' },
+  )
+  const keepsValue = (field, value) => void expect(read(shapeOf(field), value).value).toEqual(value)
+  fc.assert(fc.property(field, fc.jsonValue({ maxDepth: 3 }), keepsValue), { seed: 20, numRuns: 2000 })
 })
 
 test('a recursive schema ends in a JSON box', () => {
