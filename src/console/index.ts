@@ -1,2 +1,2 @@
 export { type ConsoleNodeHandler, consoleFetchHandler, consoleNodeHandler } from './handlers.ts'
-export type { ConsoleOptions } from './site.ts'
+export type { ConsoleOptions, ConsoleSignInOptions } from './site.ts'

@@ -12,6 +12,7 @@ export interface ConsoleSignInOptions {
   clientId?: string | undefined
 }
 
+/** Where the console finds its server, and where it signs in. */
 export interface ConsoleOptions extends ConsoleSignInOptions {
   /** The MCP endpoint: a path on the console's own origin, such as `/mcp`, or a whole URL. */
   endpoint: string | URL

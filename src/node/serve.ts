@@ -1,5 +1,6 @@
 import type { Server } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
+import type { ConsoleSignInOptions } from '../console/index.ts'
 import { Endpoint } from '../http/endpoint.ts'
 import { HTTP_OPTIONS, type HttpOptions } from '../http/options.ts'
 import { invalidRequest } from '../protocol/errors.ts'
@@ -14,8 +15,8 @@ export interface ServeOptions extends HttpOptions {
   port?: number | undefined
   /** The address to listen on. Naming one invites whoever can reach it. Default: 127.0.0.1. */
   host?: string | undefined
-  /** Also serves the web console, at `/console`. Default: false. */
-  console?: boolean | undefined
+  /** Also serves the web console, at `/console`. An object says where it signs in. Default: false. */
+  console?: boolean | ConsoleSignInOptions | undefined
   /** How long an idle connection stays open. Make it longer than your balancer's, which may else reuse one as it closes. Default: 65,000. */
   idleConnectionMs?: number | undefined
 }
@@ -51,7 +52,9 @@ export async function serve(registry: Servable, options: ServeOptions = {}): Pro
   if (!(idleConnectionMs > 0 && idleConnectionMs <= LONGEST_TIMER_MS)) {
     throw new TypeError('idleConnectionMs must be a number of milliseconds, above zero and within 24 days.')
   }
-  const page = options.console ? (await import('./serve-console.ts')).consoleRoute(path, options.publicUrl) : undefined
+  const page = options.console
+    ? (await import('./serve-console.ts')).consoleRoute(path, options.publicUrl, options.console)
+    : undefined
   const endpoint = new Endpoint(
     registry,
     { ...options, path, routes: page ? [...routes, page] : routes },

@@ -243,3 +243,6 @@ export const META = {
 
 /** Pipit's own `_meta` key. On a line that many requests share, it names the one that a question or log belongs to. */
 export const RELATED_REQUEST = 'pipit-mcp/relatedRequest'
+
+/** Pipit's own `_meta` key. On a tool whose input is a union, which is listed as one object, it holds that union. */
+export const INPUT_UNION = 'pipit-mcp/inputUnion'

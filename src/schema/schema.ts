@@ -7,7 +7,7 @@ import { failedTextParser, textParser } from './arguments/text.ts'
 import { formOf } from './form.ts'
 import { referencesOf } from './json/references.ts'
 import { ADVISORY, asCarried, plainValidator } from './json/validator.ts'
-import { type JsonSchema, mistake } from './json-schema.ts'
+import { facetsOf, type JsonSchema, mistake } from './json-schema.ts'
 import { listingOf } from './listing.ts'
 import { type ObjectSchema, objectRoot } from './object-root.ts'
 import { type Issue, problemOf, type Validate, type Verdict } from './problem.ts'
@@ -43,6 +43,8 @@ export type Validation = { value: unknown; problem?: undefined } | { problem: st
 export interface Compiled {
   /** What goes on the wire. It shares nothing with the author's object, and is never changed, so it may be frozen. */
   json: JsonSchema
+  /** If `json` has merged the branches of a union at the root, the schema with them still apart. */
+  union?: JsonSchema | undefined
   validate(value: unknown): Awaitable<Validation>
 }
 
@@ -57,10 +59,13 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   const source = sourceOf(schema, 'input', where)
   const object = objectOf(source, where)
   // A plain schema with fields of its own keeps its root, which the protocol lets it have.
-  const shape = withObjectRoot(source.isPlain && source.json.properties ? source.json : object)
+  const keepsRoot = source.isPlain && source.json.properties
+  const shape = withObjectRoot(keepsRoot ? source.json : object)
+  const mergesUnion = !keepsRoot && facetsOf(source.json, source.json).some(({ anyOf, oneOf }) => anyOf ?? oneOf)
   let validate: Compiled['validate'] | undefined
   return {
     json: listed(shape, source) ?? withObjectRoot(source.json),
+    union: mergesUnion ? listed(source.json, source) : undefined,
     validate(value): Awaitable<Validation> {
       // Made at the first call, which most tools of a large catalog never get.
       validate ??= argumentValidator(source, shape)

@@ -79,12 +79,13 @@ test.each([undefined, 'mcp', '//desk.example/mcp', 'ftp://desk.example', 'https:
   (endpoint) => expect(() => consoleFetchHandler({ endpoint } as never)).toThrow(/endpoint/),
 )
 
-test('an issuer joins the policy, and an unknown option is refused', () => {
+test('an issuer joins the policy, and an unknown option is refused', async () => {
   const page = consoleFetchHandler({ endpoint: '/mcp', issuer: 'https://login.example/team', clientId: undefined })
   const { headers } = page(new Request('http://127.0.0.1/console'))
   expect(headers.get('content-security-policy')).toContain("connect-src 'self' https://login.example;")
   expect(() => consoleFetchHandler({ endpoint: '/mcp', issuer: 'login.example' })).toThrow(/issuer/)
   expect(() => consoleNodeHandler({ endpoint: '/mcp', clientID: 'a' } as never)).toThrow(/clientId/)
+  await expect(served(workshop(), { console: { isuer: 'a' } as never })).rejects.toThrow(/issuer/)
 })
 
 test('the installed package serves the console, and without the option never loads it', {

@@ -1,14 +1,11 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
 import { Registry } from 'pipit-mcp'
 import { jwt } from 'pipit-mcp/auth'
-import { consoleNodeHandler } from 'pipit-mcp/console'
-import { nodeHandler } from 'pipit-mcp/node'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { startIssuer } from '../auth/oidc-issuer.ts'
 import { accessibilityFaults, describeInBrowser } from '../support/browser.ts'
 import { freePort } from '../support/databases.ts'
 import { call, press, result, soon, state, textIn } from './page.ts'
+import { served } from './registries.ts'
 
 // The issuer warns, each time that it starts, that it keeps its state in memory.
 vi.spyOn(console, 'warn').mockImplementation(() => {})
@@ -21,17 +18,14 @@ const notes = () =>
 
 describeInBrowser('the console signs in by OAuth', (visit) => {
   test('at an issuer on another origin, again for a further scope, and then out', async () => {
-    const origin = `http://127.0.0.1:${await freePort()}`
-    const client = { client_id: 'console', token_endpoint_auth_method: 'none', redirect_uris: [`${origin}/try`] }
+    const port = await freePort()
+    const origin = `http://127.0.0.1:${port}`
+    const client = { client_id: 'console', token_endpoint_auth_method: 'none', redirect_uris: [`${origin}/console`] }
     const issuer = await startIssuer({ clients: [{ ...client, grant_types: ['authorization_code', 'refresh_token'] }] })
     onTestFinished(issuer.close)
     const auth = jwt({ issuer: issuer.url, audience: `${origin}/mcp`, scopesSupported: ['read'] })
-    const mcp = nodeHandler(notes(), { auth })
-    const site = consoleNodeHandler({ endpoint: '/mcp', issuer: issuer.url, clientId: 'console' })
-    const server = createServer((request, response) => (request.url.startsWith('/try') ? site : mcp)(request, response))
-    await once(server.listen(Number(new URL(origin).port), '127.0.0.1'), 'listening')
-    onTestFinished(() => void server.close().closeAllConnections())
-    const page = await visit(`${origin}/try`)
+    const server = await served(notes(), { port, auth, console: { issuer: issuer.url, clientId: 'console' } })
+    const page = await visit(server.consoleUrl)
     await textIn(page.getByRole('main')).toContain('This server needs you to sign in')
 
     await press(page, 'Sign in')

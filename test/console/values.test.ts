@@ -91,7 +91,7 @@ describeInBrowser('what a form sends is what it shows', (visit) => {
   test('a number goes out exactly or not at all, and comes back exactly', async () => {
     const id = 812345678901234567n
     const { page, registry, field, send } = await start(object({ id: { type: 'integer' }, any: {} }))
-    registry.tool('give', {}, () => writeJson({ id }))
+    registry.tool('give', {}, () => ({ id }))
     await fill(page, { id: '0.10000000000000000001', any: '[1e999]' })
     await press(page, 'Call tool')
     await textIn(page.getByRole('alert')).toMatch(/cannot be sent exactly.*\n.*1e999/)
@@ -134,6 +134,19 @@ describeInBrowser('what a form sends is what it shows', (visit) => {
     await page.keyboard.type('DE89')
     expect(await accessibilityFaults(page)).toEqual([])
     expect(await send()).toEqual({ payment: { kind: 'bank', iban: 'DE89', note: 'rent' } })
+  })
+
+  test('so does a union at the root, which is listed as one object', async () => {
+    const { page, field, json, send } = await start(payment)
+    await combobox(page, 'kind').selectOption('card')
+    await fill(page, { number: '4242' })
+    await combobox(page, 'kind').selectOption('bank')
+    await fill(page, { iban: 'DE89' })
+    await press(page, 'Edit as JSON')
+    expect(await json()).toEqual({ kind: 'bank', iban: 'DE89' })
+    await press(page, 'Edit as a form')
+    expect([await field('iban').inputValue(), await field('number').count()]).toEqual(['DE89', 0])
+    expect(await send()).toEqual({ kind: 'bank', iban: 'DE89' })
   })
 
   test('literals in a union, and null, can be entered', async () => {

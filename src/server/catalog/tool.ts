@@ -1,7 +1,7 @@
 import { invalidParams } from '../../protocol/errors.ts'
 import { mirroredParams } from '../../protocol/mirrored-headers.ts'
 import { findRevision } from '../../protocol/revisions.ts'
-import type { CallToolResult, Fields, ToolAnnotations } from '../../protocol/types.ts'
+import { type CallToolResult, type Fields, INPUT_UNION, type ToolAnnotations } from '../../protocol/types.ts'
 import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { type Compiled, compileInput, compileOutput, type Schema } from '../../schema/schema.ts'
@@ -45,6 +45,7 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
   checkOptions(`${where}: annotations`, given.annotations, ANNOTATIONS)
   const options: ToolOptions = { ...given }
   const input = compileInput(options.input, where)
+  if (input.union) options._meta = { ...options._meta, [INPUT_UNION]: input.union }
   const output = options.output && compileOutput(options.output, where)
   naming(where, () => mirroredParams(input.json))
   const extensionOptions = Object.keys(options).filter((key) => !(key in OWN_OPTIONS) && (options as Fields)[key])

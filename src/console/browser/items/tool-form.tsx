@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { Fields } from '../../../index.ts'
+import type { Fields, JsonSchema } from '../../../index.ts'
+import { INPUT_UNION } from '../../../protocol/types.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf } from '../form/shape.ts'
 import { useForm } from '../form/use-form.ts'
@@ -8,7 +9,10 @@ import type { Work } from '../state/runs.ts'
 import { ItemForm, type ItemProps } from './item-form.tsx'
 
 export function ToolForm({ entry: { id, key, item }, client, connection }: ItemProps<'tool'>): JSX.Element {
-  const shape = useMemo(() => formShapeOf(item.inputSchema), [item])
+  const shape = useMemo(
+    () => formShapeOf((item._meta?.[INPUT_UNION] as JsonSchema | undefined) ?? item.inputSchema),
+    [item],
+  )
   const form = useForm(shape, { id })
   const workFor = (args: Fields): Work => ({
     async send(options, onTask) {
