@@ -19,9 +19,10 @@ import type {
   ReturnOf,
   ToolOptions,
 } from './catalog/declarations.ts'
+import { mountedScope } from './catalog/filters.ts'
 import { directEntrance, intercepted, mountEntrance } from './catalog/intercepted.ts'
 import { LocalProvider } from './catalog/local.ts'
-import { checkMountOptions, type MountOptions, mounted } from './catalog/mount.ts'
+import { checkMountOptions, type Mountable, type MountOptions, mounted } from './catalog/mount.ts'
 import { Pipeline } from './catalog/pipeline.ts'
 import { definePrompt } from './catalog/prompt.ts'
 import {
@@ -232,7 +233,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
     else checkProvider(given)
     const name = inner ? `the registry "${inner.#parts.info.name}"` : 'the provider'
     const label = options.prefix ? `${name} mounted as "${options.prefix}"` : `${name} in mount ${this.#mounts + 1}`
-    const entrance = inner && mountEntrance(inner.#parts.scope)
+    const entrance = inner && mountEntrance(mountedScope(inner.#parts.scope, options))
     const { visible, scopes } = options
     const addExtensions =
       inner && entrance && extensions.prepareMount(inner.#parts.extensions, { visible, scopes }, entrance)
@@ -364,8 +365,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
     return publisher.isServing ? Promise.all([told, publisher.publish(change)]).then(() => undefined) : told
   }
 
-  #asProvider(entrance: ReturnType<typeof mountEntrance>): KnownProvider {
-    const { provider } = this.#parts
+  #asProvider(entrance: ReturnType<typeof mountEntrance>): KnownProvider & Mountable {
+    const { provider, catalog } = this.#parts
     return {
       ...intercepted(provider, entrance, () => provider.isDynamic),
       declared: (kind) => provider.declared(kind),
@@ -373,6 +374,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
       mayRead: (uri, viewer) => provider.mayRead(uri, viewer),
       watch: (changed) => this.#watchers.add(changed),
       close: () => this.close(),
+      longestTimeoutMs: () => catalog.longestTimeoutMs(),
     }
   }
 

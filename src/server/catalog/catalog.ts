@@ -57,6 +57,11 @@ export class Catalog implements KnownProvider {
     return this.#sources.length > 1 || this.#local.hasListingTemplates
   }
 
+  /** How long the slowest mount may take to list or find. */
+  longestTimeoutMs(): number {
+    return this.#sources.reduce((longest, source) => Math.max(longest, source.timeoutMs?.() ?? 0), 0)
+  }
+
   /** Throws if something has declared this key. */
   assertFree(kind: Kind, key: string): void {
     const declarer = this.#declarers[kind].get(key)

@@ -6,6 +6,7 @@ import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Exchange } from '../exchange.ts'
 import { type Scope, type ScopedExchange, scoped, throughMiddleware, throughObservers } from '../scope.ts'
 import { sees } from './access.ts'
+import { withinFilters } from './filters.ts'
 import { entriesOf, perItem, perList } from './lists.ts'
 import { completedItem, noSuggestions, readCompleteParams, usableItem } from './operations.ts'
 import { byKind, type Item, KINDS, type Kind, keyOf, type Provider } from './provider.ts'
@@ -60,7 +61,8 @@ export function intercepted(
   entrance: Entrance,
   isDynamic: () => boolean,
 ): Pick<Provider, 'list' | 'find'> {
-  const wrap = byKind((kind) => perItem((item: Item) => interceptedItem(provider, entrance, kind, item)))
+  const reachable = withinFilters(provider)
+  const wrap = byKind((kind) => perItem((item: Item) => interceptedItem(reachable, entrance, kind, item)))
   const wrapAll = byKind((kind) => perList((items: readonly Item[]) => Object.freeze(items.map(wrap[kind]))))
 
   /** Middleware sees a list of entries, and may drop, edit or add some. The items then follow what it returned. */

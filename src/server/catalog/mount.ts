@@ -2,11 +2,13 @@
 import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
+import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import { NotFound, type Report } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import { bothOf, holds, mayUse, sees } from './access.ts'
+import { trust } from './checked-item.ts'
 import { ACCESS_OPTIONS, checkAccess, checkTimeout, checkToolName } from './checks.ts'
-import { contained, trust } from './contained.ts'
+import { contained } from './contained.ts'
 import type { Access } from './declarations.ts'
 import { NO_ITEMS, perItem, perList } from './lists.ts'
 import { checkPrefix, mapUris, mayHoldUris, prefixEntry, withoutPrefix, withPrefix } from './prefix.ts'
@@ -32,7 +34,10 @@ export interface MountOptions<Prefix extends string | undefined = string | undef
   prefix?: Prefix | undefined
   /** Gets each entry, without the prefix. What it leaves out is unknown, not merely unlisted. */
   filter?: ((entry: AnyEntry, kind: Kind) => unknown) | undefined
-  /** How long the provider may take to list its items or to find one. It does not limit a call. Default: 5,000. */
+  /**
+   * How long the provider may take to list its items or to find one. It does not limit a call. Default: 5,000,
+   * and for a registry 5,000 more than its own mounts have, so that a slow one of those does not cost the rest.
+   */
   timeoutMs?: number | undefined
 }
 
@@ -43,6 +48,8 @@ export interface Source extends KnownProvider, Pick<Access, 'visible'> {
   /** Names it in reports. */
   readonly label: string
   readonly prefix: string | undefined
+  /** How long it may take to list or find. */
+  timeoutMs?(): number
   /** Finds a resource by the URI that it has without the prefix. */
   findUnprefixed?(uri: string, ex: Exchange): Awaitable<Item | undefined>
 }
@@ -57,8 +64,15 @@ export function checkMountOptions(options: MountOptions): void {
   }
 }
 
-export function mounted(given: Provider, options: MountOptions, label: string, report: Report): Source {
-  const { prefix, filter, visible, scopes, timeoutMs = 5000 } = options
+const DEFAULT_TIMEOUT_MS = 5000
+
+/** A registry as a provider also says how long its slowest mount may take. */
+export type Mountable = Provider & { longestTimeoutMs?(): number }
+
+export function mounted(given: Mountable, options: MountOptions, label: string, report: Report): Source {
+  const { prefix, filter, visible, scopes } = options
+  const timeoutMs = (): number =>
+    options.timeoutMs ?? Math.min(DEFAULT_TIMEOUT_MS + (given.longestTimeoutMs?.() ?? 0), LONGEST_TIMER_MS)
   const access = { visible, scopes }
   const provider = contained(given, { label, timeoutMs, report })
   const inward = (kind: Kind, key: string): string | undefined => (prefix ? withoutPrefix(prefix, kind, key) : key)
@@ -140,6 +154,7 @@ export function mounted(given: Provider, options: MountOptions, label: string, r
     label,
     prefix,
     visible,
+    timeoutMs,
     offers: provider.offers,
     close: provider.close,
     declared: (kind) =>

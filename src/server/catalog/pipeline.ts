@@ -2,6 +2,7 @@ import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { Exchange } from '../exchange.ts'
 import { restricted } from './access.ts'
 import type { Catalog } from './catalog.ts'
+import { withinFilters } from './filters.ts'
 import { type Entrance, intercepted } from './intercepted.ts'
 import { NO_ITEMS } from './lists.ts'
 import {
@@ -39,11 +40,14 @@ export class Pipeline implements KnownProvider {
 
   add(transform: Transform<unknown>, entrance: Entrance): void {
     const inner = restricted(this.#outermost)
-    const made = transform(inner, { ...inner, ...intercepted(inner, entrance, () => false) })
+    const made = transform(inner, { ...inner, ...intercepted(withinFilters(inner), entrance, () => false) })
     if (typeof made?.list !== 'function' || typeof made.find !== 'function') {
       throw new TypeError(
         'A transform must return a provider, with "list" and "find". If a function makes the transform, call it.',
       )
+    }
+    for (const kind of EVERY_KIND) {
+      for (const { entry } of made.declared?.(kind) ?? []) this.#catalog.assertFree(kind, keyOf(kind, entry))
     }
     this.#transformed.push(made)
     // A transform with no `watch` of its own passes on the changes beneath it.
