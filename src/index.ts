@@ -1,5 +1,6 @@
 export * from './client/index.ts'
 export { type Choice, type ChoicesOptions, choices, type Match } from './completion/choices.ts'
+export { fold } from './completion/fold.ts'
 export type { AuthHost, AuthPolicy } from './http/auth-policy.ts'
 export { type FetchExtras, type FetchHandler, fetchHandler } from './http/fetch.ts'
 export type { HttpOptions } from './http/options.ts'

@@ -1,0 +1,57 @@
+// What a tool that stands in for another kind of request does so that a model can use its answer.
+import {
+  ErrorCode,
+  type Exchange,
+  type Fields,
+  type Kind,
+  ProtocolError,
+  type Provider,
+  ToolError,
+} from '../../index.ts'
+import { keyOf } from './additions.ts'
+
+const PAGE_SIZE = 100
+const CALLERS_MISTAKES: readonly number[] = [ErrorCode.InvalidParams, ErrorCode.ResourceNotFound]
+
+export const PAGE_INPUT = {
+  type: 'object',
+  properties: { cursor: { type: 'string', description: 'The nextCursor of the previous page, to get the next one.' } },
+} as const
+
+/** One page of these lists, taken as one. `fields` says under which name each kind's entries go. */
+export async function pageOf(
+  provider: Provider,
+  fields: Partial<Record<Kind, string>>,
+  cursor: unknown,
+  ex: Exchange,
+): Promise<Fields> {
+  const kinds = Object.keys(fields) as Kind[]
+  const lists = await Promise.all(kinds.map((kind) => provider.list(kind, ex)))
+  const rows = kinds.flatMap((kind, at) => (lists[at] ?? []).map((item) => ({ kind, item })))
+  const cursorAfter = ({ kind, item }: (typeof rows)[number]): string => `${kind}:${keyOf(kind, item)}`
+
+  const start = cursor ? rows.findIndex((row) => cursorAfter(row) === cursor) + 1 : 0
+  if (cursor && start === 0)
+    throw new ToolError('The cursor is unknown, or the list has changed. List again without it.')
+  const shown = rows.slice(start, start + PAGE_SIZE)
+  const last = shown.at(-1)
+  const page: Fields = {}
+  for (const kind of kinds) {
+    page[fields[kind] as string] = shown.filter((row) => row.kind === kind).map(({ item }) => forModel(item.entry))
+  }
+  if (last && last !== rows.at(-1)) page.nextCursor = cursorAfter(last)
+  return page
+}
+
+/** An entry without what only a host can use. An icon may be kilobytes of Base64. */
+export function forModel<Entry extends { icons?: unknown; _meta?: unknown }>(
+  entry: Entry,
+): Omit<Entry, 'icons' | '_meta'> {
+  const { icons: _icons, _meta, ...rest } = entry
+  return rest
+}
+
+/** Hosts show a model a tool's failure but not a protocol error, so a mistake that it can mend becomes the former. */
+export function asToolError(error: unknown): unknown {
+  return error instanceof ProtocolError && CALLERS_MISTAKES.includes(error.code) ? new ToolError(error.message) : error
+}

@@ -1,0 +1,5 @@
+export type { TransformOptions } from './additions.ts'
+export { promptsAsResources } from './prompts-as-resources.ts'
+export { promptsAsTools } from './prompts-as-tools.ts'
+export { resourcesAsTools } from './resources-as-tools.ts'
+export { type ToolSearchOptions, toolSearch } from './tool-search.ts'
