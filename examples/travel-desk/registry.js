@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { choices, image, NotFound, Registry } from 'pipit-mcp'
-import { paths } from 'pipit-mcp/node'
+import { choices, image, Registry } from 'pipit-mcp'
+import { files } from 'pipit-mcp/node'
 import { z } from 'zod'
 import { drawMap } from './map.js'
 import { cities, citiesIn, countries, findCity } from './places.js'
@@ -20,8 +19,6 @@ const cityChoices = choices(
   { match: 'word' },
 )
 
-const guides = join(import.meta.dirname, 'guides')
-const guidePaths = paths(guides)
 const bookings = []
 
 export default new Registry('travel-desk', '1.0.0')
@@ -41,15 +38,8 @@ export default new Registry('travel-desk', '1.0.0')
     },
   )
 
-  .resource(
-    'docs://guides/{+path}',
-    { name: 'guide', description: 'Travel guides.', mimeType: 'text/markdown', complete: { path: guidePaths } },
-    async ({ path }) => {
-      // Only what completion offers is read, so `..` leads nowhere.
-      const { values } = await guidePaths(path)
-      if (path.endsWith('/') || !values.includes(path)) throw new NotFound()
-      return readFile(join(guides, path), 'utf8')
-    },
+  .mount(
+    files(join(import.meta.dirname, 'guides'), { uri: 'docs://guides/', name: 'guide', description: 'Travel guides.' }),
   )
 
   .resource('travel://bookings', { name: 'bookings', description: 'Trips booked so far.' }, () => bookings)

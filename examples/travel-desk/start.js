@@ -50,8 +50,8 @@ async function scriptedRun() {
   await type(trip, 'city', '', { country: 'Brazil' })
   await type(trip, 'city', 'sao p', { country: 'Brazil' })
   await type(trip, 'city', 'angel', { country: 'US' })
-  await type(guide, 'path', '')
-  await type(guide, 'path', 'getting-around/t')
+  await type(guide, 'path', 'pa')
+  await type(guide, 'path', 'trains around')
 
   const { messages } = await client.getPrompt('plan_trip', { country: 'Brazil', city: 'São Paulo' })
   console.log(`\n${messages[0].content.text}\n\nCity data: GeoNames (https://www.geonames.org), CC BY 4.0.`)

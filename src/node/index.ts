@@ -1,3 +1,4 @@
+export { type FilesOptions, files } from '../providers/files/files.ts'
 export { resolveInside } from './folders/disk.ts'
 export { type FileChange, type FileListener, type FolderTree, folderTree } from './folders/folder-tree.ts'
 export { type NodeHandler, nodeHandler } from './handler.ts'

@@ -23,9 +23,8 @@ describe.runIf(HAS_TERMINAL || process.env.CI)("in a terminal (needs util-linux'
     await terminal.type('pt', '› Portugal')
     await terminal.type(KEY.enter, /› Lisbon.*Porto.*and \d+ more/s)
     await terminal.type(KEY.down, '› Porto')
-    await terminal.type(KEY.enter, /three days in Porto, Portugal.*› before-you-go\//s)
-    await terminal.type(KEY.enter, '› before-you-go/packing.md')
-    await terminal.type(KEY.down, '› before-you-go/passports.md')
+    await terminal.type(KEY.enter, /three days in Porto, Portugal.*welcome\.md/s)
+    await terminal.type('passp', '› before-you-go/passports.md')
     await terminal.type(KEY.enter, /# Passports.*console stays open/s)
   })
 

@@ -88,15 +88,12 @@ describeInBrowser('the console on the travel desk', (visit) => {
     await textIn(result(page)).toContain(`"traveller": "Ada ${revision}"`)
   })
 
-  test('completes a path one folder at a time', async () => {
+  test('completes a path from words of it', async () => {
     const page = await start()
     await open(page, 'docs://guides/{+path}')
-    await combobox(page, 'path').click()
-    const folder = await options(page).filter({ hasText: /\/$/ }).first().innerText()
-    await options(page).filter({ hasText: folder }).click()
-    await options(page).filter({ hasText: /\.md$/ }).first().click()
-    const path = await combobox(page, 'path').inputValue()
-    expect(path.startsWith(folder)).toBe(true)
+    const path = 'getting-around/trains.md'
+    await combobox(page, 'path').fill('trains around')
+    await options(page).filter({ hasText: path }).click()
     await press(page, /^Read$/)
     await textIn(result(page)).toContain(`docs://guides/${path} · text/markdown`)
   })
