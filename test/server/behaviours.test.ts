@@ -4,29 +4,36 @@ import { serve, stdio } from 'pipit-mcp/node'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { hasSharedData } from '../support/shared-data.ts'
 import { wireProblems } from '../support/wire-check.ts'
+import { LAYOUTS } from './layouts.js'
 import { shop } from './shop.js'
 
 const TRANSPORTS = {
-  async serve() {
-    const server = await serve(shop(), { port: 0 })
+  async serve(layout) {
+    const server = await serve(shop(layout), { port: 0 })
     return { target: server.url, close: server.close }
   },
-  fetchHandler() {
-    const handler = fetchHandler(shop())
+  fetchHandler(layout) {
+    const handler = fetchHandler(shop(layout))
     return { target: 'http://localhost/mcp', fetch: (...args) => handler(new Request(...args)), close: handler.close }
   },
-  stdio: () => ({
-    target: stdio({ command: process.execPath, args: [fileURLToPath(new URL('shop-stdio.js', import.meta.url))] }),
+  stdio: (layout) => ({
+    target: stdio({
+      command: process.execPath,
+      args: [fileURLToPath(new URL('shop-stdio.js', import.meta.url)), layout],
+    }),
   }),
-  'in process': () => ({ target: shop() }),
+  'in process': (layout) => ({ target: shop(layout) }),
 }
 
 const MODERN = '2026-07-28'
-const order = { type: 'ref/prompt', name: 'order' }
-const repository = { type: 'ref/resource', uri: 'gh://{owner}/{repo}' }
-const table = Object.keys(TRANSPORTS).flatMap((transport) => PROTOCOL_VERSIONS.map((revision) => [transport, revision]))
+const table = Object.keys(LAYOUTS).flatMap((layout) =>
+  Object.keys(TRANSPORTS).flatMap((transport) => PROTOCOL_VERSIONS.map((revision) => [layout, transport, revision])),
+)
 
-describe.each(table)('%s, %s', (transport, revision) => {
+describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
+  const { name: named, uri: uriOf } = LAYOUTS[layout]
+  const order = { type: 'ref/prompt', name: named('order') }
+  const repository = { type: 'ref/resource', uri: uriOf('gh://{owner}/{repo}') }
   const since = (first) => revision >= first
   const traffic = []
   const logs = []
@@ -39,14 +46,16 @@ describe.each(table)('%s, %s', (transport, revision) => {
       (value) => expect.unreachable(JSON.stringify(value)),
       (error) => error,
     )
-  const call = async (...args) => (await client.callTool(...args)).content[0].text
+  const callTool = (name, ...rest) => client.callTool(named(name), ...rest)
+  const getPrompt = (name, ...rest) => client.getPrompt(named(name), ...rest)
+  const call = async (...args) => (await callTool(...args)).content[0].text
   const json = async (...args) => JSON.parse(await call(...args))
-  const read = async (uri) => (await client.readResource(uri)).contents[0]
+  const read = async (uri) => (await client.readResource(uriOf(uri))).contents[0]
   const complete = async (ref, name, value, filled) =>
     (await client.complete(ref, { name, value }, { arguments: filled })).completion
 
   beforeAll(async () => {
-    served = await TRANSPORTS[transport]()
+    served = await TRANSPORTS[transport](layout)
     client = new Client(served.target, {
       protocolVersion: revision,
       fetch: served.fetch,
@@ -75,7 +84,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
   test('lists come whole, in order, with the fields that the revision has', async () => {
     const { tools } = await client.listTools()
     expect(tools).toHaveLength(20)
-    expect(tools[1]).toEqual({ name: 'events', inputSchema: { type: 'object', properties: {} } })
+    expect(tools[1]).toEqual({ name: named('events'), inputSchema: { type: 'object', properties: {} } })
     const [add] = tools
     expect(['annotations' in add, 'title' in add, 'icons' in add]).toEqual(
       ['2025-03-26', '2025-06-18', '2025-11-25'].map(since),
@@ -83,8 +92,8 @@ describe.each(table)('%s, %s', (transport, revision) => {
     expect((await client.listPrompts()).prompts[0].arguments[0]).toMatchObject({ name: 'item', required: true })
     expect((await client.listResources()).resources.map(({ name }) => name)).toEqual([
       'about',
-      'shop://logo',
-      'shop://roots',
+      uriOf('shop://logo'),
+      uriOf('shop://roots'),
     ])
     expect((await client.listResourceTemplates()).resourceTemplates).toHaveLength(3)
   })
@@ -92,17 +101,17 @@ describe.each(table)('%s, %s', (transport, revision) => {
   test('a plain value is text or JSON, however much it looks like a result', async () => {
     expect(await call('add', { a: 20, b: 22 })).toBe('42')
     expect(await call('route', { region: ' São Paulo\n' })).toBe(' São Paulo\n')
-    const lookalike = await client.callTool('lookalike')
+    const lookalike = await callTool('lookalike')
     expect(lookalike.isError).toBeUndefined()
     expect(JSON.parse(lookalike.content[0].text).isError).toBe(true)
-    expect((await client.callTool('whole')).isError).toBe(true)
+    expect((await callTool('whole')).isError).toBe(true)
   })
 
   test('content that the revision lacks is replaced, not lost', async () => {
-    const { content } = await client.callTool('media')
+    const { content } = await callTool('media')
     expect(content[1]).toEqual({ type: 'image', data: 'AQIDBA==', mimeType: 'image/png' })
     expect(since('2025-03-26') ? content[2].data : content[2].resource.blob).toBe('BQY=')
-    expect(since('2025-06-18') ? content[3].uri : content[3].text).toContain('shop://about')
+    expect(since('2025-06-18') ? content[3].uri : content[3].text).toContain(uriOf('shop://about'))
     expect(content[4].resource.text).toBe('A note.')
     expect(content[5].resource.blob).toBe('Bw==')
   })
@@ -112,7 +121,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
   })
 
   test('bad arguments are refused by name, in the way of the revision', async () => {
-    const calling = client.callTool('add', { a: 'x', b: 1 })
+    const calling = callTool('add', { a: 'x', b: 1 })
     if (since('2025-11-25'))
       expect(await calling).toMatchObject({
         isError: true,
@@ -122,20 +131,20 @@ describe.each(table)('%s, %s', (transport, revision) => {
   })
 
   test('the validated output goes out as text, and as structured content where it can', async () => {
-    const stock = await client.callTool('stock')
+    const stock = await callTool('stock')
     expect(stock.content).toEqual([{ type: 'text', text: '{"count":3}' }])
     expect(stock.structuredContent).toEqual(since('2025-06-18') ? { count: 3 } : undefined)
-    const sizes = await client.callTool('sizes')
+    const sizes = await callTool('sizes')
     expect(sizes.content[0].text).toBe('[38,40]')
     expect(sizes.structuredContent).toEqual(since(MODERN) ? [38, 40] : undefined)
   })
 
   test('a ToolError reaches the caller', async () => {
-    expect(await client.callTool('stock', { fail: 'openly' })).toMatchObject({
+    expect(await callTool('stock', { fail: 'openly' })).toMatchObject({
       isError: true,
       content: [{ text: 'Out of stock.' }],
     })
-    expect(await failure(client.getPrompt('refuse', { how: 'openly' }))).toMatchObject({
+    expect(await failure(getPrompt('refuse', { how: 'openly' }))).toMatchObject({
       code: -32602,
       message: 'Closed today.',
     })
@@ -143,8 +152,8 @@ describe.each(table)('%s, %s', (transport, revision) => {
 
   test('any other exception reaches the caller as an id, and onError whole', async () => {
     const errors = [
-      await failure(client.getPrompt('refuse', { how: 'badly' })),
-      await failure(client.readResource('gh://a/leak')),
+      await failure(getPrompt('refuse', { how: 'badly' })),
+      await failure(read('gh://a/leak')),
       await failure(complete(order, 'count', '')),
     ]
     expect(errors.map(({ code }) => code)).toEqual([-32603, -32603, -32603])
@@ -157,34 +166,37 @@ describe.each(table)('%s, %s', (transport, revision) => {
 
   test('hidden, unknown and inherited names are alike; a scoped tool is listed and refused', async () => {
     for (const name of ['hidden', 'nothing', '__proto__', 'constructor']) {
-      expect(await failure(client.callTool(name))).toMatchObject({ code: -32602, message: `Unknown tool "${name}".` })
+      expect(await failure(callTool(name))).toMatchObject({ code: -32602, message: `Unknown tool "${named(name)}".` })
     }
     expect((await failure(client.request('toString'))).code).toBe(-32601)
-    expect((await failure(client.callTool('scoped'))).message).toContain('insufficient_scope')
+    expect((await failure(callTool('scoped'))).message).toContain('insufficient_scope')
   })
 
   test('a result or a request past the size limit fails alone', async () => {
-    expect((await failure(client.callTool('large', { size: 200_001 }))).message).toContain('limits.messageBytes')
-    const refused = await failure(client.callTool('echo', { tags: [], count: 1, note: 'é'.repeat(100_001) }))
+    expect((await failure(callTool('large', { size: 200_001 }))).message).toContain('limits.messageBytes')
+    const refused = await failure(callTool('echo', { tags: [], count: 1, note: 'é'.repeat(100_001) }))
     expect(refused.message).toContain('limits.messageBytes')
     expect(await call('large', { size: 150_000 })).toHaveLength(150_000)
   })
 
   test("a prompt's arguments arrive as their declared types, and blank optional ones not at all", async () => {
-    const { messages } = await client.getPrompt('order', { item: '5', limit: '5', gift: 'false', count: '', size: '' })
+    const { messages } = await getPrompt('order', { item: '5', limit: '5', gift: 'false', count: '', size: '' })
     expect(JSON.parse(messages[0].content.text)).toEqual({ item: '5', limit: 5, gift: false })
     expect(messages[1]).toEqual({ role: 'assistant', content: { type: 'text', text: 'Anything else?' } })
-    expect((await failure(client.getPrompt('order', { item: 'Tea', size: 'medum' }))).message).toContain('"medium"')
-    expect((await failure(client.getPrompt('order'))).code).toBe(-32602)
+    expect((await failure(getPrompt('order', { item: 'Tea', size: 'medum' }))).message).toContain('"medium"')
+    expect((await failure(getPrompt('order'))).code).toBe(-32602)
   })
 
   test('resources and templates are read', async () => {
-    expect(await read('shop://logo')).toEqual({ uri: 'shop://logo', mimeType: 'image/png', blob: 'AQID' })
+    expect(await read('shop://logo')).toEqual({ uri: uriOf('shop://logo'), mimeType: 'image/png', blob: 'AQID' })
     expect((await read('docs://a/b%20c.md?rev=2')).text).toBe('{"path":"a/b c.md","rev":"2"}')
     expect((await read('gh://a+b/%2525')).text).toBe('a+b %25')
     for (const uri of ['gh://a/%zz', 'gh://a/..%2Fb']) expect((await failure(read(uri))).code).toBe(-32602)
     for (const uri of ['gh://a/gone', 'gh://a/b/c']) {
-      expect(await failure(read(uri))).toMatchObject({ code: since(MODERN) ? -32602 : -32002, data: { uri } })
+      expect(await failure(read(uri))).toMatchObject({
+        code: since(MODERN) ? -32602 : -32002,
+        data: { uri: uriOf(uri) },
+      })
     }
   })
 
@@ -218,7 +230,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
   test('cancelling aborts the handler', async () => {
     const controller = new AbortController()
     const { signal } = controller
-    expect((await failure(client.callTool('wait', {}, { signal, onProgress: () => controller.abort() }))).name).toBe(
+    expect((await failure(callTool('wait', {}, { signal, onProgress: () => controller.abort() }))).name).toBe(
       'AbortError',
     )
     await expect.poll(() => json('events')).toEqual(['aborted'])
@@ -237,7 +249,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
       expect(await call('book', { city: 'Lima' })).toBe('decline')
       expect(onAsk).toHaveBeenCalledOnce()
       onAsk = () => ({ action: 'accept', content: { seats: 0 } })
-      expect(await failure(client.callTool('book', { city: 'Lima' }))).toMatchObject({
+      expect(await failure(callTool('book', { city: 'Lima' }))).toMatchObject({
         code: -32602,
         message: expect.stringContaining('seats'),
       })
@@ -245,7 +257,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
     })
   } else {
     test('a question that cannot be asked, and has no fallback, names what is missing', async () => {
-      expect((await failure(client.callTool('book', { city: 'Lima' }))).message).toContain('elicitation')
+      expect((await failure(callTool('book', { city: 'Lima' }))).message).toContain('elicitation')
       expect(await json('events')).toEqual(['quoted'])
     })
   }
@@ -257,7 +269,7 @@ describe.each(table)('%s, %s', (transport, revision) => {
     expect(await json('pay')).toEqual(
       since('2025-11-25') ? { action: 'accept', asked: true } : { action: 'cancel', asked: false },
     )
-    expect((await client.getPrompt('greet')).messages[0].content.text).toBe('Hello')
+    expect((await getPrompt('greet')).messages[0].content.text).toBe('Hello')
     expect((await read('shop://roots')).text).toBe('[{"uri":"file:///project"}]')
   })
 
@@ -272,17 +284,19 @@ describe.each(table)('%s, %s', (transport, revision) => {
   })
 
   test('a listener hears what it asked for, and a removed template is gone everywhere', async () => {
-    const listening = client.listen({ toolsListChanged: true, resourceSubscriptions: ['shop://about'] })
+    const listening = client.listen({ toolsListChanged: true, resourceSubscriptions: [uriOf('shop://about')] })
     await listening.ready
-    await client.callTool('change')
+    await callTool('change')
     const heard = [(await listening.next()).value, (await listening.next()).value]
     listening.close()
     expect(heard).toContainEqual({ method: 'notifications/tools/list_changed', params: {} })
-    expect(heard).toContainEqual({ method: 'notifications/resources/updated', params: { uri: 'shop://about' } })
+    expect(heard).toContainEqual({ method: 'notifications/resources/updated', params: { uri: uriOf('shop://about') } })
     expect(await call('new')).toBe('new')
     expect((await client.listResourceTemplates()).resourceTemplates).toHaveLength(2)
     await failure(read('shop://old/a'))
-    expect((await failure(complete({ type: 'ref/resource', uri: 'shop://old/{name}' }, 'name', ''))).code).toBe(-32602)
+    expect((await failure(complete({ type: 'ref/resource', uri: uriOf('shop://old/{name}') }, 'name', ''))).code).toBe(
+      -32602,
+    )
   })
 
   test.skipIf(!hasSharedData)("every message fits the revision's schema, with no field that it lacks", () => {
@@ -290,7 +304,9 @@ describe.each(table)('%s, %s', (transport, revision) => {
     // Two requests were malformed on purpose, and one that was refused unread has an error with no id.
     const meant = traffic.filter(
       ({ message }) =>
-        message.method !== 'toString' && message.params?.uri !== 'gh://a/%zz' && (!message.error || 'id' in message),
+        message.method !== 'toString' &&
+        message.params?.uri !== uriOf('gh://a/%zz') &&
+        (!message.error || 'id' in message),
     )
     expect(wireProblems(revision, meant)).toEqual([])
   })

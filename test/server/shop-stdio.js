@@ -1,4 +1,4 @@
 import { serveStdio } from 'pipit-mcp/node'
 import { shop } from './shop.js'
 
-serveStdio(shop())
+serveStdio(shop(process.argv[2]))

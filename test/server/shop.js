@@ -2,6 +2,7 @@
 import { once } from 'node:events'
 import { assistant, audio, embed, image, link, NotFound, Registry, result, ToolError, text } from 'pipit-mcp'
 import { z } from 'zod'
+import { LAYOUTS } from './layouts.js'
 
 const SECRET = 'postgres://admin:hunter2@db'
 const icons = [{ src: 'https://shop.example/icon.png', mimeType: 'image/png' }]
@@ -12,9 +13,9 @@ function leak() {
   throw new Error(SECRET)
 }
 
-export function shop() {
+export function shop(layout = 'direct') {
   const events = []
-  const registry = new Registry('shop', '1.0', {
+  const options = {
     title: 'Shop',
     description: 'Sells things.',
     websiteUrl: 'https://shop.example',
@@ -23,9 +24,10 @@ export function shop() {
     pageSize: 7,
     limits: { messageBytes: 200_000 },
     onError: (error, { id }) => events.push(`${id} ${error.message}`),
-  })
+  }
+  const registry = new Registry('shop', '1.0', options)
   const input = (shape) => ({ input: z.object(shape) })
-  return registry
+  registry
     .tool(
       'add',
       { ...about, ...input({ a: z.number(), b: z.number() }), annotations: { readOnlyHint: true } },
@@ -142,4 +144,5 @@ export function shop() {
         return repo === 'leak' ? leak() : `${owner} ${repo}`
       },
     )
+  return LAYOUTS[layout].around(registry, 'shop', options)
 }
