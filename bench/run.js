@@ -20,7 +20,7 @@ const USAGE = `npm run bench -- [options]
   --json FILE     write the results there
   --svg FILE      write a chart of the headline rows there
   --from FILE     measure nothing: print or chart the results in that file`
-const SIDE_PACKAGES = ['matchers', 'backends']
+const SIDE_PACKAGES = ['matchers', 'backends', 'providers']
 
 const inBench = (path) => fileURLToPath(new URL(path, import.meta.url))
 
