@@ -21,6 +21,7 @@ import {
   keyOf,
   type Viewer,
 } from './provider.ts'
+import { refusingBadUris } from './resource.ts'
 import { Watchers } from './watchers.ts'
 
 /** How many listed keys of a kind are remembered with their source, and how many clashes as reported. */
@@ -158,7 +159,7 @@ export class Catalog implements KnownProvider {
     if (kind === 'resource') {
       const likely: Source[] = []
       // Accepting none of the templates walks them all, the most specific first.
-      this.#templates.match(key, (source) => likely.push(source) < 0)
+      refusingBadUris(() => this.#templates.match(key, (source) => likely.push(source) < 0))
       yield* likely
     }
     yield* this.#unprefixed

@@ -5,7 +5,7 @@ import type { Fields, ReadResourceResult, Resource } from '../../protocol/types.
 import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { OptionNames } from '../../runtime/options.ts'
 import { fieldsOf } from '../../schema/fields.ts'
-import { compileInput, type Schema } from '../../schema/schema.ts'
+import { type Compiled, compileInput, type Schema } from '../../schema/schema.ts'
 import { parseTemplate, type UriTemplate, type VariablesOf } from '../../uri-template/template.ts'
 import { partsOf, toContents, wholeResult } from '../content.ts'
 import { NotFound } from '../errors.ts'
@@ -72,7 +72,14 @@ function defineFixed(
   }
   if (options.list) throw new TypeError(`${where}: only a template, which has {variables}, takes "list".`)
   const { name = uri, size, mimeType } = options
-  const { read, ...shared } = partsFor(uri, [], options, handler, where)
+  const { read, ...shared } = partsFor(
+    uri,
+    [],
+    options.input && compileInput(options.input, where),
+    options,
+    handler,
+    where,
+  )
   return {
     ...shared,
     entry: { name, uri, size, ...describedBy(options, where), mimeType },
@@ -86,13 +93,16 @@ function defineTemplate(
   handler: ResourceHandler<Fields>,
   where: string,
 ): DeclaredTemplate {
-  const template = naming(where, () => parseTemplate(text))
+  const input = options.input && compileInput(options.input, where)
+  const validated = input ? fieldsOf(input.json).map(({ name }) => name) : []
+  const template = naming(where, () => parseTemplate(text, validated))
   const { name = text, mimeType, list } = options
   if (list !== undefined && typeof list !== 'function')
     throw new TypeError(`${where}: "list" must be a function of ex.`)
   const { read, visible, scopes, statelessAnswers, complete } = partsFor(
     text,
     template.variables,
+    input,
     options,
     handler,
     where,
@@ -157,12 +167,12 @@ interface SharedParts extends Pick<Item, 'visible' | 'scopes' | 'statelessAnswer
 function partsFor(
   key: string,
   variables: readonly string[],
+  input: Compiled | undefined,
   options: ResourceOptions,
   handler: ResourceHandler<Fields>,
   where: string,
 ): SharedParts {
   const { visible, scopes, statelessAnswers, mimeType, cache, timeoutMs } = options
-  const input = options.input && compileInput(options.input, where)
   const known = input ? fieldsOf(input.json) : []
   for (const field of known) assertAmong(field.name, variables, `${where}: input`)
   const fields = variables.map((name) => known.find((field) => field.name === name) ?? { name })
