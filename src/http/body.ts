@@ -1,5 +1,5 @@
 import { invalidRequest, type ProtocolError, unavailable } from '../protocol/errors.ts'
-import { exceedsBytes, tooLarge, writeJson } from '../protocol/json.ts'
+import { exceedsBytes, holdsRoundedNumber, tooLarge, writeJson } from '../protocol/json.ts'
 import { Gathered } from '../runtime/bytes.ts'
 import type { FairLimit } from '../runtime/fair-limit.ts'
 import type { BodySink } from './adapter.ts'
@@ -67,10 +67,17 @@ export class Body implements BodySink {
     }
     // A parsed body becomes text again, so that it meets the same limits as any other.
     let text: string
+    let isRounded: boolean
     try {
+      isRounded = holdsRoundedNumber(body)
       text = typeof body === 'string' ? body : (writeJson(body) ?? '')
     } catch {
       this.#refuse(invalidRequest('The message nests deeper than limits.depth.'))
+      return
+    }
+    if (isRounded) {
+      const fix = 'Send it as text, or have the server mount the handler before its JSON body parser.'
+      this.#refuse(invalidRequest(`The message has a number that a body parser may have rounded. ${fix}`))
       return
     }
     if (exceedsBytes(text, this.#limit)) this.#refuse(tooLarge(this.#limit))

@@ -41,6 +41,16 @@ export function writeIndentedJson(value: unknown): string {
   return write(value, 2)
 }
 
+/**
+ * Whether a value that another parser has read holds a number that it may have changed, and that would pass for exact if it
+ * were written again. From 10²¹ on, a number is written with an exponent, which claims no exactness.
+ */
+export function holdsRoundedNumber(value: unknown): boolean {
+  if (typeof value === 'object') return value !== null && Object.values(value).some(holdsRoundedNumber)
+  if (typeof value !== 'number') return false
+  return !Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21)
+}
+
 const ZERO = 1
 const LARGE = 2
 

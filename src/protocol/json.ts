@@ -3,7 +3,7 @@ import { ErrorCode, invalidRequest, ProtocolError } from './errors.ts'
 import { readJson, writeJson } from './exact-json.ts'
 import { isObject, isRequestId, type RequestId } from './messages.ts'
 
-export { readJson, writeIndentedJson, writeJson } from './exact-json.ts'
+export { holdsRoundedNumber, readJson, writeIndentedJson, writeJson } from './exact-json.ts'
 
 export const DEFAULT_MESSAGE_BYTES = 16 * 1024 * 1024
 

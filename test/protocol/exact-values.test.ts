@@ -1,8 +1,11 @@
 // Numbers and text cross each transport unchanged, or are refused.
 import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { Client, readJson, writeJson } from 'pipit-mcp'
-import { stdio } from 'pipit-mcp/node'
+import { nodeHandler, stdio } from 'pipit-mcp/node'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { initializeRequest, MODERN, modernRequest, served } from '../support/raw-http.ts'
 import { registry } from './exact-server.js'
@@ -78,4 +81,20 @@ describe.for([
       expected,
     )
   })
+})
+
+test("an integer that a framework's body parser has rounded is refused", async () => {
+  const handler = nodeHandler(registry)
+  const server = createServer(async (request, response) =>
+    handler(Object.assign(request, { body: await json(request) }), response),
+  )
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const client = new Client(`http://127.0.0.1:${server.address().port}/mcp`, { protocolVersion: MODERN })
+  onTestFinished(async () => {
+    await client.close()
+    server.close()
+  })
+  await expect(client.callTool('row', { id: ID })).rejects.toThrow('may have rounded')
+  expect((await client.callTool('row', { id: `${ID}` })).structuredContent).toEqual({ id: ID })
+  expect((await client.callTool('number', { id: 6.02e23 })).content[0].text).toBe('6.02e+23')
 })
