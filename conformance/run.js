@@ -1,4 +1,4 @@
-// Runs the official conformance suite: npm run conformance [-- server|client [PATTERN]]
+// Runs the official conformance suite: npm run conformance [-- server|client|authorization [PATTERN]]
 // A scenario counts only if, on every revision that it applies to, it ran checks and none failed or warned.
 import { execFile, execSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
+import { signIn, startLogin } from './login.js'
 
 // The suite skips this one whatever the server does. The behaviour is tested in test/extensions.
 const ALWAYS_SKIPPED = 'tasks-status-notifications'
@@ -20,9 +21,13 @@ if (!existsSync(suiteNode)) execSync('npm ci', { cwd: here('suite'), stdio: ['ig
 
 function suite(...args) {
   return new Promise((resolve) => {
-    execFile(suiteNode, ['--require', here('loopback.cjs'), suiteMain, ...args], (error, stdout, stderr) =>
-      resolve({ failed: Boolean(error), output: stdout + stderr }),
+    const child = execFile(
+      suiteNode,
+      ['--require', here('loopback.cjs'), suiteMain, ...args],
+      (error, stdout, stderr) => resolve({ failed: Boolean(error), output: stdout + stderr }),
     )
+    if (args[0] !== 'authorization') return
+    createInterface(child.stdout).on('line', (line) => line.startsWith('http://127.0.0.1:') && signIn(line))
   })
 }
 
@@ -37,9 +42,11 @@ async function scenariosOf(side) {
 async function problemsOf(side, target, name, wire) {
   const folder = mkdtempSync(join(tmpdir(), 'pipit-conformance-'))
   const version = wire === 'extension' ? [] : ['--spec-version', wire]
-  const { failed, output } = await suite(side, ...target, '--scenario', name, ...version, '-o', folder)
+  // One authorization scenario needs what the other found, so they run together, and each is judged by its own checks.
+  const selection = side === 'authorization' ? [] : ['--scenario', name]
+  const { failed, output } = await suite(side, ...target, ...selection, ...version, '-o', folder)
   const checks = readdirSync(folder, { recursive: true })
-    .filter((file) => file.endsWith('checks.json'))
+    .filter((file) => file.endsWith('checks.json') && (selection.length > 0 || file.includes(name)))
     .flatMap((file) => JSON.parse(readFileSync(join(folder, file), 'utf8')))
   rmSync(folder, { recursive: true })
 
@@ -75,7 +82,8 @@ async function score(side, target) {
 }
 
 const scores = []
-if (onlySide !== 'client') {
+const runs = (side) => onlySide === undefined || onlySide === side
+if (runs('server')) {
   const server = spawn(process.execPath, [here('server.js')], { stdio: ['ignore', 'pipe', 'inherit'] })
   try {
     const [url] = await once(createInterface(server.stdout), 'line')
@@ -84,7 +92,11 @@ if (onlySide !== 'client') {
     server.kill()
   }
 }
-if (onlySide !== 'server') {
+if (runs('client')) {
   scores.push(await score('client', ['--command', `"${process.execPath}" "${here('client.js')}"`]))
+}
+if (runs('authorization')) {
+  const { target, close } = await startLogin()
+  scores.push(await score('authorization', target).finally(close))
 }
 console.log(scores.join(', '))

@@ -42,7 +42,7 @@ export function trustedNetwork(ownFetch: typeof fetch | undefined, timeout: numb
 
 /** One request, bounded in time and size. It follows no redirect, which could take credentials elsewhere. */
 export async function requestJson(
-  { fetch, timeout, maxBytes = MAX_BYTES, signal }: Network,
+  { fetch, timeout, maxBytes = MAX_BYTES, signal }: Omit<Network, 'vet'>,
   url: URL,
   init: RequestInit = {},
   secrets: readonly string[] = [],

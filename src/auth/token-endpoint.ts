@@ -101,19 +101,6 @@ export function refusal(
   return new OAuthError(code, `${answered} ${code}: ${quote(detail)}`, { status })
 }
 
-/**
- * What a failed refresh says of the refresh token. Issuers have many words for a dead one, so it is the others that are
- * listed. `passing`: the issuer is out of order. `unclear`: it refused, perhaps for another cause than the token.
- */
-export function judgeRefusal({ code, status }: OAuthError): 'dead' | 'passing' | 'unclear' {
-  if (code === 'invalid_grant') return 'dead'
-  if (status === undefined || status >= 500 || status === 408 || status === 429) return 'passing'
-  if (status >= 300 && status < 400) return 'passing'
-  if (/^(temporarily_unavailable|server_error|slow_down|too_many_requests|rate_?limit.*)$/.test(code)) return 'passing'
-  if (/^(invalid_client|incorrect_client_credentials)$/.test(code)) return 'unclear'
-  return code !== 'bad_response' || status === 400 || status === 401 ? 'dead' : 'unclear'
-}
-
 /** Some issuers answer with a form, whatever they were asked for. */
 function formIn(text: string): JsonReply['body'] {
   return /(^|&)(access_token|error)=/.test(text) ? Object.fromEntries(new URLSearchParams(text.trim())) : undefined

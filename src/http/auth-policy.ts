@@ -1,5 +1,6 @@
 import type { Principal } from '../protocol/principal.ts'
 import type { Implementation } from '../protocol/types.ts'
+import type { Awaitable } from '../runtime/awaitable.ts'
 import type { Hub } from '../state/hub.ts'
 import type { SessionStore } from '../state/session-store.ts'
 import type { HttpHead } from './adapter.ts'
@@ -17,12 +18,17 @@ export interface AuthPolicy {
   authenticate(request: HttpHead): Verdict | PromiseLike<Verdict>
   /** What a 401 offers in `WWW-Authenticate`. The parameters of a bare `Bearer` are filled in. */
   readonly challenge?: string
-  /** The issuers of its tokens. With any, the server publishes protected resource metadata (RFC 9728). */
-  readonly authorizationServers?: readonly string[]
+  /**
+   * The issuers of its tokens, or a function that finds them from the server's own origin. With this, the server
+   * publishes protected resource metadata (RFC 9728).
+   */
+  readonly authorizationServers?: readonly string[] | ((origin: string) => Awaitable<readonly string[]>) | undefined
   /** The scopes that clients should ask for when they first sign in. */
-  readonly scopesSupported?: readonly string[]
-  /** Called once by each endpoint that takes the policy, before the fields above are read. It may give paths to serve. */
-  setup?(host: AuthHost): readonly HttpRoute[] | undefined
+  readonly scopesSupported?: readonly string[] | undefined
+  /** Paths that it serves beside the endpoint. */
+  readonly routes?: readonly HttpRoute[] | undefined
+  /** Called once by each endpoint that is given the policy. That endpoint then uses the policy that this returns. */
+  setup?(host: AuthHost): AuthPolicy
 }
 
 /** What an endpoint lends its policies. A failure of the store or the hub is reported, and thrown as a 503. */
@@ -33,8 +39,10 @@ export interface AuthHost {
   readonly info: Implementation
   /** The endpoint as clients see it, or only its origin. */
   readonly publicUrl: URL | undefined
-  /** The endpoint's path, if it has only one. */
-  readonly path: string | undefined
+  /** The endpoint's path as clients see it. It is empty for the root, and where any path is served. */
+  readonly resourcePath: string
+  /** The server's own origin, as a request's client sees it. */
+  originOf(request: HttpHead): string
   /** Hands an error to `onError`, and gives its id. */
   report(error: unknown): string
 }

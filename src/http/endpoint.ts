@@ -47,13 +47,13 @@ export class Endpoint {
     const { info, limits, backends, callers, log, report } = server
     const origins = new Origins(options, listensPublicly)
     const { publicUrl } = origins
-    const host = { sessionStore: backends.store, hub: backends.hub, info, publicUrl, path, report }
+    const originOf = (request: HttpHead): string => origins.ownOrigin(request)
+    const host = { sessionStore: backends.store, hub: backends.hub, info, publicUrl, originOf, report }
     const logRefusal = (request: HttpHead, status: number): void => {
       const origin = { principal: undefined, remoteAddress: clientAddress(request, trustedProxies), isHttp: true }
       log?.({ origin, outcome: 'refused', error: { status } })
     }
-    const gate =
-      auth === undefined ? undefined : createGate(auth, host, (request) => origins.ownOrigin(request), logRefusal)
+    const gate = auth === undefined ? undefined : createGate(auth, host, path, logRefusal)
     const unread = new FairLimit(limits.unreadBytes)
     this.#responses = {
       tracker: new WorkTracker(),
@@ -105,7 +105,8 @@ export class Endpoint {
     if (route) return serveRoute(route, adapter, this.#origins.ownOrigin(adapter), http.remoteAddress)
     this.#origins.checkOrigin(adapter, headers)
     if (adapter.method === 'OPTIONS') return adapter.respond(204, { ...headers, ...preflightHeaders(adapter) })
-    if (gate?.serveMetadata(adapter, headers)) return
+    const servingMetadata = gate?.serveMetadata(adapter, headers)
+    if (servingMetadata) return servingMetadata
     if (!this.#isEndpoint(adapter.target)) {
       throw invalidRequest(`There is nothing here. The MCP endpoint is at ${this.#path || '/'}.`, 404)
     }

@@ -12,8 +12,8 @@ export interface Gate {
   readonly routes: readonly HttpRoute[]
   /** The caller, which may be `ANONYMOUS`; or `undefined`, once it has sent a refusal. Never throws. */
   admit(adapter: HttpAdapter, headers: HttpHeaders): Awaitable<Principal | undefined>
-  /** Answers a request for the protected resource metadata, and says whether this was one. */
-  serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): boolean
+  /** Answers a request for the protected resource metadata. For any other request it gives `undefined`. */
+  serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void> | undefined
   /** The `WWW-Authenticate` value of a 403 for want of these scopes. */
   scopeChallenge(adapter: HttpHead, scopes: readonly string[]): string
 }
@@ -30,29 +30,32 @@ const REFUSALS = {
   absent: [401, 'unauthorized', 'This server needs credentials. Sign in, or send an Authorization header.'],
 } as const
 
-/** `originOf` gives the server's own origin as a request's client sees it, and `onRefusal` is told of each refusal. */
+/** `path` is the endpoint's own, if it has only one. `onRefusal` is told of each refusal. */
 export function createGate(
   auth: AuthPolicy | readonly AuthPolicy[],
-  host: AuthHost,
-  originOf: (request: HttpHead) => string,
+  host: Omit<AuthHost, 'resourcePath'>,
+  path: string | undefined,
   onRefusal: (request: HttpHead, status: number) => void,
 ): Gate {
-  const { publicUrl, path, report } = host
-  const policies = [auth].flat()
-  if (policies.length === 0 || policies.some((policy) => typeof policy?.authenticate !== 'function')) {
+  const { publicUrl, originOf, report } = host
+  const given = [auth].flat()
+  if (given.length === 0 || given.some((policy) => typeof policy?.authenticate !== 'function')) {
     throw new TypeError('`auth` must be a policy, such as bearer({ verify }), or a list of at least one.')
   }
-  const routes = policies.flatMap((policy) => policy.setup?.(host) ?? [])
-  const issuers = [...new Set(policies.flatMap((policy) => policy.authorizationServers ?? []))]
+  const endpoint = publicPath(publicUrl) ?? path
+  const resourcePath = endpoint?.replace(/^\/$/, '') ?? ''
+  const policies = given.map((policy) => policy.setup?.({ ...host, resourcePath }) ?? policy)
+  const routes = policies.flatMap((policy) => policy.routes ?? [])
+  const issuerLists = policies.map((policy) => policy.authorizationServers ?? [])
+  const hasIssuers = issuerLists.some((list) => typeof list === 'function' || list.length > 0)
   const challenges = [...new Set(policies.flatMap((policy) => policy.challenge ?? []))]
   const supported = [...new Set(policies.flatMap((policy) => policy.scopesSupported ?? []))].filter(
     (scope) => scope !== 'offline_access',
   )
-  const endpoint = publicPath(publicUrl) ?? path
 
   function bearerChallenge(request: HttpHead, error: string | undefined, scopes: readonly string[]): string {
     const suffix = endpoint ?? pathOf(request)
-    const metadata = issuers.length > 0 && originOf(request) + RESOURCE_METADATA + (suffix === '/' ? '' : suffix)
+    const metadata = hasIssuers && originOf(request) + RESOURCE_METADATA + (suffix === '/' ? '' : suffix)
     const parameters = Object.entries({ error, scope: scopes.join(' '), resource_metadata: metadata }).flatMap(
       ([name, value]) => (value ? `${name}="${value.replace(/[^ -~]/g, '?').replace(/["\\]/g, '\\$&')}"` : []),
     )
@@ -97,18 +100,28 @@ export function createGate(
     return next(0)
   }
 
-  function serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): boolean {
-    if (adapter.method !== 'GET' || issuers.length === 0 || !adapter.target.startsWith(RESOURCE_METADATA)) return false
+  function serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void> | undefined {
+    if (adapter.method !== 'GET' || !hasIssuers || !adapter.target.startsWith(RESOURCE_METADATA)) return undefined
     const suffix = pathOf(adapter).slice(RESOURCE_METADATA.length)
-    if (suffix && (endpoint ? suffix !== endpoint && suffix !== path : suffix[0] !== '/')) return false
+    if (suffix && (endpoint ? suffix !== endpoint && suffix !== path : suffix[0] !== '/')) return undefined
+    return sendMetadata(adapter, headers, endpoint ?? suffix)
+  }
+
+  async function sendMetadata(adapter: HttpAdapter, headers: HttpHeaders, suffix: string): Promise<void> {
+    const origin = originOf(adapter)
+    let found: (readonly string[])[]
+    try {
+      found = await Promise.all(issuerLists.map((list) => (typeof list === 'function' ? list(origin) : list)))
+    } catch (error) {
+      return refuse(adapter, headers, 'failed', report(error))
+    }
     const document = {
-      resource: originOf(adapter) + (endpoint ?? suffix).replace(/^\/$/, ''),
-      authorization_servers: issuers,
+      resource: origin + suffix.replace(/^\/$/, ''),
+      authorization_servers: [...new Set(found.flat())],
       bearer_methods_supported: ['header'],
       scopes_supported: supported.length > 0 ? supported : undefined,
     }
     adapter.respond(200, { ...headers, 'content-type': 'application/json' }, JSON.stringify(document))
-    return true
   }
 
   return {

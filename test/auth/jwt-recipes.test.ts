@@ -28,9 +28,14 @@ function serverFor(options, published = options.issuer, key = jwk) {
 }
 
 test.each(['https://acme.auth0.example', 'https://acme.auth0.example/'])('Auth0, typed as %s', async (issuer) => {
-  const { present } = serverFor({ issuer, scopeClaims: ['scope', 'permissions'] }, 'https://acme.auth0.example/')
+  const { present, handle } = serverFor(
+    { issuer, scopeClaims: ['scope', 'permissions'] },
+    'https://acme.auth0.example/',
+  )
   const { principal } = await present({ aud: [audience, 'userinfo'], scope: 'read', permissions: ['write'] })
   expect(principal).toMatchObject({ issuer, scopes: ['read', 'write'] })
+  const metadata = await handle(new Request('http://localhost/.well-known/oauth-protected-resource/mcp'))
+  expect((await metadata.json()).authorization_servers).toEqual(['https://acme.auth0.example/'])
 })
 
 test('an issuer with a path is taken as its metadata spells it', async () => {

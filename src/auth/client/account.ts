@@ -117,7 +117,10 @@ export class Account {
     if (attempt > MAX_AUTHORIZATIONS || (background && !options.grant)) return false
 
     const named = needed.length > 0 ? needed : discovered.scopesSupported
-    const scopes = [...new Set([...(previous?.requestedScopes ?? []), ...parseScopes(options.scopes), ...named])]
+    // A client that named no scopes got the issuer's default ones, and would lose them by naming others.
+    const held =
+      previous?.requestedScopes.length === 0 && named.length > 0 ? previous.grantedScopes : previous?.requestedScopes
+    const scopes = [...new Set([...(held ?? []), ...parseScopes(options.scopes), ...named])]
     const registered = previous && this.#saved?.client
     const { client, parameters } = await this.#grant({ network: cancellable, discovered, scopes, registered }, failure)
     const dpopKey = wantsDpop(options, discovered, challenge) || previous?.dpopKey ? await newDpopKey() : undefined

@@ -1,7 +1,7 @@
 import { isEntra } from '../entra.ts'
 import type { Network } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
-import { judgeRefusal, postGrant, type TokenResponse, tokensIn } from '../token-endpoint.ts'
+import { postGrant, type TokenResponse, tokensIn } from '../token-endpoint.ts'
 import type { OAuthOptions } from './options.ts'
 import type { Authorization } from './token-store.ts'
 
@@ -62,4 +62,17 @@ async function requestRefresh(network: Network, saved: Authorization, options: O
     if (first === second || !(error instanceof OAuthError) || !/^invalid_(request|scope)$/.test(error.code)) throw error
     return send(second)
   })
+}
+
+/**
+ * What a failed refresh says of the refresh token. Issuers have many words for a dead one, so it is the others that are
+ * listed. `passing`: the issuer is out of order. `unclear`: it refused, perhaps for another cause than the token.
+ */
+function judgeRefusal({ code, status }: OAuthError): 'dead' | 'passing' | 'unclear' {
+  if (code === 'invalid_grant') return 'dead'
+  if (status === undefined || status >= 500 || status === 408 || status === 429) return 'passing'
+  if (status >= 300 && status < 400) return 'passing'
+  if (/^(temporarily_unavailable|server_error|slow_down|too_many_requests|rate_?limit.*)$/.test(code)) return 'passing'
+  if (/^(invalid_client|incorrect_client_credentials)$/.test(code)) return 'unclear'
+  return code !== 'bad_response' || status === 400 || status === 401 ? 'dead' : 'unclear'
 }

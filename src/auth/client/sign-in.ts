@@ -1,13 +1,7 @@
-import {
-  type AuthorizationServer,
-  calculatePKCECodeChallenge,
-  generateRandomCodeVerifier,
-  generateRandomState,
-} from 'oauth4webapi'
+import { type AuthorizationServer, generateRandomCodeVerifier, generateRandomState } from 'oauth4webapi'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
-import { codeIn } from '../authorization-response.ts'
+import { authorizationUrl, codeIn, wantsConsentPrompt } from '../authorization-code.ts'
 import type { Registration } from '../client-authentication.ts'
-import { isEntra } from '../entra.ts'
 import { listenForCallback } from '../local/callback-listener.ts'
 import { type Network, strings } from '../network.ts'
 import { OAuthError } from '../oauth-error.ts'
@@ -34,7 +28,7 @@ export interface SignInRequest {
 export async function signIn(options: OAuthOptions, request: SignInRequest): Promise<Granted> {
   const { network, discovered, registered } = request
   const { server, resource } = discovered
-  const url = network.vet(server.authorization_endpoint, 'The authorization endpoint')
+  const page = network.vet(server.authorization_endpoint, 'The authorization endpoint')
   requirePkce(server, options)
   // Alone, it would displace the scopes that the server gives by default.
   const offline = request.scopes.length > 0 && strings(server.scopes_supported).includes('offline_access')
@@ -52,19 +46,16 @@ export async function signIn(options: OAuthOptions, request: SignInRequest): Pro
         ? registered
         : await register(network, discovered, options, redirectUri, scopes))
     const [state, verifier] = [generateRandomState(), generateRandomCodeVerifier()]
-    const query = {
-      prompt: wantsConsentPrompt(server, scopes) ? 'consent' : '',
-      ...options.authorizationParameters,
-      response_type: 'code',
-      client_id: client.clientId,
-      redirect_uri: redirectUri,
-      state,
-      code_challenge: await calculatePKCECodeChallenge(verifier),
-      code_challenge_method: 'S256',
-      resource: options.sendResource === false ? '' : resource,
-      scope: scopes.join(' '),
-    }
-    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value)
+    const url = await authorizationUrl(
+      page,
+      { clientId: client.clientId, redirectUri, state, codeVerifier: verifier },
+      {
+        prompt: wantsConsentPrompt(server, scopes) ? 'consent' : undefined,
+        ...options.authorizationParameters,
+        resource: options.sendResource === false ? undefined : resource,
+        scope: scopes.join(' '),
+      },
+    )
 
     const callback = await withinTime(options, network.signal, async (signal) => browser.authorize(url, { signal }))
     const code = codeIn(callback, { ...server, issuer: discovered.publishedIssuer }, client.clientId, state)
@@ -84,12 +75,6 @@ function requirePkce({ issuer, code_challenge_methods_supported }: Authorization
     'bad_metadata',
     `${issuer} does not list S256 in \`code_challenge_methods_supported\`. Without PKCE, signing in is not safe.${advice}`,
   )
-}
-
-/** OpenID Connect ignores `offline_access` without it. At Entra ID it locks out users whose administrator consents for them. */
-function wantsConsentPrompt(server: AuthorizationServer, scopes: readonly string[]): boolean {
-  const isSupported = strings(server.prompt_values_supported ?? ['consent']).includes('consent')
-  return scopes.includes('offline_access') && isSupported && !isEntra(server.issuer)
 }
 
 async function withinTime<T>(

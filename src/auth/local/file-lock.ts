@@ -1,3 +1,4 @@
+import { pause } from '../../runtime/timers.ts'
 import { nodeModule } from './node-modules.ts'
 
 const HEARTBEAT = 1000
@@ -44,7 +45,7 @@ export async function withFileLock<T>(lock: string, work: () => Promise<T>, sign
   }
 
   while ((await isHeld()) || !(await take())) {
-    await new Promise((resolve) => setTimeout(resolve, POLL))
+    await pause(POLL)
     signal?.throwIfAborted()
   }
   const heartbeat = setInterval(() => fs.utimes(`${lock}/${holder}`, new Date(), new Date()).catch(() => {}), HEARTBEAT)

@@ -2,6 +2,7 @@ import type { JSONWebKeySet, JWTVerifyGetKey, RemoteJWKSet } from 'jose'
 import * as errors from 'jose/errors'
 import { createLocalJWKSet } from 'jose/jwks/local'
 import { createRemoteJWKSet, customFetch } from 'jose/jwks/remote'
+import { pause } from '../../runtime/timers.ts'
 import { findIssuerMetadata } from '../issuer-metadata.ts'
 import { trustedNetwork } from '../network.ts'
 
@@ -69,7 +70,7 @@ function remoteKeys({ issuer, jwksUri, fetch }: KeyOptions): IssuerKeys {
       if (!keys.fresh) located = undefined
       if (!cannotFetch || !(error instanceof errors.JWKSNoMatchingKey)) throw error
       // The key may be newer than our copy, and a 401 would send a rightful caller off to sign in again.
-      await new Promise((resolve) => setTimeout(resolve, COOLDOWN + 10))
+      await pause(COOLDOWN + 10)
       return keys(header, token)
     }
   }

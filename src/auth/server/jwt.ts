@@ -3,9 +3,10 @@ import { quote } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/principal.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { isMultiTenant, isTenantId, withoutPlaceholder } from '../entra.ts'
+import { sameIssuer } from '../issuer-metadata.ts'
 import { parseScopes } from '../scopes.ts'
 import { wrongAudience, wrongKind } from './access-token.ts'
-import { issuerKeys, type KeyOptions } from './issuer-keys.ts'
+import { type IssuerKeys, issuerKeys, type KeyOptions } from './issuer-keys.ts'
 import { type TokenOptions, verdictOf, withCredentials } from './policies.ts'
 import { type SignedToken, type TokenRefusal, verifySigned } from './signed-token.ts'
 import { TokenCache } from './token-cache.ts'
@@ -74,10 +75,17 @@ export function jwt(options: JwtOptions): AuthPolicy {
   const check = (token: string): Verdict | Promise<Verdict> => cache.get(token) ?? verify(token)
   return {
     challenge: 'Bearer',
-    authorizationServers: [withoutPlaceholder(issuer)],
+    authorizationServers: async () => [await advertisedIssuer(issuer, keys)],
     scopesSupported,
     authenticate: (request) => withCredentials(request, 'bearer', check),
   }
+}
+
+/** Clients compare issuers as text, so they are given the issuer's own spelling, with or without its final slash. */
+async function advertisedIssuer(issuer: string, keys: IssuerKeys): Promise<string> {
+  // An issuer that is out of reach is reported when a token cannot be checked.
+  const published = await keys.publishedIssuer().catch(() => undefined)
+  return published && sameIssuer(published, issuer) && !isMultiTenant(issuer) ? published : withoutPlaceholder(issuer)
 }
 
 function checkJwtOptions(options: JwtOptions): void {

@@ -4,14 +4,25 @@ const MAX_CHARS = 8 << 20
 /** Hashing a whole token costs more than the rest of a cached check. Its end, which is random, tells it from others. */
 const KEY_CHARS = 24
 
+interface Entry {
+  token: string
+  principal: Principal
+  chars: number
+  /** By the wall clock, which decides expiry. */
+  until: number
+  /** By the steady clock, so that setting the time back does not prolong the trust. */
+  steadyUntil: number
+}
+
 /** Remembers whose a token is, so that a repeated one is admitted at once. */
 export class TokenCache {
-  readonly #entries = new Map<string, { token: string; principal: Principal; until: number; chars: number }>()
+  readonly #entries = new Map<string, Entry>()
   #chars = 0
 
   get(token: string): Principal | undefined {
     const known = this.#entries.get(token.slice(-KEY_CHARS))
-    return known?.token === token && Date.now() < known.until ? known.principal : undefined
+    if (known?.token !== token) return undefined
+    return Date.now() < known.until && performance.now() < known.steadyUntil ? known.principal : undefined
   }
 
   /** Keeps the principal for `ms`, but never past its expiry. `chars` is roughly its size as text. */
@@ -19,16 +30,17 @@ export class TokenCache {
     const key = token.slice(-KEY_CHARS)
     this.#chars += chars - (this.#entries.get(key)?.chars ?? 0)
     if (this.#chars > MAX_CHARS) {
-      this.clear()
+      this.#entries.clear()
       this.#chars = chars
     }
     const until = Math.min(principal.expiresAt ?? Number.POSITIVE_INFINITY, Date.now() + ms)
-    this.#entries.set(key, { token, principal: deepFreeze(principal), until, chars })
-  }
-
-  clear(): void {
-    this.#entries.clear()
-    this.#chars = 0
+    this.#entries.set(key, {
+      token,
+      principal: deepFreeze(principal),
+      chars,
+      until,
+      steadyUntil: performance.now() + ms,
+    })
   }
 }
 

@@ -1,0 +1,84 @@
+import { pause } from '../../runtime/timers.ts'
+import type { SessionStore } from '../../state/session-store.ts'
+import { Records } from '../records.ts'
+import { hashOf } from '../secrets.ts'
+import type { Grant } from './grant.ts'
+
+/** A person's sign-ins at one server. Beyond these, the one that has gone longest without a refresh ends. */
+const GRANTS_FOR_A_PERSON = 100
+
+/**
+ * How long a worker admits a token without reading its grant again. A revocation waits this out, so that it holds on
+ * every worker when it is answered, and no message between workers can be lost or late.
+ */
+export const TRUST_MS = 500
+
+/** Grants by id, and each subject's list of them. Neither is ever evicted. */
+export class GrantStore {
+  readonly #grants: Records<Grant>
+  readonly #lists: Records<string[]>
+  readonly #listMs: number
+
+  constructor(store: SessionStore, refreshTokenMs: number) {
+    this.#grants = new Records(store, 'grant')
+    this.#lists = new Records(store, 'subject')
+    // A list must outlast its grants, also those that were made while the lifetime was set higher.
+    this.#listMs = Math.max(refreshTokenMs, 365 * 86_400_000)
+  }
+
+  async get(id: string): Promise<Grant | undefined> {
+    const grant = await this.#grants.get(id)
+    return grant && grant.expiresAt > Date.now() ? grant : undefined
+  }
+
+  /** The grant is listed first, so that none exists that could not be revoked. */
+  async create(id: string, grant: Grant): Promise<void> {
+    const options = { standing: 'durable' } as const
+    const key = await hashOf(grant.identity.subject)
+    const listed = (await this.#lists.get(key)) ?? []
+    const ended = listed.length < GRANTS_FOR_A_PERSON ? [] : await this.#makeRoom(listed)
+    const add = (ids: string[]): string[] => [...ids.filter((other) => !ended.includes(other)), id]
+    for (let isListed = false; !isListed; ) {
+      isListed =
+        (await this.#lists.update(key, add, () => this.#listMs)) !== undefined ||
+        (await this.#lists.create(key, [id], this.#listMs, options))
+    }
+    await this.#grants.create(id, grant, timeLeft(grant), options)
+  }
+
+  update(id: string, change: (grant: Grant) => Grant): Promise<Grant | undefined> {
+    return this.#grants.update(id, change, timeLeft)
+  }
+
+  /** Keeps the subject's list for as long as a grant that has just been refreshed. */
+  async renewList(subject: string): Promise<void> {
+    await this.#lists.keep(await hashOf(subject), this.#listMs)
+  }
+
+  /** Says how many of the grants there were. Once it resolves, no worker admits their tokens. */
+  async end(...ids: string[]): Promise<number> {
+    const deleted = await Promise.all(ids.map((id) => this.#grants.delete(id)))
+    // A timer may fire a little early.
+    await pause(TRUST_MS + 10)
+    return deleted.filter(Boolean).length
+  }
+
+  /** The ids leave the subject's list when it is next full. */
+  async endAllOf(subject: string): Promise<number> {
+    return this.end(...((await this.#lists.get(await hashOf(subject))) ?? []))
+  }
+
+  /** The ids that can leave a full list: those of grants that have ended, or else of the one that is ended here. */
+  async #makeRoom(ids: string[]): Promise<string[]> {
+    const found = await Promise.all(ids.map(async (id) => ({ id, expiresAt: (await this.get(id))?.expiresAt ?? 0 })))
+    // The newest ids may be of grants that are being written at this moment.
+    const older = found.slice(0, -GRANTS_FOR_A_PERSON / 10).sort((one, other) => one.expiresAt - other.expiresAt)
+    const leaving = older.filter(({ expiresAt }, place) => expiresAt === 0 || place === 0).map(({ id }) => id)
+    await Promise.all(leaving.map((id) => this.#grants.delete(id)))
+    return leaving
+  }
+}
+
+function timeLeft({ expiresAt }: Grant): number {
+  return Math.max(expiresAt - Date.now(), 1)
+}

@@ -1,0 +1,7 @@
+export { type Login, login } from './login.ts'
+export type { Allowance, AllowContext, LoginOptions, StaticClient } from './options.ts'
+export { type GithubOptions, github } from './providers/github.ts'
+export { type GoogleOptions, google } from './providers/google.ts'
+export { type MicrosoftOptions, microsoft } from './providers/microsoft.ts'
+export { type OidcOptions, oidc } from './providers/oidc.ts'
+export type { Identity, LoginProvider, ProviderOptions } from './providers/provider.ts'
