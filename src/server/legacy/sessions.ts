@@ -20,9 +20,10 @@ export class LegacySessions {
   }
 
   /** A session that is stored when it is first updated. */
-  create({ principal }: MessageOrigin): LegacySession {
+  create(origin: MessageOrigin): LegacySession {
     const id = crypto.randomUUID()
-    return new StoredRecord(this.#storage, id, recordKey('session', id, this.#callers.keyOf(principal)), BLANK)
+    const key = recordKey('session', id, this.#callers.keyOf(origin.principal))
+    return new StoredRecord(this.#storage, id, key, BLANK, { owner: this.#callers.holderOf(origin) })
   }
 
   /** One round trip to the store. A session that has ended and somebody else's both give a 404. */

@@ -1,6 +1,6 @@
 import { invalidRequest, unavailable } from '../../protocol/errors.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import type { SessionStore, Stored } from '../../state/session-store.ts'
+import type { RecordOptions, SessionStore, Stored } from '../../state/session-store.ts'
 
 const ID = /^[0-9a-f-]{36}$/
 const WRITE_ATTEMPTS = 50
@@ -26,16 +26,18 @@ export class StoredRecord<T> {
   readonly id: string
   readonly key: string
   readonly storage: RecordStorage | undefined
+  readonly #options: RecordOptions | undefined
   #stored: Stored<T>
   /** This object's last update that is still under way. */
   #updating: Promise<unknown> | undefined
 
-  /** Version 0 marks a record that has not been stored yet. */
-  constructor(storage: RecordStorage | undefined, id: string, key: string, stored: Stored<T>) {
+  /** Version 0 marks a record that has not been stored yet, and that will be created with `options`. */
+  constructor(storage: RecordStorage | undefined, id: string, key: string, stored: Stored<T>, options?: RecordOptions) {
     this.storage = storage
     this.id = id
     this.key = key
     this.#stored = stored
+    this.#options = options
   }
 
   get value(): T {
@@ -75,7 +77,8 @@ export class StoredRecord<T> {
   #write(version: number, value: T): Awaitable<boolean> {
     if (!this.storage) return true
     const { store, ttlMs } = this.storage
-    return version === 0 ? store.create(this.key, value, ttlMs) : store.compareAndSet(this.key, version, value, ttlMs)
+    if (version === 0) return store.create(this.key, value, ttlMs, this.#options)
+    return store.compareAndSet(this.key, version, value, ttlMs)
   }
 
   async #retry(change: (value: T) => T, attempt: number): Promise<void> {

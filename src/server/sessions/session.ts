@@ -62,14 +62,13 @@ export interface Handles {
   open(id: string): Promise<Session>
 }
 
-export function handlesOf(storage: RecordStorage, caller: string): Handles {
+/** `caller` is who may open the handles, and `owner` is whose share of the store they take. */
+export function handlesOf(storage: RecordStorage, caller: string, owner = caller): Handles {
   return {
     async create() {
       const id = crypto.randomUUID()
-      const record = new StoredRecord(storage, id, recordKey('handle', id, caller), {
-        value: { values: {} },
-        version: 0,
-      })
+      const blank = { value: { values: {} }, version: 0 }
+      const record = new StoredRecord(storage, id, recordKey('handle', id, caller), blank, { owner, standing: 'live' })
       await record.update((value) => value)
       return new Session(record)
     },
