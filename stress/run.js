@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs, promisify } from 'node:util'
 import { abandoned } from './abandoned.js'
+import { floods } from './floods.js'
 import { growth } from './growth.js'
 import { mixed } from './mixed.js'
 import { streams } from './streams.js'
@@ -26,6 +27,10 @@ const SCENARIOS = {
   'abandoned-modern-questions': () => abandoned({ what: 'modern questions', count: 200_000 }),
   'abandoned-legacy-questions': () =>
     abandoned({ what: 'legacy questions', count: 20_000, settings: { kept: 10_000 } }),
+  'flood-memory': () => floods('memory'),
+  'flood-sqlite': () => floods('sqlite'),
+  'flood-redis': () => floods('redis'),
+  'flood-postgres': () => floods('postgres'),
   uploads: () => uploads({ trickling: 2000, messageBytes: 2 ** 24 }),
   growth,
   fuzz,
