@@ -1,6 +1,8 @@
 import { ErrorCode, ProtocolError } from '../protocol/errors.ts'
+import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import type { Exchange } from './exchange.ts'
 import type { Middleware, Operation } from './hooks.ts'
+import { scoped } from './scope.ts'
 
 /** Past this many callers in one period, the oldest half is forgotten early. */
 const MAX_CALLERS = 100_000
@@ -62,19 +64,29 @@ export interface RateLimitOptions<Context = unknown> {
   /** Requests that one caller may make in `perMs`, on this worker. */
   limit: number
   /** Default: 1,000. */
-  perMs?: number
+  perMs?: number | undefined
   /** Whose allowance a request counts against; `undefined` lets it pass. Default: `ex.rateKey`. */
-  key?: (request: Operation, ex: Exchange<Context>) => string | undefined
+  key?: ((request: Operation, ex: Exchange<Context>) => string | undefined) | undefined
 }
 
-/** Middleware that refuses a caller's requests past a rate, with HTTP 429. */
+const OPTIONS: OptionNames<RateLimitOptions> = { limit: true, perMs: true, key: true }
+
+/**
+ * Middleware that refuses a caller's requests past a rate, with HTTP 429. A call counts once, however many questions it has.
+ *
+ * @example
+ * registry.use(rateLimit({ limit: 100, perMs: 60_000 }))
+ */
 export function rateLimit<Context = unknown>(options: RateLimitOptions<Context>): Middleware<Context> {
+  checkOptions('rateLimit()', options, OPTIONS)
   const { limit, perMs = 1000, key = (_request, ex) => ex.rateKey } = options
   if (!(limit > 0 && perMs > 0)) throw new TypeError('rateLimit needs a limit and a perMs above zero.')
   const limiter = new RateLimiter(limit, perMs, `the number of requests allowed in ${perMs} ms`)
   return (request, ex, next) => {
-    const caller = key(request, ex)
-    if (caller !== undefined) limiter.take(caller)
+    scoped(ex).passLimit(limiter, () => {
+      const caller = key(request, ex)
+      if (caller !== undefined) limiter.take(caller)
+    })
     return next()
   }
 }

@@ -126,7 +126,7 @@ test('no dotfile is served, and no symlink leads out', async () => {
     'refunds/loop': { linkTo: 'loop' },
     'refunds/self': { linkTo: '.' },
     'refunds/up': { linkTo: '..' },
-    'refunds/shared.md': { linkTo: '../../secret.txt' },
+    'refunds/shared.md': { linkTo: '../shared.md' },
   })
   execFileSync('mkfifo', [join(root, 'refunds/pipe')])
   const client = await clientOf(registryOf(root))
@@ -232,10 +232,10 @@ describe('a skill whose meaning is clear is mended, and reported', () => {
     expect(reported).toHaveLength(1)
   })
 
-  test('but a no-break space within a value stays as it is', async () => {
-    const body = saved('name: refunds\ndescription: Up to 10\u00a0€.')
+  test('but a no-break space within a value and a long number stay as they are', async () => {
+    const body = saved('name: refunds\ndescription: Up to 10\u00a0€.\nid: 812345678901234567')
     const { served, reported } = await besideASoundSkill({ 'refunds/SKILL.md': body })
-    expect(served[0].frontmatter).toMatchObject({ description: 'Up to 10\u00a0€.' })
+    expect(served[0].frontmatter).toMatchObject({ description: 'Up to 10\u00a0€.', id: 812345678901234567n })
     expect(reported).toEqual([])
   })
 

@@ -5,15 +5,15 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 
-/** A folder that lasts until the end of the test. */
-export function temporaryFolder() {
+/** A folder that lasts until the end of the test. A concurrent test passes its own `onTestFinished`, here and below. */
+export function temporaryFolder(atEnd = onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'pipit-fleet-'))
-  onTestFinished(() => rmSync(folder, { recursive: true }))
+  atEnd(() => rmSync(folder, { recursive: true }))
   return folder
 }
 
 /** Starts a worker, which says when it listens, and keeps its port across restarts. It ends with the test. */
-export async function startWorker(script: string, env) {
+export async function startWorker(script: string, env, atEnd = onTestFinished) {
   let port = '0'
   let stop: (signal: NodeJS.Signals) => Promise<number | null>
   const worker = {
@@ -37,7 +37,7 @@ export async function startWorker(script: string, env) {
       if (URL.canParse(worker.url)) port = new URL(worker.url).port
     },
   }
-  onTestFinished(async () => void (await worker.stop('SIGKILL')))
+  atEnd(async () => void (await worker.stop('SIGKILL')))
   await worker.start()
   return worker
 }

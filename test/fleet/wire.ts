@@ -4,7 +4,7 @@ import { createParser } from 'eventsource-parser'
 
 const LEGACY = '2025-11-25'
 const MODERN = '2026-07-28'
-const capabilities = { elicitation: { form: {} } }
+const capabilities = { elicitation: { form: {} }, extensions: { 'io.modelcontextprotocol/tasks': {} } }
 export const ACCEPT = { action: 'accept', content: {} }
 
 /** Resolves once the headers are in. `messages` fills as they come, and `ended` says whether the body was whole. */
@@ -53,7 +53,8 @@ let lastId = 0
 /** Sends each message to the URL that `next` gives, unless one is named. */
 export function modernCaller(next: () => string) {
   const ask = (method, params, url = next()) => {
-    const name = method === 'tools/call' ? { 'mcp-name': params.name } : {}
+    const subject = method === 'tools/call' ? params.name : params.taskId
+    const name = subject ? { 'mcp-name': subject } : {}
     const _meta = {
       'io.modelcontextprotocol/protocolVersion': MODERN,
       'io.modelcontextprotocol/clientCapabilities': capabilities,

@@ -1,9 +1,10 @@
 // A worker for the fleet tests. Side effects go to a ledger file, which outlives a kill.
 import { once } from 'node:events'
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Registry } from 'pipit-mcp'
 import { serve } from 'pipit-mcp/node'
+import { tasks } from 'pipit-mcp/tasks'
 
 const { KIND, STATE, PREFIX, PORT, LEDGER } = process.env
 const [open] = Object.values(await import(`pipit-mcp/${KIND}`))
@@ -12,7 +13,26 @@ const backend = await open(STATE, { prefix: PREFIX, timeoutMs: 2000 })
 const note = (line) => appendFileSync(LEDGER, `${line}\n`)
 const named = { input: { type: 'object', properties: { name: { type: 'string' } }, required: ['name'] } }
 
+/** Waits until the test lets go of the name. */
+async function heldUp(name) {
+  while (!existsSync(`${LEDGER}.${name}`)) await sleep(50)
+}
+
+async function chargeSlowly(name, ex) {
+  await ex.once('charge', () => note(`charged ${name}`))
+  await heldUp(name)
+  if (name !== 'ending') await ex.ask('receipt', { message: 'A receipt?' })
+  return `Paid ${name}.`
+}
+
 const registry = new Registry('fleet', '1.0', { ...backend })
+  .extension(tasks())
+  .tool('job', { ...named, task: true }, ({ name }) => heldUp(name).then(() => `Finished ${name}.`))
+  .tool('hold', named, ({ name }, ex) => chargeSlowly(name, ex))
+  .tool('pay', named, async ({ name }, ex) => {
+    const answer = await ex.ask('confirm', { message: `Pay for ${name}?` })
+    return answer.action === 'accept' ? chargeSlowly(name, ex) : 'Cancelled.'
+  })
   .prompt('greet', { ...named, complete: { name: ['Ada', 'Alan', 'Grace'] } }, ({ name }) => `Greet ${name}.`)
   .resource('news://{name}', { name: 'news' }, ({ name }) => name)
   .tool('ping', {}, () => 'Pong.')

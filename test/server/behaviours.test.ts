@@ -257,7 +257,10 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
     })
   } else {
     test('a question that cannot be asked, and has no fallback, names what is missing', async () => {
-      expect((await failure(callTool('book', { city: 'Lima' }))).message).toContain('elicitation')
+      expect(await callTool('book', { city: 'Lima' })).toMatchObject({
+        isError: true,
+        content: [{ text: expect.stringMatching(/ask the user.*elicitation/) }],
+      })
       expect(await json('events')).toEqual(['quoted'])
     })
   }

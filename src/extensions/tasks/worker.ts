@@ -48,8 +48,6 @@ export class Worker {
     this.#runs.set(taskId, run)
     void run.ended.then(() => this.#runs.delete(taskId))
     this.#keepBeating()
-    // A full store evicts records that were never used first, and polling does not count as use.
-    void run.refresh()
     try {
       await ex.detach({ ...this.#records.show(address, record, now), resultType: 'task' }, run)
       ex.signal.throwIfAborted()

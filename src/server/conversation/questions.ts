@@ -12,6 +12,7 @@ import { freezeJson } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
+import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { compileForm, type OutputOf, type Schema, type Validation } from '../../schema/schema.ts'
 import type { ClientContext } from '../request/client-context.ts'
 
@@ -27,40 +28,61 @@ export type ContentOf<S> = S extends Schema ? OutputOf<S> : Record<string, never
 export type Answer<Content> = Decision<Content> & Asked
 
 export interface FormQuestion<S extends Schema | undefined = Schema | undefined> {
-  mode?: 'form'
+  mode?: 'form' | undefined
   message: string
   /** A flat object of strings, numbers, booleans and enums. Left out: a plain yes or no. Never ask for a secret. */
-  schema?: S
+  schema?: S | undefined
   url?: undefined
   /** The answer to use if the client cannot be asked. */
-  fallback?: NoInfer<S extends Schema ? Decision<OutputOf<S>> : Pick<Decision<unknown>, 'action'>>
+  fallback?: NoInfer<S extends Schema ? Decision<OutputOf<S>> : Pick<Decision<unknown>, 'action'>> | undefined
 }
 
 export interface UrlQuestion {
-  mode?: 'url'
+  mode?: 'url' | undefined
   message: string
   /** `accept` means that the person agreed to open this, not that they finished there. */
   url: string
-  fallback?: Pick<Decision<unknown>, 'action'>
+  fallback?: Pick<Decision<unknown>, 'action'> | undefined
 }
 
-export interface SampleQuestion extends Omit<SampleParams, 'messages' | 'maxTokens'> {
+type SampleSettings = {
+  [Name in Exclude<keyof SampleParams, 'messages' | 'maxTokens'>]?: SampleParams[Name] | undefined
+}
+
+export interface SampleQuestion extends SampleSettings {
   /** A string is one message from the user. */
   messages: string | SampleParams['messages']
   /** Default: 1,024. */
-  maxTokens?: number
+  maxTokens?: number | undefined
   /** A string is the text of the model's reply. */
-  fallback?: string | SampleResult
+  fallback?: string | SampleResult | undefined
 }
 
 /** The model's reply, with its text blocks joined in `text`. */
 export type SampleAnswer = SampleResult & { text: string } & Asked
 
 export interface RootsQuestion {
-  fallback?: { roots: Root[] }
+  fallback?: { roots: Root[] } | undefined
 }
 
 export type RootsAnswer = { roots: Root[] } & Asked
+
+const ASK_OPTIONS: OptionNames<FormQuestion> = { mode: true, message: true, schema: true, url: true, fallback: true }
+const DECISION_FIELDS: OptionNames<Decision<unknown>> = { action: true, content: true }
+const SAMPLE_OPTIONS: OptionNames<SampleQuestion> = {
+  messages: true,
+  maxTokens: true,
+  fallback: true,
+  systemPrompt: true,
+  temperature: true,
+  stopSequences: true,
+  modelPreferences: true,
+  includeContext: true,
+  metadata: true,
+  tools: true,
+  toolChoice: true,
+}
+const ROOTS_OPTIONS: OptionNames<RootsQuestion> = { fallback: true }
 
 export interface Question {
   readonly request: InputRequest
@@ -72,7 +94,12 @@ export interface Question {
 
 export function elicitation(key: string, question: FormQuestion | UrlQuestion): Question {
   if (typeof question?.message !== 'string') throw new TypeError('ex.ask takes a key, then { message }.')
-  return question.url === undefined ? form(key, question) : urlQuestion(key, question)
+  checkOptions('ex.ask', question, ASK_OPTIONS)
+  checkOptions('ex.ask: fallback', question.fallback, DECISION_FIELDS)
+  const { mode, url, schema } = question as Partial<Record<keyof FormQuestion, unknown>>
+  if (url === undefined && mode !== 'url') return form(key, question as FormQuestion)
+  if (schema) throw new TypeError(`question "${key}": give a "schema" or a "url", not both.`)
+  return urlQuestion(key, question as UrlQuestion)
 }
 
 function form(key: string, { message, schema, fallback }: FormQuestion): Question {
@@ -110,7 +137,9 @@ function checkAction({ action }: Fields): Validation {
   return { problem: '"action" must be "accept", "decline" or "cancel".' }
 }
 
-export function sampling(key: string, { messages, maxTokens = 1024, fallback, ...rest }: SampleQuestion): Question {
+export function sampling(key: string, question: SampleQuestion): Question {
+  checkOptions('ex.sample', question, SAMPLE_OPTIONS)
+  let { messages, maxTokens = 1024, fallback, ...rest } = question
   if (typeof messages === 'string') messages = [{ role: 'user', content: { type: 'text', text: messages } }]
   if (!Array.isArray(messages)) throw new TypeError(`question "${key}": ex.sample takes a key, then { messages }.`)
   if (typeof fallback === 'string') {
@@ -140,7 +169,10 @@ function withText(result: SampleResult): SampleResult & { text: string } {
   return { ...result, text: texts.join('') }
 }
 
-export function rootsListing({ fallback }: RootsQuestion): Question {
+export function rootsListing(question: RootsQuestion): Question {
+  checkOptions('ex.roots', question, ROOTS_OPTIONS)
+  const { fallback } = question
+  checkOptions('ex.roots: fallback', fallback, { roots: true })
   return {
     request: { method: 'roots/list', params: {} },
     needs: { roots: {} },

@@ -3,6 +3,7 @@ import type { JsonRpcResponse } from '../../protocol/messages.ts'
 import { findRevision, NEWEST_LEGACY, type Revision } from '../../protocol/revisions.ts'
 import type { ClientCapabilities, Fields, Implementation, LogLevel } from '../../protocol/types.ts'
 import type { Asker, ClientContext, LegacyClient, MessageOrigin } from '../request/client-context.ts'
+import { announcesRootChanges, keptRoots } from './kept-roots.ts'
 import type { Handshake, LegacySession } from './session-record.ts'
 import { downgradeQuestion, downgradeResult } from './translate.ts'
 import type { WaitingQuestions } from './waiting-questions.ts'
@@ -43,6 +44,8 @@ export class SessionClient implements ClientContext, LegacyClient {
 
   ask(question: InputRequest, asker: Asker): Promise<Partial<JsonRpcResponse>> | undefined {
     const older = downgradeQuestion(question, this.revision)
-    return older && this.#questions.ask(this.session, older, asker)
+    if (!older) return undefined
+    const ask = (): Promise<Partial<JsonRpcResponse>> => this.#questions.ask(this.session, older, asker)
+    return older.method === 'roots/list' && announcesRootChanges(this.session) ? keptRoots(this.session, ask) : ask()
   }
 }

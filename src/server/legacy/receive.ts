@@ -21,6 +21,7 @@ import type { Dispatcher } from '../request/dispatch.ts'
 import type { Responder } from '../request/responder.ts'
 import { SessionClient } from './client.ts'
 import { negotiate } from './handshake.ts'
+import { forgetRoots } from './kept-roots.ts'
 import type { Relay } from './relay.ts'
 import type { LegacySession } from './session-record.ts'
 
@@ -53,6 +54,7 @@ export function legacyReceiver(
   /** Takes an answer or a notification to the call that it concerns, on whichever worker. */
   function accept(session: LegacySession, message: JsonRpcMessage): Awaitable<void> {
     if (isResponse(message)) return relay.send(session, { type: 'answer', response: message })
+    if (message.method === 'notifications/roots/list_changed') return forgetRoots(session)
     const id = message.params?.requestId
     if (message.method === 'notifications/cancelled' && isRequestId(id))
       return relay.send(session, { type: 'cancel', id })

@@ -17,6 +17,9 @@ export interface SessionRecord {
   readonly logLevel: LogLevel
   readonly subscriptions: readonly string[]
   readonly values: Fields
+  /** The client's last answer to `roots/list`, and how often it has said that its roots changed. */
+  readonly roots?: Fields | undefined
+  readonly rootChanges?: number
 }
 
 export type LegacySession = StoredRecord<SessionRecord>

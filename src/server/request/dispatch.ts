@@ -95,9 +95,17 @@ function perform(method: Method, request: ServerRequest, ex: RequestExchange): A
     return andThen(context.made, step)
   }
   const target = (named: typeof params): Awaitable<Item | undefined> => withContext(() => method.target?.(named, ex))
-  return request.conversation
-    .resume(target)
-    .then((earlier) => earlier ?? withContext(() => operate(method, request, ex)))
+  return request.conversation.resume(target).then(
+    (earlier) => earlier ?? withContext(() => operate(method, request, ex)),
+    async (error) => {
+      // A made-up state is not free: middleware, and so any rate limit, sees it as it would see invalid arguments.
+      if (error.code === ErrorCode.InvalidParams && hooks.middleware.length > 0) {
+        request.conversation.refuseAll(error)
+        await withContext(() => throughMiddleware(request.method, params, ex, () => Promise.reject(error)))
+      }
+      throw error
+    },
+  )
 }
 
 function operate(method: Method, request: ServerRequest, ex: RequestExchange): Awaitable<Outcome> {

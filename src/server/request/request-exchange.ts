@@ -198,6 +198,10 @@ export class RequestExchange implements ScopedExchange {
     return value
   }
 
+  passLimit(limit: object, count: () => void): void {
+    this.#request.passLimit(limit, count)
+  }
+
   preventCaching(): void {
     this.#request.limitCaching('none')
   }

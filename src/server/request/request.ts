@@ -73,6 +73,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   /** Whose share of `limits.calls` it takes, while it takes one. */
   #countedAgainst: string | undefined
   #questionsWaiting = 0
+  #limitsPassed: Set<object> | undefined
   #restartTimeout: (() => void) | undefined
   #lastProgress = Number.NEGATIVE_INFINITY
   #unreadChars = 0
@@ -154,6 +155,22 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     if (!this.#traits?.asks) throw new TypeError(`Only tools, prompts and resources can ask, not ${this.method}.`)
     this.#conversation ??= new Conversation(this, this.#stage === 'finished')
     return this.#conversation
+  }
+
+  get limitsPassed(): number {
+    return this.#limitsPassed?.size ?? 0
+  }
+
+  /** Passes a rate limit. `count` is not called if this request, or an earlier one of the same call, was counted there. */
+  passLimit(limit: object, count: () => void): void {
+    this.#limitsPassed ??= new Set()
+    if (this.#limitsPassed.has(limit)) return
+    if (this.#limitsPassed.size >= (this.#conversation?.limitsPaid ?? 0)) count()
+    this.#limitsPassed.add(limit)
+  }
+
+  delayShutdown(work: Promise<void>): void {
+    void work.then(this.#transport.track({ endless: false, cancel() {}, stop() {} }))
   }
 
   found(item: string, params: Fields): void {
@@ -259,7 +276,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
 
   async stop(): Promise<void> {
     const stopped = this.#delegate?.stop?.()
-    this.#deliver({ error: shuttingDown() })
+    this.#deliver({ error: this.#conversation?.final(shuttingDown()) ?? shuttingDown() })
     this.#abort('The server is shutting down.')
     await stopped
     if (!this.#cleanUps?.length) return
