@@ -131,7 +131,7 @@ test('no dotfile is served, and no symlink leads out', async () => {
   execFileSync('mkfifo', [join(root, 'refunds/pipe')])
   const client = await clientOf(registryOf(root))
   expect(await urisOf(client)).toEqual([URI, 'skill://refunds/shared.md'])
-  for (const path of ['.env', 'key', '../../secret/key.txt', '%2E%2E/shared.md']) {
+  for (const path of ['.env', 'key', '../../secret/key.txt', '%2E%2E/%2E%2E/secret/key.txt']) {
     await expect(client.readResource(`skill://refunds/${path}`)).rejects.toThrow('Unknown resource')
   }
 })
