@@ -359,7 +359,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
   /** A change goes to the registries that this one is mounted in, and to its own hub unless it is only mounted. */
   #changed(change: Change): Awaitable<void> {
     const { publisher, options } = this.#parts
-    if (options.notifications === false) return
+    // The lists of the registries around this one change with its own, whether or not it sends notifications.
+    if (options.notifications === false) return 'kind' in change ? this.#watchers.tell(change) : undefined
     if (!this.#isMounted) return publisher.publish(change)
     const told = this.#watchers.tell(change)
     return publisher.isServing ? Promise.all([told, publisher.publish(change)]).then(() => undefined) : told
@@ -371,6 +372,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
       ...intercepted(provider, entrance, () => provider.isDynamic),
       declared: (kind) => provider.declared(kind),
       offers: (capability) => provider.offers(capability),
+      isSettled: (kind, key) => provider.isSettled(kind, key),
       mayRead: (uri, viewer) => provider.mayRead(uri, viewer),
       watch: (changed) => this.#watchers.add(changed),
       close: () => this.close(),

@@ -44,6 +44,25 @@ describe('a mounted registry', () => {
     await expect(client.callTool('in_first')).rejects.toThrow('Unknown tool "in_first".')
   })
 
+  test.each([true, false])(
+    'is live for a tool that has been called, two deep, with notifications: %s',
+    async (notifications) => {
+      const inner = named('inner', { notifications }).tool('which', {}, () => 'First.')
+      await using client = await connect(
+        named('outer').mount(named('middle').mount(inner, { prefix: 'b' }), { prefix: 'a' }),
+      )
+      expect(await call(client, 'a_b_which')).toBe('First.')
+      inner.remove('tool', 'which')
+      await expect(client.callTool('a_b_which')).rejects.toThrow('Unknown tool')
+      inner.tool('which', {}, () => 'Second.')
+      expect(await call(client, 'a_b_which')).toBe('Second.')
+      inner.use(() => result({ content: [{ type: 'text', text: 'Intercepted.' }] }))
+      expect(await call(client, 'a_b_which')).toBe('Intercepted.')
+      inner.transform(() => ({ list: () => [], find: () => undefined }))
+      await expect(client.callTool('a_b_which')).rejects.toThrow('Unknown tool')
+    },
+  )
+
   test('keeps its middleware, inside the outer one, and each sees its own names and context', async () => {
     const log = []
     const logging = async ({ method, params }, ex, next) => {
@@ -283,6 +302,14 @@ describe('what a filter leaves out', () => {
     for (const uri of ['books://b/terms', 'books://terms', 'books://b/invoices/7']) {
       await expect(read(client, uri)).rejects.toThrow('Unknown resource')
     }
+  })
+
+  test('follows the filter as its answer changes', async () => {
+    let isOn = true
+    await using client = await connect(named('outer').mount(named('middle').mount(billing(), { filter: () => isOn })))
+    expect(await call(client, 'refund')).toBe('Refunded.')
+    isOn = false
+    await expect(client.callTool('refund')).rejects.toThrow('Unknown tool')
   })
 
   test("is not reached by renaming in the mounted registry's middleware", async () => {

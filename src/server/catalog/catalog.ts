@@ -39,6 +39,8 @@ export class Catalog implements KnownProvider {
   readonly #declarers = byKind(() => new Map<string, Source>())
   /** The source that first listed each other key. */
   readonly #listers = byKind(() => new Map<string, Source>())
+  /** The settled items that have been found, so that the depth of a mount costs the next call nothing. */
+  readonly #settled = byKind(() => new Map<string, Item>())
   /** Every declared template, so that the most specific wins whichever source has it. */
   readonly #templates = new TemplateRouter<Source>()
   readonly #joined = byKind(() => ({ parts: [] as readonly (readonly Item[])[], items: [] as readonly Item[] }))
@@ -127,10 +129,18 @@ export class Catalog implements KnownProvider {
 
   find(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
     if (this.#sources.length === 1) return this.#local.find(kind, key, ex)
-    const declarer = this.#declarers[kind].get(key)
-    return andThen(declarer?.find(kind, key, ex), (item) =>
-      item && sees(item, ex) ? item : this.#search(kind, key, ex),
-    )
+    return this.#settled[kind].get(key) ?? this.#findAmongSources(kind, key, ex)
+  }
+
+  isSettled(kind: Kind, key: string): boolean {
+    return this.#declarers[kind].get(key)?.isSettled(kind, key) ?? false
+  }
+
+  #findAmongSources(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    const found = this.#declarers[kind].get(key)?.find(kind, key, ex)
+    // What comes by a promise may be out of date by then, so it is not kept.
+    if (found && !(found instanceof Promise) && this.isSettled(kind, key)) this.#settled[kind].set(key, found)
+    return andThen(found, (item) => (item && sees(item, ex) ? item : this.#search(kind, key, ex)))
   }
 
   mayRead(uri: string, viewer: Viewer): boolean | undefined {
@@ -228,6 +238,7 @@ export class Catalog implements KnownProvider {
   #changed(source: Source, change: Change): Awaitable<void> {
     if (!('kind' in change)) return this.#watchers.tell(change)
     const { kind, added, removed } = change
+    this.#settled[kind].clear()
     const item = added ?? removed
     if (!item) return this.#watchers.tell(change)
     const key = keyOf(kind, item.entry)

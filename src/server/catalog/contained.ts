@@ -100,6 +100,7 @@ export function contained(provider: Provider, { label, timeoutMs, report }: Cont
         return true
       }
     },
+    isSettled: (kind, key) => (provider as Partial<KnownProvider>).isSettled?.(kind, key) ?? false,
     mayRead: (uri, viewer) => (provider as Partial<KnownProvider>).mayRead?.(uri, viewer),
     close() {
       for (const stop of stops) stop()

@@ -117,7 +117,12 @@ function interceptedItem(provider: Provider, entrance: Entrance, kind: Kind, ite
     rawMeta ? { ...params, _meta: rawMeta } : params
 
   function run(args: Fields, outer: Exchange): ReturnType<Item['run']> {
-    if (!entrance.hasHooks()) return inside(outer, (ex) => item.run(args, ex))
+    if (entrance.hasHooks()) return runThroughHooks(args, outer)
+    const ex = entrance.exchange(scoped(outer), true)
+    return ex instanceof Promise ? ex.then((made) => item.run(args, made)) : item.run(args, ex)
+  }
+
+  function runThroughHooks(args: Fields, outer: Exchange): ReturnType<Item['run']> {
     const params = withMeta(name === undefined ? { uri: key } : { name, arguments: args }, scoped(outer))
     const serve: Serve = (changed, ex) =>
       andThen(changed[keyParam] === key ? item : usableItem(provider, kind, changed, ex), (named) =>

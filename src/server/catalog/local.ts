@@ -89,6 +89,11 @@ export class LocalProvider implements KnownProvider {
     return match?.value.matched(key, match.variables)
   }
 
+  isSettled(kind: Kind, key: string): boolean {
+    const item = this.#items[kind].get(key)
+    return item !== undefined && !item.visible
+  }
+
   mayRead(uri: string, viewer: Viewer): boolean | undefined {
     const item = this.find('resource', uri, viewer)
     if (item) return mayUse(item, viewer)

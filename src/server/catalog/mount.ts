@@ -169,6 +169,7 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
         findKept('resource', uri, ex),
         (item) => item && { ...item, ...bothOf(access, item), subscribe: unwatchable },
       ),
+    isSettled: (kind, key) => !filter && !visible && provider.isSettled(kind, inward(kind, key) as string),
     mayRead(uri, viewer) {
       const inner = inward('resource', uri)
       const answer = inner === undefined ? undefined : provider.mayRead(inner, viewer)

@@ -75,6 +75,10 @@ export class Pipeline implements KnownProvider {
     return this.#transformed.length > 0 ? NO_ITEMS : this.#catalog.declared(kind)
   }
 
+  isSettled(kind: Kind, key: string): boolean {
+    return this.#transformed.length === 0 && this.#catalog.isSettled(kind, key)
+  }
+
   mayRead(uri: string, viewer: Viewer): boolean | undefined {
     return this.#catalog.mayRead(uri, viewer)
   }

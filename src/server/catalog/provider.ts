@@ -118,6 +118,8 @@ export interface KnownProvider extends Provider {
   declared(kind: Kind): readonly Item[]
   /** `undefined` means that the resource is not among the declared ones, and was checked when it was subscribed to. */
   mayRead(uri: string, viewer: Viewer): boolean | undefined
+  /** Whether `find` gives every caller the same item for this key, until the watchers are told of a change. */
+  isSettled(kind: Kind, key: string): boolean
 }
 
 /** Whose access is being judged, and where a failure of `visible` goes. An `Exchange` is one. */
