@@ -1,3 +1,4 @@
+import type { InputRequest } from '../protocol/input.ts'
 import type { RequestId } from '../protocol/messages.ts'
 import type { Principal } from '../protocol/principal.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
@@ -89,6 +90,12 @@ export interface Exchange<out Context = unknown> {
   readonly sample: (key: string, question: SampleQuestion) => Promise<SampleAnswer>
   /** Asks which folders the client is working in. */
   readonly roots: (key: string, question?: RootsQuestion) => Promise<RootsAnswer>
+  /** For proxies: puts another server's question to the client as it is, and gives the answer without checking it. */
+  readonly forward: (key: string, question: InputRequest) => Promise<Fields>
+  /** 0 in a call's first run, and above that when the handler runs again for an answer. */
+  readonly round: number
+  /** The lowest level of log message that the client wants, or `undefined` if it wants none. */
+  readonly logLevel: LogLevel | undefined
   /** Runs a step once, however often questions make the handler run. Its result is passed through JSON. */
   readonly once: <T>(key: string, step: () => T | PromiseLike<T>) => Promise<AfterJson<T>>
   /** Registers clean-up for when the handler is done, whatever its outcome. The last registered runs first. */

@@ -61,6 +61,11 @@ export class Conversation {
     return this.#round.limitsPaid
   }
 
+  /** 0 in a call's first run, and above that in a run that resumes a stored conversation. */
+  get round(): number {
+    return this.#round.number
+  }
+
   /** Takes up the conversation that a retry continues. Gives the earlier reply, if this retry has been made before. */
   resume(findTarget: FindTarget): Promise<Outcome | undefined> {
     return this.#round.resume(findTarget)
@@ -179,8 +184,11 @@ export class Conversation {
       this.#unaskable = { error, method: question.request.method }
       throw error
     }
-    const checked = isObject(answer) ? await question.check(answer) : { problem: 'it must be an object.' }
-    if (checked.problem === undefined) return { ...(checked.value as Fields), asked: true }
+    const checked: { value?: unknown; problem?: string } = isObject(answer)
+      ? await question.check(answer)
+      : { problem: 'it must be an object.' }
+    const value = checked.value as Fields
+    if (checked.problem === undefined) return question.isForwarded ? value : { ...value, asked: true }
     if (showing) replay.journal.forget(showing)
     throw this.#interrupt(invalidParams(`The answer to "${name}" is invalid: ${checked.problem}`))
   }

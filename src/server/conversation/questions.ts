@@ -88,6 +88,8 @@ export interface Question {
   readonly request: InputRequest
   readonly needs: ClientCapabilities
   readonly fallback: object | undefined
+  /** The handler gets the client's answer as it came. */
+  readonly isForwarded?: boolean
   suits(client: ClientContext): boolean
   check(answer: Fields): Awaitable<Validation>
 }

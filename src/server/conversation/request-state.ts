@@ -41,6 +41,7 @@ export class Round {
   readonly #request: StatefulRequest
   readonly #records: StateRecords
   #binding: string | undefined
+  #number = 0
   #limitsPaid = 0
   /** The record that this retry has claimed and not yet settled. */
   #claimed: { claim: Claim; record: OpenRecord } | undefined
@@ -51,6 +52,10 @@ export class Round {
     const { store, ttlMs } = request.storage
     this.#request = request
     this.#records = new StateRecords(store, ttlMs, (written) => request.delayShutdown(written))
+  }
+
+  get number(): number {
+    return this.#number
   }
 
   /** How many rate limits counted the call in earlier runs. It is none unless this request brings a new answer. */
@@ -91,6 +96,8 @@ export class Round {
     this.#claimed = found
     this.replay.took(runMs)
     journal.open(questions, steps, responses)
+    // Release 0.1 did not number its runs.
+    this.#number = Math.max(journal.round, 1)
     if (journal.hasNewAnswer) this.#limitsPaid = limitsPaid
     return undefined
   }

@@ -9,6 +9,7 @@ import {
   RELATED_REQUEST,
 } from '../../protocol/types.ts'
 import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable.ts'
+import { forwarded } from '../conversation/forwarded.ts'
 import { elicitation, type FormQuestion, rootsListing, sampling, type UrlQuestion } from '../conversation/questions.ts'
 import type { Exchange } from '../exchange.ts'
 import type { Answered, Observed, Operation } from '../hooks.ts'
@@ -93,7 +94,7 @@ export class RequestExchange implements ScopedExchange {
   }
 
   get handles(): Handles {
-    return handlesOf(this.#request.storage, this.caller)
+    return handlesOf(this.#request.storage, this.caller, this.#request.rateKey)
   }
 
   get notify(): Notifier {
@@ -137,6 +138,19 @@ export class RequestExchange implements ScopedExchange {
 
   get roots(): Exchange['roots'] {
     return (key, question = {}) => this.#request.conversation.ask(key, rootsListing(question))
+  }
+
+  get forward(): Exchange['forward'] {
+    const request = this.#request
+    return (key, question) => request.conversation.ask(key, forwarded(key, question, request.client.revision))
+  }
+
+  get round(): number {
+    return this.#request.round
+  }
+
+  get logLevel(): Exchange['logLevel'] {
+    return this.#request.client.logLevel
   }
 
   get once(): Exchange['once'] {

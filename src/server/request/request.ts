@@ -157,6 +157,10 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     return this.#conversation
   }
 
+  get round(): number {
+    return this.#conversation?.round ?? 0
+  }
+
   get limitsPassed(): number {
     return this.#limitsPassed?.size ?? 0
   }

@@ -82,6 +82,25 @@ describe('an answer', () => {
   })
 })
 
+test("another server's question is forwarded as it is, and so is its answer", async () => {
+  const requestedSchema = { type: 'object', properties: { seats: { type: 'integer', 'x-unit': 'seat' } } }
+  const params = { message: 'How many?', requestedSchema, _meta: { from: 'upstream' } }
+  const answer = { action: 'accept', content: { seats: 'two' }, _meta: { by: 'host' } }
+  const registry = new Registry('desk', '1').tool('run', { input: { type: 'object' } }, async (request, ex) => ({
+    answer: await ex.forward('question', request),
+    hasRunBefore: ex.round > 0,
+  }))
+  for (const protocolVersion of ['2025-11-25', '2026-07-28']) {
+    const onAsk = vi.fn(() => answer)
+    await using client = await connect(registry, { protocolVersion, onAsk })
+    const { content } = await client.callTool('run', { method: 'elicitation/create', params })
+    expect(JSON.parse(content[0].text)).toEqual({ answer, hasRunBefore: protocolVersion === '2026-07-28' })
+    expect(onAsk.mock.calls).toMatchObject([[params, {}]])
+    await expect(client.callTool('run', { method: 'ping' })).rejects.toMatchObject({ code: -32601 })
+    await expect(client.callTool('run', { method: 'elicitation/create' })).rejects.toMatchObject({ code: -32602 })
+  }
+})
+
 describe('a loop over a list that shrinks', () => {
   async function tidy(wordsFor, answers) {
     const files = new Set(['a', 'b', 'c', 'd'])
