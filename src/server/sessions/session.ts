@@ -63,7 +63,7 @@ export interface Handles {
 }
 
 /** `caller` is who may open the handles, and `owner` is whose share of the store they take. */
-export function handlesOf(storage: RecordStorage, caller: string, owner = caller): Handles {
+export function handlesOf(storage: RecordStorage, caller: string, owner: string): Handles {
   return {
     async create() {
       const id = crypto.randomUUID()
