@@ -32,6 +32,9 @@ export interface ScopedExchange extends Exchange {
   callHandler(handler: (args: never, ex: never) => unknown, args: Fields, timeoutMs?: number): Awaitable<unknown>
   /** Keeps a result out of every cache, because a part of it is missing. */
   preventCaching(): void
+  /** Every scope that the request has needed on its way here: the item's own, and those of mounts and transforms. */
+  readonly neededScopes: readonly string[] | undefined
+  noteScopes(scopes: readonly string[]): void
   /** Passes a rate limit. `count` is called once for a whole call, with its questions and the tools that it calls. */
   passLimit(limit: object, count: () => void): void
   describe(operation: Operation, item: string | undefined): Observed

@@ -506,6 +506,40 @@ test('a few callers cannot fill a worker between them', async () => {
   expect(started).toEqual([8, 4, 2, 1])
 })
 
+describe.each([
+  ['the outer registry', true, false],
+  ['the mounted registry', false, true],
+  ['both', true, true],
+])('with tasks on %s', (_, onOuter, onInner) => {
+  async function mounted(mountOptions) {
+    const withTasks = (registry, has) => (has ? registry.extension(tasks()) : registry)
+    const inner = withTasks(new Registry('jobs', '1'), onInner)
+      .tool('book', { task: true }, async (_, ex) => (await ex.ask('go', { message: 'Go?' })).action)
+      .tool('later', { task: { deferred: true } }, async (_, ex) => typeof (await becomeTask(ex)))
+    const outer = withTasks(new Registry('company', '1'), onOuter).mount(inner, { prefix: 'jobs', ...mountOptions })
+    const open = async (principal) => {
+      const client = await connect(outer, { principal, extensions: [taskClient()], onAsk: () => YES })
+      onTestFinished(() => client.close())
+      return client
+    }
+    return { client: await open(ADA), open }
+  }
+
+  test('a mounted tool becomes a task, at once or later', async () => {
+    const { client } = await mounted()
+    for (const [name, text] of Object.entries({ jobs_book: 'accept', jobs_later: 'string' })) {
+      expect(textOf(await (await client.callTool(name, {}, HANDLE)).task.result())).toBe(text)
+    }
+  })
+
+  test("its task needs the mount's scopes", async () => {
+    const { client, open } = await mounted({ scopes: ['jobs'] })
+    const { task } = await client.callTool('jobs_book', {}, HANDLE)
+    const poll = openTask(await open({ ...ADA, scopes: [] }), task.id).get()
+    await expect(poll.finally(() => task.cancel())).rejects.toMatchObject({ code: 403 })
+  })
+})
+
 describe('at shutdown', () => {
   async function served(drainMs, ...options) {
     const workers = fleet(...options)

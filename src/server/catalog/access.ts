@@ -37,9 +37,15 @@ export function mayUse(access: Access, viewer: Viewer): boolean {
   return sees(access, viewer) && hasScopes(access, viewer)
 }
 
-export function requireScopes(access: Access, viewer: Pick<Viewer, 'principal'>): void {
-  if (hasScopes(access, viewer)) return
+/** A caller, or the exchange of their request, which keeps count of the scopes that the request has needed. */
+interface ScopeHolder extends Pick<Viewer, 'principal'> {
+  noteScopes?(scopes: readonly string[]): void
+}
+
+export function requireScopes(access: Access, viewer: ScopeHolder): void {
   const { scopes } = access
+  if (scopes) viewer.noteScopes?.(scopes)
+  if (hasScopes(access, viewer)) return
   throw new ProtocolError(ErrorCode.InsufficientScope, `insufficient_scope: this needs "${scopes?.join(' ')}".`, {
     data: { error: 'insufficient_scope', scopes },
     status: 403,

@@ -56,7 +56,8 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
     if (arounds.length === 0) return ex.callHandler(handler, args, options.timeoutMs)
     return nest(
       arounds,
-      { name, options },
+      // A hook that guards more than the call, as a task's does, must ask for the scopes of the tool's mounts too.
+      { name, options: ex.neededScopes ? { ...options, scopes: ex.neededScopes } : options },
       (hook, tool, next) => hook.around(tool, hook.ex, () => next(tool)),
       (): unknown => ex.callHandler(handler, args, options.timeoutMs),
     )

@@ -216,6 +216,14 @@ export class RequestExchange implements ScopedExchange {
     this.#request.passLimit(limit, count)
   }
 
+  get neededScopes(): readonly string[] | undefined {
+    return this.#request.neededScopes
+  }
+
+  noteScopes(scopes: readonly string[]): void {
+    this.#request.noteScopes(scopes)
+  }
+
   preventCaching(): void {
     this.#request.limitCaching('none')
   }

@@ -73,6 +73,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   /** Whose share of `limits.calls` it takes, while it takes one. */
   #countedAgainst: string | undefined
   #questionsWaiting = 0
+  #neededScopes: readonly string[] | undefined
   #limitsPassed: Set<object> | undefined
   #restartTimeout: (() => void) | undefined
   #lastProgress = Number.NEGATIVE_INFINITY
@@ -155,6 +156,14 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     if (!this.#traits?.asks) throw new TypeError(`Only tools, prompts and resources can ask, not ${this.method}.`)
     this.#conversation ??= new Conversation(this, this.#stage === 'finished')
     return this.#conversation
+  }
+
+  get neededScopes(): readonly string[] | undefined {
+    return this.#neededScopes
+  }
+
+  noteScopes(scopes: readonly string[]): void {
+    this.#neededScopes = this.#neededScopes ? [...new Set([...this.#neededScopes, ...scopes])] : scopes
   }
 
   get round(): number {
