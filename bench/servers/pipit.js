@@ -47,6 +47,15 @@ export async function http(setup) {
   return url
 }
 
+/** Behind a login whose provider is a stand-in that signs everybody in. */
+export async function login(setup) {
+  const { github, login } = await import('../../dist/login.js')
+  const fetch = async (url) => Response.json(url.endsWith('/access_token') ? { access_token: 'token' } : { id: 1 })
+  const provider = github({ clientId: 'id', clientSecret: 'secret', fetch })
+  const auth = login({ provider, secret: crypto.randomUUID(), allow: () => ({ scopes: ['read'] }) })
+  return (await serve(create(setup), { port: 0, auth })).url
+}
+
 export async function fetch(setup) {
   const { listenFetch } = await import('./listen.js')
   return listenFetch(fetchHandler(create(setup), await optionsFor(setup)))

@@ -17,7 +17,7 @@ export interface AuthPolicy {
   /** Throwing means that the credentials could not be checked: the error is reported, and the caller gets a 503. */
   authenticate(request: HttpHead): Verdict | PromiseLike<Verdict>
   /** What a 401 offers in `WWW-Authenticate`. The parameters of a bare `Bearer` are filled in. */
-  readonly challenge?: string
+  readonly challenge?: string | undefined
   /**
    * The issuers of its tokens, or a function that finds them from the server's own origin. With this, the server
    * publishes protected resource metadata (RFC 9728).

@@ -11,7 +11,7 @@ import { WorkTracker } from '../server/request/work.ts'
 import { type Servable, type Server, serverOf } from '../server/server.ts'
 import type { HttpAdapter, HttpHead } from './adapter.ts'
 import { clientAddress } from './addresses.ts'
-import { ANONYMOUS, RESOURCE_METADATA } from './auth-policy.ts'
+import { ANONYMOUS } from './auth-policy.ts'
 import { Body, LARGE_BODIES } from './body.ts'
 import { createGate, type Gate, pathOf } from './gate.ts'
 import { sessionInQuery } from './legacy/http-sse.ts'
@@ -83,7 +83,7 @@ export class Endpoint {
 
   /** Whether a request is for the endpoint, its metadata or its routes, rather than for the application around it. */
   owns(request: HttpHead): boolean {
-    const isMetadata = this.#gate !== undefined && request.target.startsWith(RESOURCE_METADATA)
+    const isMetadata = this.#gate?.isForMetadata(request)
     return isMetadata || this.#isEndpoint(request.target) || this.#routeFor(request) !== undefined
   }
 
@@ -105,8 +105,7 @@ export class Endpoint {
     if (route) return serveRoute(route, adapter, this.#origins.ownOrigin(adapter), http.remoteAddress)
     this.#origins.checkOrigin(adapter, headers)
     if (adapter.method === 'OPTIONS') return adapter.respond(204, { ...headers, ...preflightHeaders(adapter) })
-    const servingMetadata = gate?.serveMetadata(adapter, headers)
-    if (servingMetadata) return servingMetadata
+    if (adapter.method === 'GET' && gate?.isForMetadata(adapter)) return gate.serveMetadata(adapter, headers)
     if (!this.#isEndpoint(adapter.target)) {
       throw invalidRequest(`There is nothing here. The MCP endpoint is at ${this.#path || '/'}.`, 404)
     }

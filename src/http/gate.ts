@@ -12,8 +12,9 @@ export interface Gate {
   readonly routes: readonly HttpRoute[]
   /** The caller, which may be `ANONYMOUS`; or `undefined`, once it has sent a refusal. Never throws. */
   admit(adapter: HttpAdapter, headers: HttpHeaders): Awaitable<Principal | undefined>
-  /** Answers a request for the protected resource metadata. For any other request it gives `undefined`. */
-  serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void> | undefined
+  /** Whether a request is for this endpoint's protected resource metadata, and not for a neighbour's. */
+  isForMetadata(request: HttpHead): boolean
+  serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void>
   /** The `WWW-Authenticate` value of a 403 for want of these scopes. */
   scopeChallenge(adapter: HttpHead, scopes: readonly string[]): string
 }
@@ -100,14 +101,14 @@ export function createGate(
     return next(0)
   }
 
-  function serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void> | undefined {
-    if (adapter.method !== 'GET' || !hasIssuers || !adapter.target.startsWith(RESOURCE_METADATA)) return undefined
-    const suffix = pathOf(adapter).slice(RESOURCE_METADATA.length)
-    if (suffix && (endpoint ? suffix !== endpoint && suffix !== path : suffix[0] !== '/')) return undefined
-    return sendMetadata(adapter, headers, endpoint ?? suffix)
+  function isForMetadata(request: HttpHead): boolean {
+    if (!hasIssuers || !request.target.startsWith(RESOURCE_METADATA)) return false
+    const suffix = pathOf(request).slice(RESOURCE_METADATA.length)
+    return !suffix || (endpoint ? suffix === endpoint || suffix === path : suffix[0] === '/')
   }
 
-  async function sendMetadata(adapter: HttpAdapter, headers: HttpHeaders, suffix: string): Promise<void> {
+  async function serveMetadata(adapter: HttpAdapter, headers: HttpHeaders): Promise<void> {
+    const suffix = endpoint ?? pathOf(adapter).slice(RESOURCE_METADATA.length)
     const origin = originOf(adapter)
     let found: (readonly string[])[]
     try {
@@ -127,6 +128,7 @@ export function createGate(
   return {
     routes,
     admit,
+    isForMetadata,
     serveMetadata,
     scopeChallenge: (adapter, scopes) => bearerChallenge(adapter, 'insufficient_scope', scopes),
   }

@@ -52,12 +52,12 @@ export function login(options: LoginOptions): Login {
     },
 
     async providerToken({ principal }) {
-      if (!principal) throw invalidRequest(`This needs a caller who has signed in with ${options.provider.name}.`, 401)
       for (const server of servers.values()) {
-        const token = await server.providerToken(principal)
+        const token = principal && (await server.providerToken(principal))
         if (token !== undefined) return token
       }
-      throw invalidRequest(`The caller is not signed in with ${options.provider.name}. Sign in again.`, 401)
+      // Not a 401: a client would sign in and send the request again, although its handler has already begun.
+      throw invalidRequest(`The caller is not signed in with ${options.provider.name}. Sign in again.`, 200)
     },
 
     async revoke(subject) {

@@ -344,3 +344,16 @@ test.each([
 ])('the options %j are refused at once', (options, advice) => {
   expect(() => oauth(options)).toThrow(advice)
 })
+
+test('stepping up from default scopes keeps them', async () => {
+  const net = fakeNetwork()
+  const inner = net.routes[MCP]
+  net.routes[MCP] = (request) =>
+    request.headers.has('authorization') ? inner(request) : new Response(null, { status: 401 })
+  net.routes[TOKEN] = (_request, form) => {
+    net.signIns.at(-1).scope ??= 'read'
+    return net.issue(form)
+  }
+  await net.client().callTool('write')
+  expect(net.signIns.at(-1).scope).toBe('read write')
+})

@@ -259,11 +259,12 @@ describe("the provider's token", () => {
     expect([first, ...new Set(renewed)]).toEqual([...site.mock.accessTokens])
   })
 
-  test('that cannot be renewed any more sends the client to sign in again', async () => {
+  test('that cannot be renewed any more fails the call without inviting a repeat, and the next call signs in', async () => {
     const { site, tokens } = await signedIn({ accessTokenMs: 2 * HOUR })
     site.mock.refreshTokens.clear()
     later(HOUR)
-    expect((await site.call(tokens, 'token')).error.message).toContain('Sign in again')
+    const { status, error } = await site.call(tokens, 'token')
+    expect([status, error.message]).toEqual([200, expect.stringContaining('Sign in again')])
     expect((await site.call(tokens)).status).toBe(401)
   })
 
@@ -271,7 +272,7 @@ describe("the provider's token", () => {
     const { site, tokens } = await signedIn()
     const principal = { ...(await site.whoami(tokens)), issuer: 'https://other.example' }
     await expect(site.auth.providerToken({ principal })).rejects.toThrow('not signed in')
-    await expect(site.auth.providerToken({})).rejects.toThrow('has signed in with GitHub')
+    await expect(site.auth.providerToken({})).rejects.toThrow('not signed in with GitHub')
   })
 })
 
