@@ -11,6 +11,11 @@ export function primingEvent(id: string, retryMs: number): string {
   return `id: ${id}\nretry: ${retryMs}\ndata: \n\n`
 }
 
+/** Tells the client how long to wait before it reconnects. With no data, this is no event. */
+export function retryField(retryMs: number): string {
+  return `retry: ${retryMs}\n\n`
+}
+
 /** Tells an HTTP+SSE client where to post its messages. */
 export function endpointEvent(uri: string): string {
   return `event: endpoint\ndata: ${uri}\n\n`

@@ -45,6 +45,7 @@ export function catalog() {
       await ex.notify.resourceUpdated('trip://PE/Lima')
       return 'changed'
     })
+    .tool('cut', {}, () => 'tea 🍵'.slice(0, 5))
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) await serveStdio(catalog())

@@ -118,12 +118,12 @@ describe('the legacy GET stream', () => {
     for (const uri of ['book://1', 'book://2'])
       for (const one of [client, other]) await one.request('resources/subscribe', { uri })
     const stream = await client.get()
-    const primed = await stream.next()
-    expect(primed.data).toBe('')
+    await registry.notify.toolsListChanged()
+    const last = await stream.next()
     stream.hangUp()
     for (const id of [1, 3, 2]) await registry.notify.resourceUpdated(`book://${id}`)
 
-    const [resumed, foreign] = [await client.get(primed.id, second), await other.get(primed.id)]
+    const [resumed, foreign] = [await client.get(last.id, second), await other.get(last.id)]
     await Promise.all([client.end(), other.end()])
     expect((await resumed.rest()).map(({ params }) => params.uri)).toEqual(['book://1', 'book://2'])
     expect(await foreign.rest()).toEqual([])
@@ -133,7 +133,9 @@ describe('the legacy GET stream', () => {
     const { registry, first } = await twoWorkers(new MemoryHub({ maxEvents: 2 }))
     const client = await session(first)
     await client.request('resources/subscribe', { uri: 'book://1' })
-    const { id } = await (await client.get()).next()
+    const stream = await client.get()
+    await registry.notify.resourceUpdated('book://1')
+    const { id } = await stream.next()
     for (let count = 0; count < 5; count++) await registry.notify.resourceUpdated('book://9')
     const resumed = await client.get(id)
     await client.end()

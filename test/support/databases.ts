@@ -7,6 +7,7 @@ import { createRequire } from 'node:module'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
+import { PYTHON } from './python.ts'
 
 export interface Database {
   /** A URL, or SQLite's path. */
@@ -56,6 +57,7 @@ const NEEDS = {
   redis: { 'redis-server': () => findProgram('redis-server'), 'the package redis': () => require.resolve('redis') },
   postgres: { PostgreSQL: () => findProgram('initdb'), 'the package pg': () => require.resolve('pg') },
   pgbouncer: { PgBouncer: () => findProgram('pgbouncer') },
+  python: { "Python's mcp package (see test/support/python.ts)": () => existsSync(PYTHON) },
   nginx: { nginx: () => findProgram('nginx') },
 }
 

@@ -1,4 +1,4 @@
-import { messageEvent, primingEvent } from '../../protocol/sse.ts'
+import { messageEvent, retryField } from '../../protocol/sse.ts'
 import type { LegacyServices } from '../../server/legacy/services.ts'
 import type { LegacySession } from '../../server/legacy/session-record.ts'
 import { SessionStream } from '../../server/legacy/session-stream.ts'
@@ -22,12 +22,21 @@ export async function openNotifications(
   const idAt = (cursor: string): string => `${mark}:${name}:${cursor}`
 
   // A stream that starts at a known cursor misses nothing that happens while it is being set up.
-  const start = resumed ?? (await legacy.hub.head())
+  const head = resumed ?? (await legacy.hub.head())
+  // A client whose last stream sent no event has no id to resume from, so the session remembers the place for it. An
+  // empty event could carry the id instead, but some clients report that as a failure.
+  const remembersPlace = !resumed && primesStreams(session)
+  const start = (remembersPlace && session.value.streamCursor) || head
   const stream = new SessionStream(legacy, http, session, http.tracker, {
     write: (text, cursor) => http.stream.write(messageEvent(text, cursor && idAt(cursor))),
     end: () => http.stream.end(),
   })
   http.adapter.onHangUp(() => stream.stop())
-  http.stream.write(!resumed && primesStreams(session) ? primingEvent(idAt(start), RETRY_MS) : '')
-  await stream.start(name, start).catch(() => stream.stop())
+  try {
+    if (remembersPlace) await session.update((value) => ({ ...value, streamCursor: head }))
+    http.stream.write(primesStreams(session) ? retryField(RETRY_MS) : '')
+    await stream.start(name, start)
+  } catch {
+    stream.stop()
+  }
 }

@@ -17,6 +17,8 @@ export interface SessionRecord {
   readonly logLevel: LogLevel
   readonly subscriptions: readonly string[]
   readonly values: Fields
+  /** The hub's cursor when its latest GET stream opened. */
+  readonly streamCursor?: string
   /** The client's last answer to `roots/list`, and how often it has said that its roots changed. */
   readonly roots?: Fields | undefined
   readonly rootChanges?: number

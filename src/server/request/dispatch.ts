@@ -47,7 +47,7 @@ export class Dispatcher {
     const method = this.find(client, message.method)
     const request = new ServerRequest(services, client, message, method, responder)
     const ex = new RequestExchange(request, services.callers, scope)
-    if (log) logWhenAnswered(request, method !== undefined, log)
+    if (log) logWhenAnswered(request, method !== undefined, knownItem(request), log)
     if (scope.hooks.observers.length === 0) this.#start(method, request, ex)
     else {
       const observed = { ...ex.describe(request, knownItem(request)), isKnown: method !== undefined }
@@ -113,7 +113,7 @@ function operate(method: Method, request: ServerRequest, ex: RequestExchange): A
   return result instanceof Promise ? result.then((value) => request.succeed(value)) : request.succeed(result)
 }
 
-function logWhenAnswered(request: ServerRequest, isKnown: boolean, log: RequestLog): void {
+function logWhenAnswered(request: ServerRequest, isKnown: boolean, named: string | undefined, log: RequestLog): void {
   const { origin, revision } = request.client
   const start = performance.now()
   request.onAnswer((outcome) =>
@@ -121,7 +121,7 @@ function logWhenAnswered(request: ServerRequest, isKnown: boolean, log: RequestL
       origin,
       revision: revision.version,
       method: isKnown ? request.method : undefined,
-      item: request.item,
+      item: request.item ?? named,
       outcome: outcomeName(outcome),
       error: outcome?.error,
       durationMs: Math.round((performance.now() - start) * 1000) / 1000,
