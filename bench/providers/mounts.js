@@ -4,10 +4,12 @@ import { startHost } from '../load/processes.js'
 import { wrk } from '../load/wrk.js'
 import { figure } from '../report/markdown.js'
 import { adder, create } from '../servers/mounted.js'
+import { sum } from '../servers/schemas.js'
 import { checked, microsecondsOf, requester } from './timing.js'
 
 const NAMES = { direct: 'add', mounted: 'a_b_add' }
 const ANSWER = '"text":"42"'
+const COUNTS = [2, 20, 200]
 const TOOLS_IN_A_MOUNT = 10
 const callOf = (name) => ({ name, arguments: { a: 20, b: 22 } })
 const percent = (share) => `${Math.floor(share * 100)}%`
@@ -46,18 +48,24 @@ async function stepsWith(mounts) {
   }
 }
 
+/** The list of as many tools as that many mounts have, declared directly. */
+async function unmountedList(mounts) {
+  const registry = new Registry('many', '1.0')
+  for (let number = 1; number <= mounts; number++) {
+    registry.tool(`team${number}_add`, { input: sum }, ({ a, b }) => a + b)
+    for (let other = 1; other < TOOLS_IN_A_MOUNT; other++) registry.tool(`team${number}_other${other}`, {}, () => other)
+  }
+  return { [`unmounted ${mounts}`]: checked((await requester(registry))('tools/list'), `team${mounts}_add`) }
+}
+
 export async function measureMounts({ rounds }) {
   const http = await ratesOverHttp(rounds)
   const request = await requester(create())
   const calls = Object.entries(NAMES).map(([way, name]) => [way, checked(request('tools/call', callOf(name)), ANSWER)])
-  const steps = {
-    ...Object.fromEntries(calls),
-    ...(await stepsWith(2)),
-    ...(await stepsWith(20)),
-    ...(await stepsWith(200)),
-  }
+  const steps = Object.fromEntries(calls)
+  for (const mounts of COUNTS) Object.assign(steps, await stepsWith(mounts), await unmountedList(mounts))
   const time = await microsecondsOf(steps, rounds)
-  const times = (what) => [2, 20, 200].map((mounts) => figure(time[`${what} ${mounts}`])).join(', ')
+  const times = (what) => COUNTS.map((mounts) => figure(time[`${what} ${mounts}`])).join(', ')
   const rows = [
     {
       what: 'A call two mounts deep, against a direct one, over HTTP',
@@ -81,6 +89,7 @@ export async function measureMounts({ rounds }) {
       target: 'linear, within 20%',
       holds: time['list 200'] <= 1.2 * 10 * time['list 20'],
     },
+    { what: 'The same lists with no mounts', value: `${times('unmounted')} µs` },
   ]
   return { title: 'Mounts', rows }
 }

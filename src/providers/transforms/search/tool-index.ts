@@ -31,6 +31,7 @@ const FIELDS: readonly Field[] = [
 
 /** The places of the tools that have a stem, and beside each how often it has it, weighted by field and length. */
 interface Postings {
+  readonly stem: string
   readonly places: number[]
   readonly counts: number[]
 }
@@ -50,28 +51,24 @@ export class ToolIndex {
     this.#placesByName = new Map(tools.map(({ name }, place) => [name, place]))
     const texts = tools.map(fieldsOf)
     const averages = FIELDS.map((_, field) => averageLength(texts.map((fields) => fields[field] as string[])))
-    const stems = new Map<string, string>()
+    const byWord = new Map<string, Postings>()
     for (const [place, fields] of texts.entries()) {
       for (const [field, { weight, dilution }] of FIELDS.entries()) {
         const words = fields[field] as string[]
         const count = weight / (1 - dilution + (dilution * words.length) / (averages[field] as number))
-        for (const word of words) {
-          if (!stems.has(word)) stems.set(word, stemOf(word))
-          this.#count(stems.get(word) as string, place, count)
-        }
+        for (const word of words) addTo(byWord.get(word) ?? this.#learn(word, byWord), place, count)
       }
     }
-    this.#vocabulary = new Vocabulary(stems)
+    this.#vocabulary = new Vocabulary(new Map(Array.from(byWord, ([word, { stem }]) => [word, stem])))
   }
 
-  #count(stem: string, place: number, count: number): void {
-    const postings = this.#postings.get(stem)
-    if (!postings) this.#postings.set(stem, { places: [place], counts: [count] })
-    else if (postings.places.at(-1) === place) postings.counts.push((postings.counts.pop() as number) + count)
-    else {
-      postings.places.push(place)
-      postings.counts.push(count)
-    }
+  /** Files a new word under the postings of its stem. */
+  #learn(word: string, byWord: Map<string, Postings>): Postings {
+    const stem = stemOf(word)
+    const postings = this.#postings.get(stem) ?? { stem, places: [], counts: [] }
+    this.#postings.set(stem, postings)
+    byWord.set(word, postings)
+    return postings
   }
 
   /** The best `limit` tools, best first. A query that is a tool's name finds that tool first. */
@@ -130,6 +127,16 @@ export class ToolIndex {
         scores[place] = (scores[place] as number) + gain
       }
     }
+  }
+}
+
+function addTo({ places, counts }: Postings, place: number, count: number): void {
+  const last = places.length - 1
+  if (last >= 0 && places[last] === place) {
+    counts[last] = (counts[last] as number) + count
+  } else {
+    places.push(place)
+    counts.push(count)
   }
 }
 
