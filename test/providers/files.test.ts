@@ -140,6 +140,49 @@ test('nothing outside the root, hidden, or other than a file is listed, complete
   for (const path of refused) await expect(read(client, path), path).rejects.toMatchObject({ code: -32602 })
 })
 
+test.each(['a b.md', 'c#.md', 'why?.md', 'é/日本.md', 'caf\u00e9.md'])(
+  '%s is read as a person types it',
+  async (path) => {
+    const client = await clientOf(folderOf({ [path.normalize('NFD')]: 'Found.' }).root)
+    expect((await read(client, path)).text).toBe('Found.')
+  },
+)
+
+test('what the filter leaves out is not listed, completed or read, by any path', async () => {
+  const { root, write } = folderOf({ 'keys.md': '', 'private/keys.md': 'secret' })
+  symlinkSync('private', join(root, 'door'))
+  const client = await clientOf(root, { filter: (path) => !path.startsWith('private/') })
+  const completed = async () => (await client.complete(TEMPLATE, { name: 'path', value: 'keys' })).completion
+  expect(await urisOf(client)).toEqual([`${BASE}keys.md`])
+  expect(await completed()).toMatchObject({ values: ['keys.md'], total: 1 })
+  for (const path of ['private/keys.md', '%70rivate/keys.md', 'door/keys.md']) {
+    await expect(read(client, path)).rejects.toThrow('Unknown resource')
+  }
+  write('more-keys.md', '')
+  await expect.poll(completed).toMatchObject({ values: ['keys.md', 'more-keys.md'] })
+})
+
+test.each([
+  ['name', ({ name }) => name !== 'in/secret.csv'],
+  ['URI', ({ uri }) => uri !== `${BASE}in/secret.csv`],
+  ['type', ({ mimeType }) => mimeType === 'text/markdown'],
+])("a mount's filter by %s judges a read as it does the list", async (_, filter) => {
+  const folder = files(folderOf({ 'in/open.md': 'Open.', 'in/secret.csv': 'secret' }).root, { uri: BASE })
+  await using client = await connect(new Registry('docs', '1').mount(folder, { filter }))
+  expect(await urisOf(client)).toEqual([`${BASE}in/open.md`])
+  expect((await read(client, 'in/open.md')).text).toBe('Open.')
+  for (const path of [
+    'in/secret.csv',
+    'in/%73ecret.csv',
+    'in%2Fsecret.csv',
+    'in//secret.csv',
+    'in/./secret.csv',
+    'in/secret.csv/',
+  ]) {
+    await expect(read(client, path), path).rejects.toMatchObject({ code: -32602 })
+  }
+})
+
 test('a listener hears of a changed file, and of added and removed ones', async () => {
   const { root, write } = folderOf({ 'a b.md': 'One.' })
   const client = await clientOf(root)

@@ -179,6 +179,21 @@ test("call_tool's annotations follow the catalog, and tell nothing of hidden too
   expect(await isReadOnly()).toBe(false)
 })
 
+test('call_tool refuses an argument that stands beside the name, and takes arguments sent as JSON text', async () => {
+  await using client = await connect(office().transform(toolSearch()))
+  const refused = await client.callTool('call_tool', { name: 'help', dryRun: true })
+  expect(refused).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('dryRun') }] })
+  expect((await callTool(client, 'add', '{"a":1,"b":2}')).structuredContent).toEqual({ sum: 3 })
+})
+
+test("a tool for an app's view alone stays listed, and is neither found nor run for the model", async () => {
+  const registry = office().tool('redraw', { _meta: { ui: { visibility: ['app'] } } }, () => 'Drawn.')
+  await using client = await connect(registry.transform(toolSearch()))
+  expect(namesOf(await client.listTools())).toContain('redraw')
+  expect(await search(client, 'redraw')).toEqual([])
+  await expect(callTool(client, 'redraw')).rejects.toThrow('Unknown tool')
+})
+
 test('call_tool does not call itself', async () => {
   await using client = await connect(office().transform(toolSearch()))
   await expect(callTool(client, 'call_tool', { name: 'help' })).rejects.toThrow('Unknown tool "call_tool".')

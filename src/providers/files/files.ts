@@ -1,34 +1,16 @@
-import { statSync } from 'node:fs'
 import {
-  checkOptions,
   defineResource,
   type Exchange,
   type Item,
   NotFound,
-  type OptionNames,
   type Provider,
+  type Resource,
   result,
 } from '../../index.ts'
-// biome-ignore-start lint/style/noRestrictedImports: both are public, but their index exports this file, which would be a circle
-import { folderTree } from '../../node/folders/folder-tree.ts'
-import { paths } from '../../node/paths.ts'
-// biome-ignore-end lint/style/noRestrictedImports: see above
+import { checkFilesOptions, type FilesOptions } from './options.ts'
+import { servedTree } from './served-tree.ts'
 
-export interface FilesOptions {
-  /** What goes before each file's path to make its URI, such as `docs://handbook/`. */
-  uri: string
-  /** The name of the folder's template. Default: `files`. */
-  name?: string | undefined
-  /** The description of the folder's template. */
-  description?: string | undefined
-  /** The largest file that is read. Default: 8 MiB. */
-  maxBytes?: number | undefined
-  /** The most files that are listed, those nearest the root first. All are completed and read. Default: 10,000. */
-  maxListed?: number | undefined
-}
-
-const OPTIONS: OptionNames<FilesOptions> = { uri: true, name: true, description: true, maxBytes: true, maxListed: true }
-const BASE_URI = /^[a-z][a-z\d+.-]*:\/\/[^\s{}?#]*$/i
+export type { FilesOptions }
 
 /**
  * Serves a folder as resources: listed, read with the right type, completed like an editor's quick-open, and watched.
@@ -39,24 +21,39 @@ const BASE_URI = /^[a-z][a-z\d+.-]*:\/\/[^\s{}?#]*$/i
  */
 export function files(root: string | URL, options: FilesOptions): Provider {
   checkFilesOptions(root, options)
-  const { name = 'files', description, maxBytes = 8 * 2 ** 20, maxListed = 10_000 } = options
+  const { name = 'files', description, filter, maxBytes = 8 * 2 ** 20, maxListed = 10_000 } = options
   const base = options.uri.endsWith('/') ? options.uri : `${options.uri}/`
   const uriOf = (path: string): string => base + encodeURI(path).replace(/[?#]/g, encodeURIComponent)
-  const tree = folderTree(root)
+  const tree = servedTree(root, filter)
 
   // What reading and listing need is loaded on first use, so that a server with no folder starts without it.
   async function read(path: string, uri: string): Promise<ReturnType<typeof result>> {
-    const [target, { readContents }] = await Promise.all([tree.resolve(path), import('./read.ts')])
+    // People type an accent as one character, and some systems save it as two.
+    const target = (await tree.resolve(path)) ?? (await tree.resolve(path.normalize('NFD')))
     if (!target || target.isFolder) throw new NotFound()
+    const { readContents } = await import('./read.ts')
     return result({ contents: [await readContents({ uri, path, real: target.real }, maxBytes)] })
   }
 
   const template = defineResource(
     `${base}{+path}` as `${string}://{+path}`,
-    { name, description, complete: { path: paths(root, { match: 'fuzzy' }) } },
+    { name, description, complete: { path: tree.complete } },
     ({ path }, ex) => read(path, ex.uri),
   )
   const templates = Object.freeze([template])
+
+  const entryOf = (path: string, mimeType: string | undefined): Resource => ({ uri: uriOf(path), name: path, mimeType })
+
+  /** The entry is the listed one however the URI is spelt, so that a mount's filter judges a read as it does the list. */
+  async function findFile(uri: string): Promise<Item | undefined> {
+    const resource = template.at(uri)
+    if (!resource) return undefined
+    const steps = uri.split('/').slice(base.split('/').length - 1)
+    const path = decodeURIComponent(steps.join('/'))
+    if (path.split('/').includes('')) return undefined
+    const { mediaTypeOf } = await import('./media-type.ts')
+    return { ...resource, entry: { ...resource.entry, ...entryOf(path, mediaTypeOf(path)) } }
+  }
 
   let listing: { readonly paths: readonly string[]; readonly items: readonly Item[] } | undefined
   async function listFiles(ex: Exchange): Promise<readonly Item[]> {
@@ -67,13 +64,12 @@ export function files(root: string | URL, options: FilesOptions): Provider {
       ex.report(new Error(`files(): ${root} has ${all.length} files. ${advice}`))
     }
     const items = nearestRoot(all, maxListed).map((path): Item<'resource'> => {
-      const uri = uriOf(path)
-      return { entry: { uri, name: path, mimeType: mediaTypeOf(path) }, run: (args, ex) => at(uri).run(args, ex) }
+      const entry = entryOf(path, mediaTypeOf(path))
+      return { entry, run: (args, ex) => (template.at(entry.uri) as Item<'resource'>).run(args, ex) }
     })
     listing = { paths: all, items: Object.freeze(items) }
     return listing.items
   }
-  const at = (uri: string) => template.at(uri) as Item<'resource'>
 
   const declared: NonNullable<Provider['declared']> = (kind) => (kind === 'template' ? templates : [])
   return {
@@ -81,7 +77,7 @@ export function files(root: string | URL, options: FilesOptions): Provider {
     offers: (capability) => capability === 'resources' || capability === 'completions',
     list: (kind, ex) => (kind === 'resource' ? listFiles(ex) : declared(kind)),
     find(kind, key) {
-      if (kind === 'resource') return template.at(key)
+      if (kind === 'resource') return findFile(key)
       return kind === 'template' && key === template.entry.uriTemplate ? template : undefined
     },
     watch: (changed) =>
@@ -90,21 +86,6 @@ export function files(root: string | URL, options: FilesOptions): Provider {
         if (change !== 'changed') changed({ kind: 'resource' })
       }),
   }
-}
-
-function checkFilesOptions(root: string | URL, options: FilesOptions | undefined): void {
-  checkOptions('files()', options, OPTIONS)
-  if (typeof options?.uri !== 'string' || !BASE_URI.test(options.uri)) {
-    throw new TypeError(
-      'files(): "uri" must be the start of a URI, with no query or variable, such as "docs://handbook/".',
-    )
-  }
-  for (const limit of ['maxBytes', 'maxListed'] as const) {
-    const value = options[limit] ?? 0
-    if (typeof value !== 'number' || !(value >= 0)) throw new TypeError(`files(): "${limit}" must be zero or more.`)
-  }
-  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
-    throw new TypeError(`files(): ${root} is not a folder.`)
 }
 
 /** The `count` paths with the fewest folders, in their given order. */

@@ -29,6 +29,7 @@ const GET = {
       arguments: { type: 'object', additionalProperties: true, description: "The prompt's arguments, by name." },
     },
     required: ['name'],
+    additionalProperties: false,
   },
   annotations: { readOnlyHint: true },
 } as const

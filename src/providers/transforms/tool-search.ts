@@ -50,6 +50,8 @@ const CALL = {
       arguments: { type: 'object', additionalProperties: true, description: "What the tool's input schema asks for." },
     },
     required: ['name'],
+    // An argument put beside `name` would otherwise be dropped, and the tool would run without it.
+    additionalProperties: false,
   },
 } as const
 
