@@ -7,6 +7,7 @@ import type { Asker } from '../request/client-context.ts'
 import type { Delegate } from '../request/delegate.ts'
 import type { Outcome } from '../request/outcome.ts'
 import { throughJson } from '../sessions/session.ts'
+import { handled, rejection } from './handled.ts'
 import type { Showing } from './journal.ts'
 import type { Question } from './questions.ts'
 import { type FindTarget, Round, type StatefulRequest } from './request-state.ts'
@@ -22,12 +23,6 @@ export interface AskingRequest extends StatefulRequest, Asker {
   /** Waits for the answer to a pushed question. Meanwhile the request does not count as running. */
   waitFor<T>(answer: Promise<T>): Promise<T>
   fail(error: unknown): Outcome
-}
-
-/** A handler may start several questions and await them one by one; the later rejections must not end the process. */
-function handled<T>(promise: Promise<T>): Promise<T> {
-  promise.catch(() => undefined)
-  return promise
 }
 
 /** The questions and `once` steps of one run of a handler. `journal.ts` states the rule that ties them together. */
@@ -79,7 +74,7 @@ export class Conversation {
   ask<T>(key: string, question: Question): Promise<T> {
     const name = this.#nameFor(key)
     const step = this.#steps.suspected
-    return step ? this.#refuseInside(step, key) : handled(this.#ask(key, name, question) as Promise<T>)
+    return step ? this.#refuseInside(step, key) : (this.#ask(key, name, question) as Promise<T>)
   }
 
   once<T>(key: string, step: () => T | PromiseLike<T>): Promise<T> {
@@ -91,7 +86,7 @@ export class Conversation {
       // A pending question stops new steps only: another branch may need an earlier one to come to its own answers.
       const interruption = replay.journal.steps.has(key) ? this.#failure() : this.interruption
       const obstacle = interruption ?? this.#abandoned ?? this.#closed()
-      if (obstacle) return handled(Promise.reject(obstacle))
+      if (obstacle) return rejection(obstacle)
       replay.reachStep(key)
     }
     return handled(this.#steps.once(key, step, () => this.#admitStep()))
@@ -100,7 +95,7 @@ export class Conversation {
   /** Waits for running steps, and gives what the client is to get in place of the handler's outcome. */
   async conclude(outcome: Outcome, wasRefused: boolean): Promise<Outcome> {
     const round = this.#round
-    await this.#steps.settled()
+    if (this.#steps.haveBegun) await this.#steps.settled()
     if (this.interruption instanceof InputPending && round.isRepeatable) {
       const difference = await round.replay.beforeQuestion()
       if (difference) this.#notRepeatable(difference)
@@ -159,42 +154,45 @@ export class Conversation {
     return Boolean(this.#request.delegate ?? this.#request.client.legacy)
   }
 
-  async #ask(key: string, name: string, question: Question): Promise<object> {
+  #ask(key: string, name: string, question: Question): Promise<object> {
     const obstacle = this.interruption instanceof InputPending ? undefined : (this.interruption ?? this.#closed())
-    if (obstacle) throw obstacle
+    if (obstacle) return rejection(obstacle)
+    if (this.#isPushed())
+      return handled(this.#push(name, question).then((answer) => this.#accept(name, question, answer)))
     const { replay } = this.#round
-    let showing: Showing | undefined
-    let answer: unknown
-    if (this.#isPushed()) answer = await this.#push(name, question)
-    else {
-      const { method, params = {} } = question.request
-      const shown = objectJson({ method, params: new JsonText(objectJson(params)) })
-      const found = replay.recall(key, name, shown)
-      showing = found instanceof Promise ? await found : found
-      if (showing?.answer === undefined && question.suits(this.#request.client)) {
-        replay.show(key, name, shown)
-        this.interruption ??= new InputPending()
-        throw this.interruption
-      }
-      answer = showing?.answer === undefined ? CANNOT_ASK : throughJson(showing.answer)
+    const { method, params = {} } = question.request
+    const shown = objectJson({ method, params: new JsonText(objectJson(params)) })
+    const goOn = (showing: Showing | undefined): Promise<object> => {
+      if (showing?.answer !== undefined)
+        return handled(this.#accept(name, question, throughJson(showing.answer), showing))
+      if (!question.suits(this.#request.client)) return handled(this.#accept(name, question, CANNOT_ASK))
+      replay.show(key, name, shown)
+      this.interruption ??= new InputPending()
+      return rejection(this.interruption)
     }
+    const found = replay.recall(key, name, shown)
+    return found instanceof Promise ? handled(found.then(goOn)) : goOn(found)
+  }
+
+  /** Makes of the client's answer what the handler gets. An invalid one interrupts the run. */
+  async #accept(name: string, question: Question, answer: unknown, showing?: Showing): Promise<object> {
     if (answer === CANNOT_ASK) {
       if (question.fallback) return { ...question.fallback, asked: false }
       const error = missingCapability(this.#request.client.revision, question.needs)
       this.#unaskable = { error, method: question.request.method }
       throw error
     }
-    const checked: { value?: unknown; problem?: string } = isObject(answer)
-      ? await question.check(answer)
-      : { problem: 'it must be an object.' }
-    const value = checked.value as Fields
-    if (checked.problem === undefined) return question.isForwarded ? value : { ...value, asked: true }
-    if (showing) replay.journal.forget(showing)
+    const checked = isObject(answer) ? await question.check(answer) : { problem: 'it must be an object.' }
+    if (checked.problem === undefined) {
+      const value = checked.value as Fields
+      return question.isForwarded ? value : { ...value, asked: true }
+    }
+    if (showing) this.#round.replay.journal.forget(showing)
     throw this.#interrupt(invalidParams(`The answer to "${name}" is invalid: ${checked.problem}`))
   }
 
   /** Sends the question while the handler waits: on a legacy call's stream, or to its delegate. */
-  #push(name: string, question: Question): unknown {
+  async #push(name: string, question: Question): Promise<unknown> {
     const request = this.#request
     const { client, responder, delegate } = request
     if (!question.suits(client)) return CANNOT_ASK

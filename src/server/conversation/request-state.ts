@@ -92,13 +92,13 @@ export class Round {
       throw asRepeatable(error)
     }
     if (!found.claim) return earlierReply(found.record, findTarget)
-    const { questions, steps, runMs = 0, limitsPaid = Number.MAX_SAFE_INTEGER } = found.record
+    const { questions, steps, runMs = 0, limitsPaid = 0 } = found.record
     this.#claimed = found
     this.replay.took(runMs)
     journal.open(questions, steps, responses)
-    // Release 0.1 did not number its runs.
+    // Release 0.1 stored neither the number of a run nor the limits that had counted it.
     this.#number = Math.max(journal.round, 1)
-    if (journal.hasNewAnswer) this.#limitsPaid = limitsPaid
+    if (journal.hasNewAnswer) this.#limitsPaid = journal.round > 0 ? limitsPaid : Number.MAX_SAFE_INTEGER
     return undefined
   }
 
@@ -126,7 +126,7 @@ export class Round {
       status: 'open',
       questions,
       steps,
-      limitsPaid: Math.max(request.limitsPassed, this.#limitsPaid),
+      limitsPaid: Math.max(request.limitsPassed, this.#limitsPaid) || undefined,
       runMs: runMs || undefined,
     }
     const reserved = this.#reserved && (await this.#reserved)
@@ -159,7 +159,7 @@ export class Round {
   release(): Promise<void> {
     if (!this.#claimed) return this.#discardReserved()
     const again = this.replay.journal.forAnotherTry(this.#hasActed())
-    return this.#settle({ ...this.#claimed.record, ...again, limitsPaid: 0 })
+    return this.#settle({ ...this.#claimed.record, ...again, limitsPaid: undefined })
   }
 
   /** Keeping the failure as the reply would make it the answer to every retry. Another try goes on from here instead. */

@@ -12,7 +12,7 @@ export interface OpenRecord {
   readonly status: 'open'
   readonly questions: readonly Showing[]
   readonly steps: [string, StepRecord][]
-  /** How many rate limits have counted the call. Absent: all of them. */
+  /** How many rate limits have counted the call. */
   readonly limitsPaid?: number
   /** See `Replay.runMs`. */
   readonly runMs?: number

@@ -48,6 +48,10 @@ export class Steps {
     return this.#journal.steps.size > 0 || this.#running.size > 0
   }
 
+  get haveBegun(): boolean {
+    return this.#begun.size > 0
+  }
+
   /** The outermost running step that the calling code is known to be inside. */
   get enclosing(): RunningStep | undefined {
     const step = this.#running.size > 0 ? (currentContext() as RunningStep) : undefined

@@ -1,5 +1,6 @@
 import { MemorySessionStore, Registry, rateLimit } from 'pipit-mcp'
 import { connect, everyRevision } from 'pipit-mcp/testing'
+import { toolSearch } from 'pipit-mcp/transforms'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
 import { modern, served } from '../../support/raw-http.ts'
@@ -268,13 +269,20 @@ describe('while the store is down', () => {
 })
 
 describe('rateLimit', () => {
-  const limited = (registry) => registry.use(rateLimit({ limit: 1, perMs: 3_600_000 }))
+  const key = ({ method }) => (method === 'tools/call' ? 'everybody' : undefined)
+  const limited = (registry) => registry.use(rateLimit({ limit: 1, perMs: 3_600_000, key }))
   const twoQuestions = async (ex) => (await agrees(ex, 'Go?')) && agrees(ex, 'Sure?')
 
   test('counts a call once, however many questions it has', async () => {
     const { call, confirm } = await desk(twoQuestions, {}, (registry) => limited(limited(registry)))
     expect((await confirm(await confirm(await call()))).text).toBe('true')
     expect((await call()).status).toBe(429)
+  })
+
+  test('counts a call once when a transform has its tool call another', async () => {
+    const registry = limited(new Registry('desk', '1')).tool('run', {}, (_args, ex) => twoQuestions(ex))
+    await using client = await connect(registry.transform(toolSearch()), { onAsk: () => YES })
+    expect((await client.callTool('call_tool', { name: 'run', arguments: {} })).content[0].text).toBe('true')
   })
 
   test('counts a call whose first question came before it', async () => {
