@@ -97,12 +97,12 @@ export class LiveIndex {
   }
 }
 
-/** Merges the segments' hits, which each has in order. Of equal places, that of the earlier segment goes first. */
+/** Merges the segments' hits, which each has in order. Of two that tie, that of the earlier segment goes first. */
 function bestHits(row: readonly Segment[]): readonly Hit[] {
   let best: readonly Hit[] = []
   for (const { hits } of row) {
     const [first, last] = [hits[0], best[MAX_COMPLETION_VALUES - 1]]
-    if (!first || (last && last.place <= first.place)) continue
+    if (!first || (last && last.order <= first.order)) continue
     best = best.length === 0 ? hits : inOrder(best.concat(hits))
   }
   return best

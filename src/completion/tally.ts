@@ -4,15 +4,15 @@ import { addBit, type Bits, createBits, hasBit } from './bits.ts'
 import { type Corpus, valueIdOf } from './corpus.ts'
 import type { Choice } from './entries.ts'
 
-/** An entry that matches. Hits are shown by ascending `place`, and then in the order given. */
+/** An entry that matches. Hits are shown by ascending `order`, and then as they were given. */
 export interface Hit {
   readonly entry: Choice
-  readonly place: number
+  readonly order: number
 }
 
 /** The hits that make up an answer. The sort is stable. */
 export function inOrder(hits: Hit[]): Hit[] {
-  return hits.sort((one, other) => one.place - other.place).slice(0, MAX_COMPLETION_VALUES)
+  return hits.sort((one, other) => one.order - other.order).slice(0, MAX_COMPLETION_VALUES)
 }
 
 /** Gathers one search of a corpus at a time: it counts each value on offer once, and keeps the first hits. */
@@ -86,20 +86,20 @@ export class Tally {
   }
 
   /** Counts a key if it is wanted, and keeps it if there is room. Keys must come by rank, then in the given order. */
-  add(key: number, rank: number): void {
+  add(key: number, order: number): void {
     if (!this.wants(key)) return
     this.count(key)
-    if (!this.isFull) this.#hits.push(this.#hitFor(key, rank))
+    if (!this.isFull) this.#hits.push(this.#hitFor(key, order))
   }
 
-  /** Keeps the best of some counted keys, whose ranks may come in any order. */
-  keepBest(keys: readonly number[], rankOf: (key: number) => number): void {
-    if (keys.length > 0) this.#hits = inOrder(this.#hits.concat(keys.map((key) => this.#hitFor(key, rankOf(key)))))
+  /** Keeps the best of some counted keys, which may come in any order. */
+  keepBest(keys: readonly number[], orderOf: (key: number) => number): void {
+    if (keys.length > 0) this.#hits = inOrder(this.#hits.concat(keys.map((key) => this.#hitFor(key, orderOf(key)))))
   }
 
   /** Within a rank, a title goes ahead of the value of a titled entry. */
-  #hitFor(key: number, rank: number): Hit {
+  #hitFor(key: number, order: number): Hit {
     const { entries, titledValuesFrom } = this.#corpus
-    return { entry: entries[key]!, place: 2 * rank + (key < titledValuesFrom ? 0 : 1) }
+    return { entry: entries[key]!, order: order + (key < titledValuesFrom ? 0 : 0.5) }
   }
 }

@@ -26,16 +26,22 @@ export function referenceFor(list, match) {
       return [...values]
     }
 
-    const literal = literalRanks(needle, match).flatMap(take)
+    const ranks = literalRanks(needle, match).map(take)
+    const literal = ranks.flat()
     const stages = match === 'fuzzy' ? looseStages(needle) : []
     const [starts = [], near = [], twoTypos = []] = stages.map((matches) => (found.size < 100 ? take(matches) : []))
 
-    // Literal ranks have one right order. Loose matches may come in any, except that two typos come last.
-    const values = answer.values.map(valueIn)
+    // Literal ranks have one right order. Loose matches follow in any, except that two typos come last, and that
+    // starts of words may come ahead of the last literal rank.
+    const firsts = new Set(ranks.slice(0, -1).flat())
+    const shown = answer.values.map(valueIn)
+    const isAhead = (value, at) => at >= firsts.size && starts.includes(value)
+    const others = shown.filter((value, at) => !isAhead(value, at))
+    const values = others.toSpliced(literal.length, 0, ...shown.filter(isAhead))
     const context = JSON.stringify({ typed, filled })
     const closer = new Set([...starts, ...near])
-    const rest = values.slice(literal.length)
-    expect(values.slice(0, literal.length), context).toEqual(literal.slice(0, 100))
+    const rest = values.filter((value) => !literal.includes(value))
+    expect(others.slice(0, literal.length), context).toEqual(literal.slice(0, others.length))
     expect(
       rest.slice(0, closer.size).filter((value) => !closer.has(value)),
       context,
@@ -66,7 +72,8 @@ function literalRanks(needle, match) {
   )
   ranks.push(...[whole, start].map((pattern) => (key) => pattern.test(key.text)))
   if (match === 'fuzzy') ranks.push(...[whole, stem, start].map((pattern) => (key) => pattern.test(key.fileName ?? '')))
-  ranks.push(({ text, starts }) => starts.some((at) => start.test(text.slice(at))))
+  const atWords = match === 'fuzzy' && /[ /]/.test(needle) ? [whole, stem, start] : [start]
+  ranks.push(...atWords.map((pattern) => (key) => key.starts.some((at) => pattern.test(key.text.slice(at)))))
   if (match !== 'word') ranks.push(({ text }) => anywhere.test(text))
   return ranks
 }
@@ -76,7 +83,7 @@ function looseStages(needle) {
   if (words.length === 0 || needle.length > 200) return []
   const typos = (key, some) => some.reduce((sum, word) => sum + fewestTypos([...key.text], [...word]), 0)
   const letters = [...words.join('').replace(/\d/g, '')].length
-  const mostIn = (word) => (/\d/.test(word) ? 0 : [...word].length / 3)
+  const mostIn = (word) => (/\d/.test(word) ? 0 : [...word].length / 2)
   return [
     (key) => words.every((word) => abbreviates(key, [...word], false)),
     (key) =>
@@ -90,7 +97,7 @@ function abbreviates({ text, starts }, letters, scattered) {
   let ends = starts.filter((at) => text.startsWith(letters[0], at)).map((at) => at + letters[0].length)
   for (let index = 1; index < letters.length && ends.length > 0; index++) {
     const inNumber = /\d\d/.test(letters[index - 1] + letters[index])
-    const mayFollowGap = (at) => !inNumber && at > Math.min(...ends) && (scattered || starts.includes(at))
+    const mayFollowGap = (at) => at > Math.min(...ends) && ((scattered && !inNumber) || starts.includes(at))
     ends = [...Array(text.length).keys()]
       .filter((at) => text.startsWith(letters[index], at) && (ends.includes(at) || mayFollowGap(at)))
       .map((at) => at + letters[index].length)

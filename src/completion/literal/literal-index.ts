@@ -44,7 +44,7 @@ export class LiteralIndex {
   search(ranks: readonly Rank[]): void {
     for (let index = 0; index < ranks.length; index++) {
       const isLast = index === ranks.length - 1
-      if (isLast || !this.#tally.isFull) this.#searchRank(ranks[index]!, index, isLast)
+      if (isLast || !this.#tally.isFull) this.#searchRank(ranks[index]!, isLast)
     }
   }
 
@@ -59,16 +59,16 @@ export class LiteralIndex {
     for (const trie of this.#tries.values()) discount(trie, keys)
   }
 
-  #searchRank(rank: Rank, index: number, givesTotal: boolean): void {
+  #searchRank(rank: Rank, givesTotal: boolean): void {
     const tally = this.#tally
     const { anchor, pattern } = rank
     const trie = this.#tries.get(anchor)!
     const reached = follow(trie.root, pattern)
-    const add = (key: number): void => tally.add(key, index)
+    const add = (key: number): void => tally.add(key, rank.order)
     const summary = reached.length === 1 && reached[0]!.state === pattern.text.length && reached[0]!.node.summary
 
     if (summary && !tally.offered) {
-      this.#addFirstKeys(summary, rank, index)
+      this.#addFirstKeys(summary, rank)
       if (givesTotal) tally.knowTotal(summary.total)
     } else if (pattern.text === '' && tally.offered) {
       this.#found.set(tally.offered)
@@ -78,19 +78,19 @@ export class LiteralIndex {
     }
   }
 
-  #addFirstKeys(summary: Summary, rank: Rank, index: number): void {
+  #addFirstKeys(summary: Summary, rank: Rank): void {
     const tally = this.#tally
     const needed = Math.min(summary.total, MAX_COMPLETION_VALUES)
     let live = 0
     for (const key of summary.firstKeys) {
       if (tally.isFull) return
       if (tally.isRemoved(key)) continue
-      tally.add(key, index)
+      tally.add(key, rank.order)
       live++
     }
     if (live >= needed) return
     summary.firstKeys = this.#firstLiveKeys(rank)
-    for (const key of summary.firstKeys) tally.add(key, index)
+    for (const key of summary.firstKeys) tally.add(key, rank.order)
   }
 
   #firstLiveKeys(rank: Rank): number[] {

@@ -13,8 +13,6 @@ const READ_SHARE = 1 / 16
 const ALWAYS_READ_CHARACTERS = 1_500_000
 /** Of a rank's matches, only this many of the shortest are weighed against each other. */
 const SHORTLIST = 200
-/** Loose matches come after every literal rank. */
-const FIRST_RANK = 100
 
 export function* buildLooseIndex(corpus: Corpus, tally: Tally): Work<LooseIndex> {
   return new LooseIndex(corpus, yield* buildSignatures(corpus), tally)
@@ -40,7 +38,7 @@ export class LooseIndex {
     this.#sieve.reset()
     rank.sift(this.#sieve)
     const keys = this.#shortest(this.#countMatches(rank))
-    this.#tally.keepBest(keys, (key) => FIRST_RANK + rank.place(corpus, offsets[key]!, offsets[key + 1]! - 1).cost)
+    this.#tally.keepBest(keys, (key) => rank.order(rank.place(corpus, offsets[key]!, offsets[key + 1]! - 1).cost))
   }
 
   #countMatches(rank: LooseRank): number[] {

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+import { orderOfNearMatch, orderOfStarts } from '../order.ts'
 import { isDigit, type Worded } from '../words.ts'
 import { Alignment } from './alignment.ts'
 import type { Placement } from './key-view.ts'
@@ -10,11 +11,9 @@ import { type Term, termsOf } from './term.ts'
 const ONE_TYPO_FROM = 4
 /** In letters. */
 const TWO_TYPOS_FROM = 8
-const LETTERS_PER_TYPO = 3
+const LETTERS_PER_TYPO = 2
 /** Nobody abbreviates or mistypes more than this, and the cost of a loose match grows with the text. */
 const MAX_CHARACTERS = 200
-/** More than any alignment costs, so that two typos always come after one. */
-const SECOND_TYPO_COST = 1000
 
 /** A way for keys to match typed text that they do not have as it stands. */
 export interface LooseRank {
@@ -23,6 +22,8 @@ export interface LooseRank {
   matches(worded: Worded, from: number, to: number): boolean
   /** Where the text lies in a key that matches, and how unlikely it is that this key is the one meant. */
   place(worded: Worded, from: number, to: number): Placement
+  /** Where a key with a placement of this cost goes among all matches. */
+  order(cost: number): number
 }
 
 /** The loose ranks for folded text, in stages. A stage is searched only while the answer is not full. */
@@ -51,14 +52,14 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
     ...term.codes.flatMap((code, index): Need[] => {
       const before = term.codes[index - 1]
       if (before === undefined) return [only(initialFeature(code))]
-      if (isDigit(before) && isDigit(code)) return [only(pairFeature(before, code))]
-      return scattered ? [] : [[pairFeature(before, code), initialFeature(code)]]
+      return scattered && !(isDigit(before) && isDigit(code)) ? [] : [[pairFeature(before, code), initialFeature(code)]]
     }),
   ]
   return {
     sift: (sieve) => sieve.require(terms.flatMap(needsOf)),
     matches: (worded, from, to) => terms.every((term) => term.abbreviates(worded, from, to, scattered)),
     place: (worded, from, to) => alignment.place(worded, from, to, false),
+    order: (cost) => (scattered ? orderOfNearMatch(cost, 0) : orderOfStarts(cost)),
   }
 }
 
@@ -83,10 +84,8 @@ function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): 
       }
       return true
     },
-    place(worded, from, to) {
-      const { cost, positions } = alignment.place(worded, from, to, true)
-      return { cost: cost + (typos - 1) * SECOND_TYPO_COST, positions }
-    },
+    place: (worded, from, to) => alignment.place(worded, from, to, true),
+    order: (cost) => orderOfNearMatch(cost, typos),
   }
 }
 

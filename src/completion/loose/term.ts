@@ -29,7 +29,7 @@ export class Term {
   readonly #asciiMasks = new Int32Array(128)
   readonly #otherMasks = new Map<number, number>()
   readonly #lastBit: number
-  /** The digits that follow a digit. A number is never abbreviated. */
+  /** The digits that follow a digit. They are never scattered. */
   readonly #insideNumber: number
 
   constructor(codes: readonly number[]) {
@@ -51,13 +51,12 @@ export class Term {
    * start of a word too, unless they may be `scattered`.
    */
   abbreviates({ text, wordStarts }: Worded, from: number, to: number, scattered: boolean): boolean {
-    const mayFollowGap = ~this.#insideNumber
+    const mayBeScattered = scattered ? ~this.#insideNumber : 0
     let justMatched = 0
     let everMatched = 0
     for (let at = from; at < to; at++) {
       const code = text.codePointAt(at)!
-      const afterGap = (everMatched << 1) & mayFollowGap
-      const entered = hasBit(wordStarts, at) ? afterGap | 1 : scattered ? afterGap : 0
+      const entered = hasBit(wordStarts, at) ? (everMatched << 1) | 1 : (everMatched << 1) & mayBeScattered
       justMatched = ((justMatched << 1) | entered) & this.#maskOf(code)
       if (justMatched & this.#lastBit) return true
       everMatched |= justMatched
