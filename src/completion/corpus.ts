@@ -3,6 +3,7 @@ import { addBit, type Bits, countBits, createBits } from './bits.ts'
 import { addCondition, type Conditions, compileConditions, type Narrow } from './conditions.ts'
 import { bytesOf, type Choice, tooLarge, valueIn } from './entries.ts'
 import { fold } from './fold.ts'
+import { findHead } from './head.ts'
 import { findRepeats, type Repeats } from './repeats.ts'
 import { END, markHumps, markWordStarts, type Worded } from './words.ts'
 import { eachInSteps, inSteps, STEP, type Work } from './work.ts'
@@ -17,6 +18,8 @@ const MAX_CHARACTERS = 500_000_000
 export interface Corpus extends Worded {
   /** Every key, each followed by `END`. */
   readonly text: string
+  /** What every key starts with. It may be empty. */
+  readonly head: string
   /** By key: the entry that it finds. */
   readonly entries: readonly Choice[]
   /** Roughly the memory that the entries hold. */
@@ -69,10 +72,23 @@ export function* buildCorpus(list: readonly Choice[], withWords: boolean): Work<
     for (let word = from; word < to; word++) startsBefore[word] = startsBefore[word - 1]! + countBits(starts[word - 1]!)
   })
 
+  const head = withWords ? yield* findHead(worded, offsets) : ''
   const repeats = yield* findRepeats(entries)
   const narrow = yield* compileConditions(conditions, entries.length)
   const { wordStarts } = worded
-  return { text, wordStarts, entries, entryBytes, titledValuesFrom, offsets, starts, startsBefore, repeats, narrow }
+  return {
+    text,
+    wordStarts,
+    head,
+    entries,
+    entryBytes,
+    titledValuesFrom,
+    offsets,
+    starts,
+    startsBefore,
+    repeats,
+    narrow,
+  }
 }
 
 /** Gives each key's text before folding, and its entry. */

@@ -18,6 +18,9 @@ import { Segments } from './segments.ts'
 import { type Hit, inOrder } from './tally.ts'
 import { eachInSteps, type Work } from './work.ts'
 
+/** In a list with more keys than this, a loose stage is skipped if it could not change the first few values. */
+const LARGE_LIST = 250_000
+const ENOUGH_IN_LARGE_LIST = 10
 const NEAREST_VALUES = 5
 /** An argument may be a whole document, whose start shows well enough what it is near to. */
 const NEAREST_CHARACTERS = 128
@@ -80,9 +83,13 @@ export class LiveIndex {
   }
 
   #searchLoosely(needle: string): void {
+    const { row } = this.segments
+    const isLarge = row.reduce((sum, { size }) => sum + size, 0) > LARGE_LIST
     for (const stage of looseStages(needle)) {
-      for (const rank of stage) for (const segment of this.segments.row) segment.searchLoosely(rank)
-      if (this.#total() >= MAX_COMPLETION_VALUES) return
+      const best = Math.min(...stage.map((rank) => rank.order(0)))
+      const lastNeeded = isLarge ? bestHits(row)[ENOUGH_IN_LARGE_LIST - 1] : undefined
+      if (this.#total() >= MAX_COMPLETION_VALUES || (lastNeeded && lastNeeded.order < best)) return
+      for (const rank of stage) for (const segment of row) segment.searchLoosely(rank)
     }
   }
 

@@ -64,5 +64,5 @@ function literalPositions({ text, wordStarts }: Worded, needle: string): number[
 function loosePositions(worded: Worded, needle: string): readonly number[] {
   const { length } = worded.text
   const ranks = looseStages(needle).flat()
-  return ranks.find((rank) => rank.matches(worded, 0, length))?.place(worded, 0, length).positions ?? []
+  return ranks.find((rank) => rank.prepare(worded, 0).matches(0, length))?.place(worded, 0, length).positions ?? []
 }

@@ -16,7 +16,7 @@ export function* buildSegment(entries: readonly Choice[], { match, strict }: Ind
   const corpus = yield* buildCorpus(entries, match !== 'prefix' || strict)
   const tally = new Tally(corpus)
   const literal = yield* buildLiteralIndex(corpus, match, tally)
-  const loose = match === 'fuzzy' || strict ? yield* buildLooseIndex(corpus, tally) : undefined
+  const loose = match === 'fuzzy' || strict ? yield* buildLooseIndex(corpus, literal.anywhere, tally) : undefined
   return new Segment(corpus, tally, literal, loose)
 }
 

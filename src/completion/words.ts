@@ -33,6 +33,12 @@ export function isSeparator(code: number): boolean {
   return kinds[code] === SEPARATOR
 }
 
+/** The same as `text.codePointAt(at)`, which is several times slower in a loop. */
+export function codePointAt(text: string, at: number): number {
+  const code = text.charCodeAt(at)
+  return code < 0xd800 ? code : text.codePointAt(at)!
+}
+
 export function isDigit(code: number): boolean {
   return code >= 48 && code <= 57
 }

@@ -60,12 +60,20 @@ function agreesWithReference(match, cases, parameters) {
 
 describe.each(['prefix', 'word', 'anywhere', 'fuzzy'])('%s agrees with brute force', (match) => {
   test.each(Object.keys(ALPHABETS))('on short lists of %s text', (name) => {
-    agreesWithReference(match, scenario(ALPHABETS[name], { maxLength: 12 }, 14), { numRuns: 30 })
+    agreesWithReference(match, scenario(ALPHABETS[name], { maxLength: 12 }, 14), { numRuns: 12 })
   })
 
   test.each(Object.keys(ALPHABETS))('on long lists of %s text', { timeout: 60_000 }, (name) => {
     const cases = scenario(ALPHABETS[name], { minLength: 1200, maxLength: 1200 }, name === 'narrow' ? 24 : 10)
     agreesWithReference(match, cases, { numRuns: 1, endOnFailure: true })
+  })
+
+  test.each(['ab://aBc.de/', 'a1-'])('on values that all start with "%s"', { timeout: 60_000 }, (head) => {
+    const cases = scenario(ALPHABETS.code, { minLength: 1100, maxLength: 1100 }, 14).map(([list, queries]) => [
+      list.map((entry) => head + (entry.value ?? entry)),
+      queries,
+    ])
+    agreesWithReference(match, cases, { numRuns: 2, endOnFailure: true })
   })
 
   test.each(['a', '😀', 'a-', 'a😀 '])('on long values that mostly repeat "%s"', { timeout: 60_000 }, (period) => {

@@ -7,6 +7,8 @@ export interface Anchor {
   accepts(corpus: Corpus, position: number): boolean
   /** Down to this depth the trie is split finely. Deeper it is split only where values are much alike. */
   readonly fineDepth: number
+  /** Whether its trie leaves out the corpus's head, where it accepts the same positions in every key. */
+  readonly skipsHead: boolean
 }
 
 /** Of a run of one character, `ANYWHERE` accepts only the first position and this many at the end. */
@@ -15,6 +17,7 @@ export const RUN_END = 4
 export const KEY_START: Anchor = {
   accepts: ({ starts }, at) => hasBit(starts, at),
   fineDepth: 256,
+  skipsHead: false,
 }
 
 /** The start of the last step of a path. */
@@ -27,11 +30,13 @@ export const NAME_START: Anchor = {
     return text.charCodeAt(end) === END_CODE || text.charCodeAt(end + 1) === END_CODE
   },
   fineDepth: 12,
+  skipsHead: false,
 }
 
 export const WORD_START: Anchor = {
   accepts: ({ wordStarts }, at) => hasBit(wordStarts, at),
   fineDepth: 12,
+  skipsHead: true,
 }
 
 /** Any character, except in the middle of a long run, which would make the trie's size quadratic in the run's. */
@@ -44,4 +49,5 @@ export const ANYWHERE: Anchor = {
     return false
   },
   fineDepth: 4,
+  skipsHead: true,
 }

@@ -4,13 +4,13 @@ import { type Corpus, keyAt } from '../corpus.ts'
 import { END_CODE } from '../words.ts'
 import { inSteps, STEP, type Work } from '../work.ts'
 import type { Anchor } from './anchors.ts'
-import type { Node, Summary, Trie } from './trie.ts'
+import { firstPosition, type Node, type Reached, type Summary, type Trie } from './trie.ts'
 
 /** A node with no more positions than this is quicker to check one by one than to split. */
 const LEAF_SIZE = 512
 const SMALLEST_LEAF_SIZE = 32
 /** Below an anchor's fine depth, only a node of this many leaves is split. */
-const COARSE = 16
+const COARSE = 48
 const MAX_DEPTH = 256
 /** How often the average position is sorted at most. The limit keeps the build linear on repetitive text. */
 const MAX_PASSES = 24
@@ -18,9 +18,9 @@ const MAX_PASSES = 24
 const FIRST_KEYS = MAX_COMPLETION_VALUES + 28
 
 /** Builds the trie by a stable radix sort that stops at small groups, so each group is still in the given order. */
-export function* buildTrie(corpus: Corpus, anchor: Anchor): Work<Trie> {
+export function* buildTrie(corpus: Corpus, anchor: Anchor, afterHead: Reached | undefined): Work<Trie> {
   const positions = yield* findPositions(corpus, anchor)
-  const trie = { corpus, anchor, positions, root: createNode(0, positions.length, 0) }
+  const trie = { corpus, anchor, positions, afterHead, root: createNode(0, positions.length, 0) }
   // A list that changes is searched in several small parts, which together should cost little more than one.
   const leafSize = Math.max(SMALLEST_LEAF_SIZE, Math.min(LEAF_SIZE, positions.length >>> 8))
   if (positions.length <= leafSize) return trie
@@ -51,12 +51,19 @@ function isFinal({ corpus, positions }: Trie, { from, depth }: Node): boolean {
   return depth === MAX_DEPTH || (depth > 0 && corpus.text.charCodeAt(positions[from]! + depth - 1) === END_CODE)
 }
 
-function* findPositions(corpus: Corpus, { accepts }: Anchor): Work<Int32Array> {
+function* findPositions(corpus: Corpus, anchor: Anchor): Work<Int32Array> {
+  const { offsets, text } = corpus
+  const { accepts } = anchor
   const parts: Int32Array[] = []
-  const part = new Int32Array(Math.min(STEP, corpus.text.length))
-  yield* inSteps(0, corpus.text.length, (from, to) => {
+  const part = new Int32Array(Math.min(STEP, text.length))
+  yield* inSteps(0, text.length, (from, to) => {
     let count = 0
-    for (let at = from; at < to; at++) if (accepts(corpus, at)) part[count++] = at
+    for (let key = keyAt(corpus, from); offsets[key]! < to; key++) {
+      const end = Math.min(to, offsets[key + 1]!)
+      for (let at = Math.max(from, firstPosition(corpus, anchor, key)); at < end; at++) {
+        if (accepts(corpus, at)) part[count++] = at
+      }
+    }
     parts.push(part.slice(0, count))
   })
   if (parts.length === 1) return parts[0]!

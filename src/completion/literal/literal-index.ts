@@ -5,18 +5,21 @@ import { type Corpus, keyAt, valueIdOf } from '../corpus.ts'
 import type { Match } from '../match-modes.ts'
 import type { Tally } from '../tally.ts'
 import type { Work } from '../work.ts'
-import type { Anchor } from './anchors.ts'
+import { ANYWHERE, type Anchor, KEY_START } from './anchors.ts'
 import { buildTrie } from './build-trie.ts'
-import type { Pattern } from './pattern.ts'
+import { Pattern } from './pattern.ts'
 import { ANCHORS, type Rank } from './ranks.ts'
-import { discount, follow, type Reached, type Summary, type Trie } from './trie.ts'
+import { discount, type Reached, reach, type Summary, type Trie } from './trie.ts'
 
 /** A list whose first values are being removed has them looked for again only once in about this many removals. */
 const RENEWED_FIRST_KEYS = 2048
 
 export function* buildLiteralIndex(corpus: Corpus, match: Match, tally: Tally): Work<LiteralIndex> {
   const tries = new Map<Anchor, Trie>()
-  for (const anchor of ANCHORS[match]) tries.set(anchor, yield* buildTrie(corpus, anchor))
+  for (const anchor of ANCHORS[match]) {
+    const [afterHead] = anchor.skipsHead && corpus.head ? reach(tries.get(KEY_START)!, new Pattern(corpus.head)) : []
+    tries.set(anchor, yield* buildTrie(corpus, anchor, afterHead))
+  }
   return new LiteralIndex(corpus, tries, tally)
 }
 
@@ -35,6 +38,11 @@ export class LiteralIndex {
     this.#found = createBits(corpus.entries.length)
   }
 
+  /** The trie of all positions, in the modes that have one. */
+  get anywhere(): Trie | undefined {
+    return this.#tries.get(ANYWHERE)
+  }
+
   get bytes(): number {
     // The nodes and their summaries take about half as much again as the positions.
     return [...this.#tries.values()].reduce((sum, { positions }) => sum + 1.5 * positions.byteLength, 0)
@@ -50,8 +58,7 @@ export class LiteralIndex {
 
   /** Calls `visit` with each key of a rank, removed or not, in the given order. */
   visitKeys({ anchor, pattern }: Rank, visit: (key: number) => void): void {
-    const trie = this.#tries.get(anchor)!
-    this.#visit(trie, pattern, follow(trie.root, pattern), visit)
+    this.#visit(pattern, reach(this.#tries.get(anchor)!, pattern), visit)
   }
 
   /** Takes a value, given by all of its keys, out of the totals. */
@@ -62,8 +69,7 @@ export class LiteralIndex {
   #searchRank(rank: Rank, givesTotal: boolean): void {
     const tally = this.#tally
     const { anchor, pattern } = rank
-    const trie = this.#tries.get(anchor)!
-    const reached = follow(trie.root, pattern)
+    const reached = reach(this.#tries.get(anchor)!, pattern)
     const add = (key: number): void => tally.add(key, rank.order)
     const summary = reached.length === 1 && reached[0]!.state === pattern.text.length && reached[0]!.node.summary
 
@@ -74,7 +80,7 @@ export class LiteralIndex {
       this.#found.set(tally.offered)
       this.#drain(add)
     } else {
-      this.#visit(trie, pattern, reached, add)
+      this.#visit(pattern, reached, add)
     }
   }
 
@@ -103,15 +109,15 @@ export class LiteralIndex {
     return [...byValue.values()]
   }
 
-  #visit({ positions }: Trie, pattern: Pattern, reached: readonly Reached[], visit: (key: number) => void): void {
+  #visit(pattern: Pattern, reached: readonly Reached[], visit: (key: number) => void): void {
     const corpus = this.#corpus
     const found = this.#found
     const isInOrder = reached.every(({ node }, index) => index === 0 && !node.children)
-    for (const { node, state } of reached) {
+    for (const { node, positions, state } of reached) {
       const isCertain = state === pattern.text.length
       for (let at = node.from; at < node.to; at++) {
         const position = positions[at]!
-        if (!isCertain && !pattern.completes(corpus.text, position + node.depth, state)) continue
+        if (!isCertain && pattern.read(corpus.text, position + node.depth, state) !== pattern.text.length) continue
         if (isInOrder) visit(keyAt(corpus, position))
         else addBit(found, keyAt(corpus, position))
       }

@@ -36,13 +36,13 @@ export class Pattern {
     return state > 0 && state === this.#openRun && code === this.text.charCodeAt(0) ? state : NO_MATCH
   }
 
-  /** Whether reading on from `position` completes the pattern. */
-  completes(text: string, position: number, from: number): boolean {
+  /** The state after reading on from `position`, until the pattern is complete or fails, or the text ends. */
+  read(text: string, position: number, from: number): number {
     let state = from
-    for (let at = position; state !== NO_MATCH && state < this.text.length; at++) {
+    for (let at = position; at < text.length && state !== NO_MATCH && state < this.text.length; at++) {
       state = this.step(state, text.charCodeAt(at))
     }
-    return state !== NO_MATCH
+    return state
   }
 
   #isGap(index: number): boolean {

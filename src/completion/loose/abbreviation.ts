@@ -13,7 +13,7 @@ const MAX_UNITS = 60
 const NEVER = 1e9
 
 /** By letter and position: the least cost of the term so far with that letter there, and where the one before is. */
-const costs = new Float32Array(MAX_UNITS * MAX_LENGTH)
+const costs = new Float64Array(MAX_UNITS * MAX_LENGTH)
 const previous = new Int16Array(MAX_UNITS * MAX_LENGTH)
 
 export function isVowel(code: number): boolean {

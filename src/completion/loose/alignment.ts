@@ -3,13 +3,15 @@
 import type { Worded } from '../words.ts'
 import { placeAbbreviated } from './abbreviation.ts'
 import { KeyView, type Placement } from './key-view.ts'
-import { placeMistyped } from './misspelling.ts'
+import { CHEAPEST_TYPO, placeMistyped } from './misspelling.ts'
 import type { Term } from './term.ts'
 
 /** For each typed word that stands in the key before the one typed ahead of it. */
 const OUT_OF_ORDER = 0.5
 /** For a term that has no place at all. */
 const UNPLACED = 50
+/** A longer key is a path or a sentence, which nobody types whole. */
+const SHORT_KEY = 40
 
 /** Every alignment is synchronous, so they all share this. */
 const view = new KeyView()
@@ -30,7 +32,8 @@ export class Alignment {
   place(worded: Worded, from: number, to: number, withTypos: boolean): Placement {
     view.load(worded, from, to)
     // A typo may have moved, added or dropped a space, which only the text as a whole shows.
-    const whole = withTypos && this.#terms.length > 1 ? placeMistyped(view, this.#needle) : undefined
+    const whole =
+      withTypos && this.#terms.length > 1 && view.length <= SHORT_KEY ? placeMistyped(view, this.#needle) : undefined
     if (whole) {
       view.cover(whole.positions)
       whole.cost += view.costOfRest()
@@ -47,7 +50,8 @@ export class Alignment {
     for (const index of this.#longestFirst) {
       const { text } = this.#terms[index]!
       const abbreviated = placeAbbreviated(view, text)
-      const mistyped = withTypos ? placeMistyped(view, text) : undefined
+      const mayBeMistyped = withTypos && !(abbreviated && abbreviated.cost <= CHEAPEST_TYPO)
+      const mistyped = mayBeMistyped ? placeMistyped(view, text) : undefined
       const best = mistyped && !(abbreviated && abbreviated.cost < mistyped.cost) ? mistyped : abbreviated
       cost += best?.cost ?? UNPLACED
       starts[index] = best?.positions[0] ?? 0

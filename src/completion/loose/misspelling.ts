@@ -9,6 +9,7 @@ const EXTRA_LETTER = 4
 const MISSING_LETTER = 3
 const DOUBLING = 2
 const SWAP = 2.5
+export const CHEAPEST_TYPO = DOUBLING
 /** People seldom get the first letter wrong. */
 const AT_FIRST_LETTER = 1
 /** Someone who mistypes a word has more often finished it than someone who abbreviates. */
@@ -16,12 +17,12 @@ const UNFINISHED_FACTOR = 3
 
 /** For some number of typed letters, by where in the key they end: their least cost, and where they then begin. */
 interface Row {
-  readonly costs: Float32Array
+  readonly costs: Float64Array
   readonly starts: Int16Array
 }
 
 const rows: Row[] = [0, 1, 2].map(() => ({
-  costs: new Float32Array(MAX_LENGTH + 1),
+  costs: new Float64Array(MAX_LENGTH + 1),
   starts: new Int16Array(MAX_LENGTH + 1),
 }))
 

@@ -3,8 +3,8 @@ import { orderOfNearMatch, orderOfStarts } from '../order.ts'
 import { isDigit, type Worded } from '../words.ts'
 import { Alignment } from './alignment.ts'
 import type { Placement } from './key-view.ts'
-import { letterFeatures, type Need, type Sieve } from './sieve.ts'
-import { initialFeature, pairFeature } from './signatures.ts'
+import type { Need, Sieve } from './sieve.ts'
+import { initialFeature, letterFeatures, pairFeature } from './signatures.ts'
 import { type Term, termsOf } from './term.ts'
 
 /** In characters, with one for each gap between words. */
@@ -17,13 +17,18 @@ const MAX_CHARACTERS = 200
 
 /** A way for keys to match typed text that they do not have as it stands. */
 export interface LooseRank {
-  /** Rules out keys that cannot match. */
-  sift(sieve: Sieve): void
-  matches(worded: Worded, from: number, to: number): boolean
+  /** Prepares to search keys that all start with the text's first `headLength` characters. */
+  prepare(worded: Worded, headLength: number): KeyTest
   /** Where the text lies in a key that matches, and how unlikely it is that this key is the one meant. */
   place(worded: Worded, from: number, to: number): Placement
   /** Where a key with a placement of this cost goes among all matches. */
   order(cost: number): number
+}
+
+export interface KeyTest {
+  /** Leaves in the sieve the keys that may match. */
+  sift(sieve: Sieve): void
+  matches(from: number, to: number): boolean
 }
 
 /** The loose ranks for folded text, in stages. A stage is searched only while the answer is not full. */
@@ -32,32 +37,43 @@ export function looseStages(needle: string): LooseRank[][] {
   if (terms.length === 0) return []
   const alignment = new Alignment(needle, terms)
   const codes = terms.flatMap((term) => term.codes)
-  const letters = codes.filter((code) => !isDigit(code))
-  // The longest term is the likeliest to rule a key out.
-  const longestFirst = terms.toSorted((one, other) => other.codes.length - one.codes.length)
-  return [
-    [abbreviated(longestFirst, alignment, false)],
-    [
-      ...(codes.length + terms.length - 1 >= ONE_TYPO_FROM ? [mistyped(longestFirst, alignment, 1)] : []),
-      abbreviated(longestFirst, alignment, true),
-    ],
-    letters.length >= TWO_TYPOS_FROM ? [mistyped(longestFirst, alignment, 2)] : [],
-  ]
+  const oneTypo = codes.length + terms.length - 1 >= ONE_TYPO_FROM ? [mistyped(terms, alignment, 1)] : []
+  const stages = [[abbreviated(terms, alignment, false)], [...oneTypo, abbreviated(terms, alignment, true)]]
+  if (codes.filter((code) => !isDigit(code)).length >= TWO_TYPOS_FROM) stages.push([mistyped(terms, alignment, 2)])
+  return stages
 }
 
 /** Every term, in any order, is made of starts of words, or else of letters that are `scattered`. */
 function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: boolean): LooseRank {
-  const needsOf = (term: Term): Need[] => [
-    ...letterFeatures(term).map(only),
-    ...term.codes.flatMap((code, index): Need[] => {
-      const before = term.codes[index - 1]
+  function needsOf({ codes }: Term, inHead: number): Need[] {
+    const joints = codes.flatMap((code, index): Need[] => {
+      const before = codes[index - 1]
       if (before === undefined) return [only(initialFeature(code))]
       return scattered && !(isDigit(before) && isDigit(code)) ? [] : [[pairFeature(before, code), initialFeature(code)]]
-    }),
-  ]
+    })
+    return [...joints, ...letterFeatures(codes.slice(inHead)).map(only)]
+  }
+
   return {
-    sift: (sieve) => sieve.require(terms.flatMap(needsOf)),
-    matches: (worded, from, to) => terms.every((term) => term.abbreviates(worded, from, to, scattered)),
+    prepare(worded, headLength) {
+      const open = terms
+        .map((term) => ({ term, inHead: term.lettersIn(worded, 0, headLength, scattered, 0) }))
+        .filter(({ term, inHead }) => inHead < term.codes.length)
+      return {
+        sift(sieve) {
+          sieve.startWithAll()
+          sieve.require(open.flatMap(({ term, inHead }) => needsOf(term, inHead)))
+        },
+        matches(from, to) {
+          for (let index = 0; index < open.length; index++) {
+            const { term, inHead } = open[index]!
+            if (term.lettersIn(worded, from + headLength, to, scattered, inHead) < term.codes.length)
+              return failAt(open, index)
+          }
+          return true
+        },
+      }
+    },
     place: (worded, from, to) => alignment.place(worded, from, to, false),
     order: (cost) => (scattered ? orderOfNearMatch(cost, 0) : orderOfStarts(cost)),
   }
@@ -66,27 +82,50 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
 /** The terms, in any order, stand in the key with so many typos between them. */
 function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): LooseRank {
   // With two to spend, a short word could become almost any other, and so could an id or a number.
-  const mostIn = (term: Term): number =>
-    typos === 1 ? 1 : term.hasDigit ? 0 : Math.floor(term.codes.length / LETTERS_PER_TYPO)
-  const mustBeRight = terms.filter((term) => mostIn(term) === 0)
+  const mostIn = ({ codes, hasDigit }: Term): number =>
+    typos === 1 ? 1 : hasDigit ? 0 : Math.floor(codes.length / LETTERS_PER_TYPO)
   const pairsOf = ({ codes }: Term): number[] => codes.slice(1).map((code, index) => pairFeature(codes[index]!, code))
+
   return {
-    sift(sieve) {
-      sieve.require(mustBeRight.flatMap(pairsOf).map(only))
-      sieve.allowTypos(terms, typos)
-    },
-    matches({ text }, from, to) {
-      let spare = typos
-      for (const term of terms) {
-        const needed = term.typosIn(text, from, to)
-        spare -= needed
-        if (spare < 0 || needed > mostIn(term)) return false
+    prepare({ text }, headLength) {
+      const open = terms
+        .map((term) => ({
+          term,
+          most: mostIn(term),
+          inHead: term.typosIn(text, 0, headLength),
+          // A match that ends after the head starts no earlier, even if two astral characters were dropped from it.
+          skipped: Math.max(0, headLength - term.text.length - 4),
+        }))
+        .filter(({ inHead }) => inHead > 0)
+      return {
+        sift(sieve) {
+          const sought = open.map(({ term }) => term)
+          sieve.startWithPieces(sought, typos)
+          sieve.require(open.flatMap(({ term, most }) => (most === 0 ? pairsOf(term).map(only) : [])))
+          sieve.allowTypos(sought, typos)
+        },
+        matches(from, to) {
+          for (let index = 0, spare = typos; index < open.length; index++) {
+            const { term, most, inHead, skipped } = open[index]!
+            const needed = Math.min(inHead, term.typosIn(text, from + skipped, to))
+            spare -= needed
+            if (spare < 0 || needed > most) return failAt(open, index)
+          }
+          return true
+        },
       }
-      return true
     },
     place: (worded, from, to) => alignment.place(worded, from, to, true),
     order: (cost) => orderOfNearMatch(cost, typos),
   }
+}
+
+/** Moves the term that a key has failed on to the front, since it may well rule out the next key too. */
+function failAt<Item>(terms: Item[], index: number): false {
+  const failed = terms[index]!
+  terms[index] = terms[0]!
+  terms[0] = failed
+  return false
 }
 
 function only(feature: number): Need {

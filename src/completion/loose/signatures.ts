@@ -3,7 +3,7 @@
 // share bits, so a signature can only rule a key out. Each feature is stored as a set of keys, to test 32 at a time.
 import { countBits, hasBit } from '../bits.ts'
 import type { Corpus } from '../corpus.ts'
-import { isDigit, isSeparator } from '../words.ts'
+import { codePointAt, isDigit, isSeparator } from '../words.ts'
 import { inSteps, type Work } from '../work.ts'
 
 /** Each ASCII letter and digit has a class of its own, which it shares with other scripts' characters. */
@@ -11,10 +11,15 @@ const CLASSES = 36
 /** A key that has a letter several times has a feature for each of the first few. */
 const COUNTED = 4
 const INITIALS_FROM = CLASSES * COUNTED
-const PAIRS_FROM = INITIALS_FROM + CLASSES
+export const EVERY_KEY = INITIALS_FROM + CLASSES
+const PAIRS_FROM = EVERY_KEY + 1
 const FEATURES = 512
 
 export interface Signatures {
+  /** How many keys there are. */
+  readonly size: number
+  /** What every key starts with. Its letters are not counted, since they would hide those of the rest. */
+  readonly head: string
   /** How many 32-bit words a set of keys takes. */
   readonly width: number
   /** The set of keys that have each feature, one set after another. */
@@ -28,9 +33,16 @@ function classOf(code: number): number {
   return isDigit(code) ? code - 48 + 26 : code % CLASSES
 }
 
-/** The feature of having a letter at least `times` times. */
+/** The feature of having a letter at least `times` times after the head. */
 export function letterFeature(code: number, times = 1): number {
   return classOf(code) * COUNTED + Math.min(times, COUNTED) - 1
+}
+
+/** The features of having each of some letters as often as it is among them. */
+export function letterFeatures(codes: readonly number[]): number[] {
+  return codes.map((code, index) =>
+    letterFeature(code, codes.filter((other, at) => other === code && at <= index).length),
+  )
 }
 
 export function initialFeature(code: number): number {
@@ -61,23 +73,28 @@ export function* buildSignatures(corpus: Corpus): Work<Signatures> {
   }
 
   yield* inSteps(0, width, addBlocks, 16)
-  return { width, sets, shares: new Float32Array(counts).map((count) => count / size) }
+  return { size, head: corpus.head, width, sets, shares: new Float32Array(counts).map((count) => count / size) }
 }
 
 /** Sets a key's bit, in the words that it shares with 31 others, for each feature that it has. */
-function addFeatures({ text, offsets, wordStarts }: Corpus, key: number, block: Int32Array): void {
+function addFeatures({ text, head, offsets, wordStarts }: Corpus, key: number, block: Int32Array): void {
   const bit = 1 << key
+  const afterHead = offsets[key]! + head.length
   let before = 0
+  block[EVERY_KEY]! |= bit
   for (let at = offsets[key]!, end = offsets[key + 1]! - 1; at < end; at++) {
-    const code = text.codePointAt(at)!
+    const code = codePointAt(text, at)
     if (!isSeparator(code)) {
-      const once = letterFeature(code)
-      for (let times = COUNTED - 1; times > 0; times--) block[once + times]! |= block[once + times - 1]! & bit
-      block[once]! |= bit
+      if (at >= afterHead) countLetter(block, letterFeature(code), bit)
       if (hasBit(wordStarts, at)) block[initialFeature(code)]! |= bit
       if (!isSeparator(before)) block[pairFeature(before, code)]! |= bit
     }
     before = code
     if (code > 0xffff) at++
   }
+}
+
+function countLetter(block: Int32Array, once: number, bit: number): void {
+  for (let times = COUNTED - 1; times > 0; times--) block[once + times]! |= block[once + times - 1]! & bit
+  block[once]! |= bit
 }

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { hasBit } from '../bits.ts'
-import { isDigit, isSeparator, type Worded } from '../words.ts'
+import { codePointAt, isDigit, isSeparator, type Worded } from '../words.ts'
 
 /** A term's characters are the bits of one small integer. A longer word is cut into several terms. */
 const MAX_LETTERS = 30
@@ -47,22 +47,21 @@ export class Term {
   }
 
   /**
-   * Whether the key has the term's letters in order, the first at the start of a word. After a gap they go on at the
-   * start of a word too, unless they may be `scattered`.
+   * How many of the term's letters the text has in order, the first at the start of a word. After a gap they go on at
+   * the start of a word too, unless they may be `scattered`. The first `known` letters have been found before `from`.
    */
-  abbreviates({ text, wordStarts }: Worded, from: number, to: number, scattered: boolean): boolean {
+  lettersIn({ text, wordStarts }: Worded, from: number, to: number, scattered: boolean, known: number): number {
     const mayBeScattered = scattered ? ~this.#insideNumber : 0
     let justMatched = 0
-    let everMatched = 0
-    for (let at = from; at < to; at++) {
-      const code = text.codePointAt(at)!
+    let everMatched = (1 << known) - 1
+    for (let at = from; at < to && everMatched < this.#lastBit; at++) {
+      const code = codePointAt(text, at)
       const entered = hasBit(wordStarts, at) ? (everMatched << 1) | 1 : (everMatched << 1) & mayBeScattered
       justMatched = ((justMatched << 1) | entered) & this.#maskOf(code)
-      if (justMatched & this.#lastBit) return true
       everMatched |= justMatched
       if (code > 0xffff) at++
     }
-    return false
+    return 32 - Math.clz32(everMatched)
   }
 
   /**
@@ -80,7 +79,7 @@ export class Term {
     let everOne = one
     let everTwo = two
     for (let at = from; at < to; at++) {
-      const code = text.codePointAt(at)!
+      const code = codePointAt(text, at)
       const mask = this.#maskOf(code)
       const swapped = (mask << 1) & maskBefore
       const nextNone = ((none << 1) | 1) & mask
