@@ -135,7 +135,9 @@ export function createGate(
 }
 
 export function pathOf(request: HttpHead): string {
-  return request.target.split('?', 1)[0] as string
+  const { target } = request
+  const query = target.indexOf('?')
+  return query < 0 ? target : target.slice(0, query)
 }
 
 /** Any header that the policy reads may be a secret, and is kept out of the error if it throws. */

@@ -59,12 +59,12 @@ export function authorizationServer(
     return { issuer: origin + basePath, resource: origin + resourcePath }
   }
 
+  // Nearly every request has the same Host as the one before, so the URL is not parsed each time.
+  let last: { host: string | undefined; resource: string } | undefined
   function verdictOn(principal: Principal | undefined, request: HttpHead): Verdict {
-    const [audience, origin] = [principal?.claims?.aud, originOf(request)]
-    // A Host header may have capitals or a default port. Parsing it is left for when it is needed.
-    return audience === origin + resourcePath || audience === new URL(origin).origin + resourcePath
-      ? principal
-      : 'invalid'
+    const host = request.header('host')
+    if (!last || last.host !== host) last = { host, resource: new URL(originOf(request)).origin + resourcePath }
+    return principal?.claims?.aud === last.resource ? principal : 'invalid'
   }
 
   return {

@@ -17,8 +17,15 @@ export function createCallers(namespace: ((principal: Principal) => unknown) | u
     if (tenant === undefined || typeof tenant === 'string') return tenant
     throw new TypeError('The namespace option must return a string or undefined.')
   }
+  // Policies that remember tokens give the same frozen principal for each of a caller's requests.
+  const keys = new WeakMap<Principal, string>()
   function keyOf(principal: Principal | undefined): string {
-    return principal ? JSON.stringify([tenantOf(principal), principal.issuer, principal.subject]) : ''
+    if (!principal) return ''
+    const known = keys.get(principal)
+    if (known !== undefined) return known
+    const key = JSON.stringify([tenantOf(principal), principal.issuer, principal.subject])
+    if (!namespace && Object.isFrozen(principal)) keys.set(principal, key)
+    return key
   }
   return {
     hasTenants: namespace !== undefined,
