@@ -42,6 +42,9 @@ const { metafile } = await build({
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
+  // Names stay and lines stay short, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  lineLimit: 200,
   format: 'esm',
   platform: 'neutral',
   mainFields: ['module', 'main'],

@@ -46,7 +46,7 @@ export function membersOf(object: object): string {
   for (const key of Object.keys(object)) {
     const value = (object as Fields)[key]
     const text = value === undefined ? value : jsonOf(value)
-    if (text !== undefined) json += `${json && ','}${/^\w+$/.test(key) ? `"${key}"` : writeJson(key)}:${text}`
+    if (text !== undefined) json += `${json && ','}${labelOf(key)}${text}`
   }
   return json
 }
@@ -74,7 +74,21 @@ export function notificationTemplate(method: string, params: Fields, metaKey: st
   return (value) => `${start}${writeJson(value)}}}}`
 }
 
+/** A few field names make up nearly every message, so each is quoted once. */
+const labels = new Map<string, string>()
+const MOST_LABELS = 1000
+
+function labelOf(key: string): string {
+  let label = labels.get(key)
+  if (label === undefined) {
+    label = `${writeJson(key)}:`
+    if (labels.size < MOST_LABELS && key.length < 100) labels.set(key, label)
+  }
+  return label
+}
+
 function jsonOf(value: unknown): string | undefined {
+  if (typeof value !== 'object') return writeJson(value)
   if (value instanceof JsonText) return value.text
   return remembered.get(value as object) ?? writeJson(value)
 }

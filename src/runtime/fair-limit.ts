@@ -1,5 +1,7 @@
 /** What a holder may have whenever there is any room, so that a tiny limit means just what it says. */
 const ALWAYS_ALLOWED = 3
+/** So many holders keep their entry while they hold nothing, since they come and go with each request. */
+const KEPT_HOLDERS = 64
 
 /**
  * A limit that many holders share. Each may hold only as much as is left for the others: one alone gets half, a second
@@ -32,7 +34,7 @@ export class FairLimit {
   add(holder: string, amount = 1): void {
     const held = (this.#held.get(holder) ?? 0) + amount
     this.#total += amount
-    if (held === 0) this.#held.delete(holder)
+    if (held === 0 && this.#held.size > KEPT_HOLDERS) this.#held.delete(holder)
     else this.#held.set(holder, held)
   }
 

@@ -104,8 +104,10 @@ export function elicitation(key: string, question: FormQuestion | UrlQuestion): 
   return urlQuestion(key, question as UrlQuestion)
 }
 
+const YES_OR_NO = compileForm(undefined, 'a question with no form')
+
 function form(key: string, { message, schema, fallback }: FormQuestion): Question {
-  const compiled = compileForm(schema, `question "${key}"`)
+  const compiled = schema === undefined ? YES_OR_NO : compileForm(schema, `question "${key}"`)
   const requestedSchema = freezeJson(compiled.json) as FormParams['requestedSchema']
   return {
     request: { method: 'elicitation/create', params: { message, requestedSchema } },

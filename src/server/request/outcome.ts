@@ -82,8 +82,15 @@ export class Encoder {
   }
 }
 
+/** Most results have the same hints as the one before. */
+let lastHints = { ttlMs: -1, cacheScope: '', members: '' }
+
 function cacheHints(own: CacheHints, usual: CacheOptions, cacheability: AnsweredRequest['cacheability']): string {
-  const ttlMs = Number.isSafeInteger(own.ttlMs) ? Math.max(own.ttlMs as number, 0) : usual.ttlMs
-  const isPublic = (own.cacheScope ?? usual.scope) === 'public' && cacheability === 'any'
-  return membersOf({ ttlMs: cacheability === 'none' ? 0 : ttlMs, cacheScope: isPublic ? 'public' : 'private' })
+  const asked = Number.isSafeInteger(own.ttlMs) ? Math.max(own.ttlMs as number, 0) : usual.ttlMs
+  const ttlMs = cacheability === 'none' ? 0 : asked
+  const cacheScope = (own.cacheScope ?? usual.scope) === 'public' && cacheability === 'any' ? 'public' : 'private'
+  if (ttlMs !== lastHints.ttlMs || cacheScope !== lastHints.cacheScope) {
+    lastHints = { ttlMs, cacheScope, members: membersOf({ ttlMs, cacheScope }) }
+  }
+  return lastHints.members
 }
