@@ -15,7 +15,10 @@ const ABANDON = {
     assert.equal((await jsonOf(await modern(url, 'tools/call', CONFIRM))).result.resultType, 'input_required')
   },
   async 'legacy questions'(url) {
-    const response = await (await openSession(url)).request('tools/call', CONFIRM)
+    // These sessions are used, so a store that is full of them refuses the next.
+    const session = await openSession(url).catch((error) => assert.equal(error.code, 429, error.message))
+    if (!session) return
+    const response = await session.request('tools/call', CONFIRM)
     assert.equal(response.headers['content-type'], 'text/event-stream')
     hangUp(response)
   },

@@ -38,7 +38,9 @@ export function modern(url, method, params, credentials = {}) {
 export async function openSession(url, protocolVersion = '2025-11-25', capabilities = { elicitation: {} }) {
   const params = { protocolVersion, capabilities, clientInfo: { name: 'stress', version: '1' } }
   const opened = await send(url, {}, { jsonrpc: '2.0', id: 0, method: 'initialize', params })
-  assert.equal((await jsonOf(opened)).result.protocolVersion, protocolVersion)
+  const { result, error } = await jsonOf(opened)
+  if (error) throw Object.assign(new Error(error.message), { code: error.code })
+  assert.equal(result.protocolVersion, protocolVersion)
   const headers = { 'mcp-session-id': opened.headers['mcp-session-id'] }
   return {
     post: (body) => send(url, headers, body),
