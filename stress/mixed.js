@@ -57,7 +57,7 @@ async function question(client, n) {
   const asked = client.callTool('confirm', { text: `${n}` })
   const hasForms = !['2024-11-05', '2025-03-26'].includes(client.revision)
   if (hasForms) assert.equal(textOf(await asked), `${n}!`)
-  else await assert.rejects(asked, /elicitation/)
+  else assert.equal((await asked).isError, true)
 }
 
 /** On the modern revision over HTTP, this is a hang-up. */
