@@ -20,12 +20,13 @@ import {
   type ServerCapabilities,
   type SubscriptionFilter,
   type Tool,
+  type ToolRef,
 } from '../protocol/types.ts'
 import { checkOptions } from '../runtime/options.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
 import type { ClientConnection } from './connection/connection.ts'
 import { Connector } from './connection/connector.ts'
-import { hasCode, invalidResponse, report } from './errors.ts'
+import { hasCode, report } from './errors.ts'
 import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
 import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
 import { checkTimeouts, Operations } from './operations/operations.ts'
@@ -42,6 +43,7 @@ import {
 } from './options.ts'
 import { ResultCache } from './requests/cache.ts'
 import { type CallTool, createCallTool } from './requests/call-tool.ts'
+import { readCompletion } from './requests/completion.ts'
 import { createDispatch, type Dispatch } from './requests/dispatch.ts'
 import { allPages, listIn } from './requests/pages.ts'
 import { createSend, forwardedParams, type SendRequest } from './requests/send.ts'
@@ -60,9 +62,6 @@ export interface ExtensionContext extends CallContext {
   /** For requests of the extension's own, which pass through every `around` in their turn. */
   client: Client
 }
-
-/** Completing a tool's arguments is an extension of the protocol, which Pipit's servers have. */
-type ToolRef = { type: 'ref/tool'; name: string }
 
 /** A whole list, from all its pages. */
 export type Listing<Field extends string, Item> = Result & CacheHints & Record<Field, Item[]>
@@ -212,11 +211,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     if (filled && (await this.#connect(rest)).revision?.completionContext) {
       params.context = { arguments: asStrings(filled) }
     }
-    const result = await this.#request('completion/complete', params, rest)
-    if (isObject(result.completion) && result.completion.values === null) result.completion.values = []
-    if (isObject(result.completion) && Array.isArray(result.completion.values))
-      return result as unknown as CompleteResult
-    throw invalidResponse('The result of completion/complete needs "completion.values", a list.')
+    return readCompletion(await this.#request('completion/complete', params, rest))
   }
 
   /** Completion for an input box: it debounces, cancels the stale request, and never delivers an overtaken answer. */

@@ -176,18 +176,32 @@ export interface InitializeResult extends Result {
 /** The most values that one completion may carry. */
 export const MAX_COMPLETION_VALUES = 100
 
+/** A value with words for people to know it by. */
+export interface TitledValue {
+  readonly value: string
+  /** Shown with the value, and searched ahead of it: a customer's name for an id. */
+  readonly title?: string | undefined
+  /** Shown with the value, and not searched. */
+  readonly description?: string | undefined
+}
+
 /** Suggestions for one argument. `total` counts all matches, sent or not. */
 export interface Completion {
   values: string[]
   total?: number
   hasMore?: boolean
+  /** The parts of each of `values`, if any has a title or a description. Pipit's client reads them from `_meta`. */
+  suggestions?: TitledValue[]
 }
 
 /** Whose argument is being completed: a prompt by name, or a resource template by URI. */
 export type CompletionRef = { type: 'ref/prompt'; name: string } | { type: 'ref/resource'; uri: string }
 
-export interface CompleteParams {
-  ref: CompletionRef
+/** A tool whose argument is being completed, by the extension `TOOL_COMPLETION`. */
+export type ToolRef = { type: 'ref/tool'; name: string }
+
+export interface CompleteParams<Ref = CompletionRef> {
+  ref: Ref
   /** The argument's name, and what has been typed so far. */
   argument: { name: string; value: string }
   /** The other arguments, as far as they are filled in. */
@@ -246,3 +260,12 @@ export const RELATED_REQUEST = 'pipit-mcp/relatedRequest'
 
 /** Pipit's own `_meta` key. On a tool whose input is a union, which is listed as one object, it holds that union. */
 export const INPUT_UNION = 'pipit-mcp/inputUnion'
+
+/** Pipit's extension by which `completion/complete` takes a `ToolRef`. */
+export const TOOL_COMPLETION = 'pipit-mcp/toolCompletion'
+
+/** Pipit's own `_meta` key. On a tool, it lists the arguments that have a completion source. */
+export const COMPLETES = 'pipit-mcp/completes'
+
+/** Pipit's own `_meta` key. On a completion, it holds a `TitledValue` for each of the values. */
+export const SUGGESTIONS = 'pipit-mcp/suggestions'

@@ -48,12 +48,18 @@ export interface Compiled {
   validate(value: unknown): Awaitable<Validation>
 }
 
-function noFields(): Compiled {
-  return { json: { type: 'object', properties: {} }, validate: () => ({ value: {} }) }
+/** The arguments of a tool, prompt or template. */
+export interface CompiledInput extends Compiled {
+  /** The first step of `validate`: parses the JSON text in fields that take no string. */
+  parseText(args: Record<string, unknown>): Record<string, unknown>
+}
+
+function noFields(): CompiledInput {
+  return { json: { type: 'object', properties: {} }, validate: () => ({ value: {} }), parseText: (args) => args }
 }
 
 /** Compiles the arguments of a tool or prompt. `item` names it in errors, as in `tool "add"`. */
-export function compileInput(schema: Schema | undefined, item: string): Compiled {
+export function compileInput(schema: Schema | undefined, item: string): CompiledInput {
   if (schema === undefined) return noFields()
   const where = `the input of ${item}`
   const source = sourceOf(schema, 'input', where)
@@ -63,6 +69,7 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   const shape = withObjectRoot(keepsRoot ? source.json : object)
   const mergesUnion = !keepsRoot && facetsOf(source.json, source.json).some(({ anyOf, oneOf }) => anyOf ?? oneOf)
   let validate: Compiled['validate'] | undefined
+  let parseText: ((value: unknown) => unknown) | undefined
   return {
     json: listed(shape, source) ?? withObjectRoot(source.json),
     union: mergesUnion ? listed(source.json, source) : undefined,
@@ -70,6 +77,10 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
       // Made at the first call, which most tools of a large catalog never get.
       validate ??= argumentValidator(source, shape)
       return validate(value ?? {})
+    },
+    parseText(args): typeof args {
+      parseText ??= textParser(shape)
+      return parseText(args) as typeof args
     },
   }
 }

@@ -86,7 +86,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
   readonly notify: Notifier
   readonly #parts: RegistryParts
   readonly #hooks: Hooks
-  readonly #local = new LocalProvider()
+  readonly #local = new LocalProvider(() => this.#hooks.completionHandler !== undefined)
   readonly #lent: LentBackends
   /** The mounts of this registry in others. */
   readonly #watchers = new Watchers()
@@ -171,10 +171,11 @@ export class Registry<Context = undefined, out Declarations = Declared>
   >(
     this: Self,
     name: Name,
-    options: ToolOptions<Input, Output>,
+    options: ToolOptions<Input, Output, Context>,
     handler: Handler<ArgumentsOf<Input>, Context, Returns>,
   ): Registry<Context, DeclarationsOf<Self> | Declared<'tool', Name, Input, Output>>
-  tool(name: string, options: ToolOptions, handler: Handler<never, Context>): unknown {
+  tool(name: string, given: object, handler: Handler<never, Context>): unknown {
+    const options = given as ToolOptions
     const item = defineTool(name, options, handler as Handler<unknown>)
     checkToolOptions(name, options, this.#hooks.toolOptions)
     this.#declare('tool', item, options)

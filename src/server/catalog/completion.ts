@@ -1,10 +1,12 @@
 // How a declared item completes its arguments: from their own source, else the registry's handler, else their schema.
 import { choices } from '../../completion/choices.ts'
+import { bareValue, titledText } from '../../protocol/titled-text.ts'
 import {
   type CompleteResult,
-  type Completion,
   type CompletionRef,
   MAX_COMPLETION_VALUES,
+  SUGGESTIONS,
+  type TitledValue,
 } from '../../protocol/types.ts'
 import { adopt, andThen } from '../../runtime/awaitable.ts'
 import { scoped } from '../scope.ts'
@@ -12,42 +14,79 @@ import { naming } from './checks.ts'
 import type { Source, SourceFunction, Suggestions } from './declarations.ts'
 import type { Item } from './provider.ts'
 
-/** An argument of a prompt, or a variable of a template. `options` are the values that its schema lists. */
+/** An argument of a tool or prompt, or a variable of a template. */
 export interface Argument {
   readonly name: string
+  /** The keys that lead to a nested field. */
+  readonly path?: readonly string[] | undefined
+  /** The values that its schema lists. */
   readonly options?: string[] | undefined
+  /** `false` for a field that takes only numbers or booleans. */
+  readonly takesText?: boolean | undefined
 }
 
-/** Makes an item's `complete`. `where` names the item in errors. */
+/** The arguments of one item. A tool's are looked up on demand, because most tools are never completed. */
+export interface Arguments {
+  names(): readonly string[]
+  find(name: string): Argument | undefined
+}
+
+export type SourceMap = ReadonlyMap<string, SourceFunction>
+
+const NO_SOURCES: SourceMap = new Map()
+
+export function argumentsAmong(fields: readonly Argument[]): Arguments {
+  const byName = new Map(fields.map((field) => [field.name, field]))
+  return { names: () => [...byName.keys()], find: (name) => byName.get(name) }
+}
+
+/** Checks a declaration's `complete` option. `where` names the item in errors. */
+export function sourcesOf(given: object | undefined, declared: Arguments, where: string): SourceMap {
+  if (given === undefined) return NO_SOURCES
+  const sources = new Map<string, SourceFunction>()
+  for (const [name, source] of Object.entries(given ?? {})) {
+    if (!declared.find(name)) assertAmong(name, declared.names(), `${where}: complete`)
+    const suggest = naming(`${where}: complete.${name}`, () => toFunction(source))
+    if (suggest) sources.set(name, suggest)
+  }
+  return sources
+}
+
+/** Makes an item's `complete`. The registry's handler is asked only for an item with a `ref`, which a tool lacks. */
 export function completerFor(
-  ref: CompletionRef,
-  fields: readonly Argument[],
-  given: object | undefined,
-  where: string,
+  declared: Arguments,
+  sources: SourceMap,
+  ref?: CompletionRef,
 ): NonNullable<Item['complete']> {
-  const sources = new Map<string, Source | undefined>(Object.entries(given ?? {}))
-  const names = fields.map(({ name }) => name)
-  for (const name of sources.keys()) assertAmong(name, names, `${where}: complete`)
-  const declared = new Map(
-    fields.map(({ name, options }) => {
-      const source = naming(`${where}: complete.${name}`, () => toFunction(sources.get(name)))
-      return [name, { source, fromSchema: toFunction(options) }]
-    }),
-  )
+  let fromSchema: Map<string, SourceFunction | undefined> | undefined
 
-  return ({ argument, context }, ex) => {
-    const field = declared.get(argument.name)
+  function schemaSource({ name, path, options }: Argument): SourceFunction | undefined {
+    // A recursive schema has no end of nested names, so only those at the top are kept.
+    if (path && path.length > 1) return toFunction(options)
+    fromSchema ??= new Map()
+    if (!fromSchema.has(name)) fromSchema.set(name, toFunction(options))
+    return fromSchema.get(name)
+  }
+
+  return ({ argument: { name, value }, context }, ex) => {
+    const field = declared.find(name)
     if (!field) return toResult(undefined)
-    const filled = pick(
-      context.arguments,
-      (name, value) => declared.has(name) && name !== argument.name && value !== '',
-    )
-    if (field.source) return andThen(adopt(field.source(argument.value, filled, ex)), toResult)
+    const handler = ref && scoped(ex).scope.hooks.completionHandler
+    const bare = (name: string, text: string): string => (handler || sources.has(name) ? bareValue(text) : text)
+    const known = Object.entries(context.arguments)
+      .filter(([other]) => declared.find(other))
+      .map(([other, text]) => [other, bare(other, text)] as const)
+    const filled = Object.fromEntries(known.filter(([other, text]) => other !== name && text !== ''))
+    const typed = bare(name, value)
 
-    const known = { arguments: pick(context.arguments, (name) => declared.has(name)) }
-    const handled = scoped(ex).scope.hooks.completionHandler?.({ ref, argument, context: known }, ex)
+    const source = sources.get(name)
+    if (source) return andThen(adopt(source(typed, filled, ex)), toResult)
+    const handled =
+      ref && handler?.({ ref, argument: { name, value: typed }, context: { arguments: Object.fromEntries(known) } }, ex)
     return andThen(adopt(handled), (suggestions) =>
-      andThen(adopt(suggestions ?? field.fromSchema?.(argument.value, filled, ex)), toResult),
+      andThen(adopt(suggestions ?? schemaSource(field)?.(typed, filled, ex)), (found) =>
+        toResult(found, handler !== undefined),
+      ),
     )
   }
 }
@@ -68,25 +107,48 @@ function toFunction(source: Source | undefined): SourceFunction | undefined {
   throw new TypeError('a source must be an array or a function. Wrap any other collection in choices().')
 }
 
-function pick(given: Record<string, string>, keep: (name: string, value: string) => boolean): Record<string, string> {
-  const picked: Record<string, string> = {}
-  for (const name in given) if (keep(name, given[name] as string)) picked[name] = given[name] as string
-  return picked
-}
-
-function toResult(given: Suggestions | undefined): CompleteResult {
+/** `isDecoded` is false for an argument with no source, whose values reach the handler just as they are suggested. */
+function toResult(given: Suggestions | undefined, isDecoded = true): CompleteResult {
   const suggestions = given ?? []
   const { values, total, hasMore } = Array.isArray(suggestions)
     ? { values: suggestions, total: suggestions.length, hasMore: false }
-    : (suggestions as Completion)
-  const sent = Array.isArray(values) ? values.slice(0, MAX_COMPLETION_VALUES) : undefined
-  if (!sent?.every((value) => typeof value === 'string')) {
-    throw new TypeError('A completion source must return an array of strings, or { values } with one.')
+    : (suggestions as Exclude<Suggestions, readonly unknown[]>)
+  const sent: (string | TitledValue)[] | undefined = Array.isArray(values)
+    ? values.slice(0, MAX_COMPLETION_VALUES)
+    : undefined
+  if (!sent?.every(isSuggestion)) {
+    throw new TypeError(
+      'A completion source must return an array of strings or of { value, title, description }, or { values } with one.',
+    )
   }
   if (total !== undefined && !(Number.isSafeInteger(total) && total >= 0)) {
     throw new TypeError(`A completion's total must be a whole number, not the ${typeof total} ${total}.`)
   }
-  return {
-    completion: { values: sent, total, hasMore: Boolean(hasMore) || Math.max(values.length, total ?? 0) > sent.length },
+  const texts = isDecoded ? sent.map(textOf) : (sent as string[])
+  const completion = {
+    values: texts,
+    total,
+    hasMore: Boolean(hasMore) || Math.max(values.length, total ?? 0) > sent.length,
   }
+  if (texts.every((text, index) => text === sent[index])) return { completion }
+  return { completion, _meta: { [SUGGESTIONS]: sent.map(partsOf) } }
+}
+
+function isSuggestion(suggestion: string | TitledValue): boolean {
+  if (typeof suggestion === 'string') return true
+  // A database gives null for a row that has no title.
+  return [suggestion?.value, suggestion?.title ?? '', suggestion?.description ?? ''].every(
+    (part) => typeof part === 'string',
+  )
+}
+
+function textOf(suggestion: string | TitledValue): string {
+  return typeof suggestion === 'string' ? titledText(suggestion) : titledText(suggestion.value, suggestion.title)
+}
+
+/** Only these three fields go out, since a function may return whole rows. */
+function partsOf(suggestion: string | TitledValue): TitledValue {
+  if (typeof suggestion === 'string') return { value: suggestion }
+  const { value, title, description } = suggestion
+  return { value, ...(title && { title }), ...(description && { description }) }
 }

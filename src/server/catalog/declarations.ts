@@ -7,6 +7,7 @@ import type {
   Completion,
   Described,
   Resource,
+  TitledValue,
   ToolAnnotations,
 } from '../../protocol/types.ts'
 import type { InputOf, OutputOf, Schema } from '../../schema/schema.ts'
@@ -37,11 +38,14 @@ export interface ItemOptions extends Described, Access {
 }
 
 /** The options of `registry.tool`. */
-export interface ToolOptions<Input = Schema | undefined, Output = Schema | undefined> extends ItemOptions {
+export interface ToolOptions<Input = Schema | undefined, Output = Schema | undefined, Context = unknown>
+  extends ItemOptions {
   input?: Input | undefined
   /** The handler's value is validated against this, and goes out as structured content and as text. */
   output?: Output | undefined
   annotations?: ToolAnnotations | undefined
+  /** A source for each argument that has one. A nested field is named with dots and no indexes: `'lines.sku'`. */
+  complete?: NoInfer<Sources<Input extends Schema ? FieldNamesOf<InputOf<Input>> : never, Context>> | undefined
 }
 
 /** The options of `registry.prompt`. */
@@ -74,6 +78,14 @@ export type ListedResource = Omit<Resource, 'name'> & { name?: string | undefine
 /** The keys of any member of a union, since such a schema is listed as one object. */
 type KeysOf<T> = T extends unknown ? keyof T & string : never
 
+/** The keys of an object, and dotted names below those that hold more fields. */
+type FieldNamesOf<T> = T extends unknown
+  ? { [Key in keyof T & string]: Key | (HasFields<T[Key]> extends never ? never : `${Key}.${string}`) }[keyof T &
+      string]
+  : never
+
+type HasFields<T> = T extends readonly (infer Member)[] ? Extract<Member, object> : Extract<T, object>
+
 /** What a handler gets for an `input` schema. */
 export type ArgumentsOf<Input> = Input extends Schema ? OutputOf<Input> : Record<never, never>
 
@@ -104,7 +116,9 @@ export type ResourceHandler<Variables, Context = unknown> = (
 ) => unknown
 
 /** A list is taken as all the matches; a `Completion` says itself how many there are. */
-export type Suggestions = readonly string[] | (Omit<Completion, 'values'> & { values: readonly string[] })
+export type Suggestions =
+  | readonly (string | TitledValue)[]
+  | (Pick<Completion, 'total' | 'hasMore'> & { values: readonly (string | TitledValue)[] })
 
 /** Suggests values for one argument. `filled` holds the other arguments so far, unvalidated. */
 export type SourceFunction<Others extends string = string, Context = unknown> = (
@@ -121,5 +135,5 @@ export type Sources<Names extends string, Context> = [Names] extends [never]
   ? Record<string, never>
   : { [Name in Names]?: Source<Exclude<Names, Name>, Context> | undefined }
 
-/** Serves every argument that has no source of its own. `undefined` leaves it to the argument's schema. */
+/** Serves every argument of a prompt or template that has no source of its own. `undefined` leaves it to the argument's schema. */
 export type CompletionHandler<Context = unknown> = Handler<CompleteParams, Context, Suggestions | undefined>

@@ -17,6 +17,7 @@ import {
   type Viewer,
 } from './provider.ts'
 import { type DeclaredTemplate, refusingBadUris } from './resource.ts'
+import { withoutTitles } from './titled-uri.ts'
 import { Watchers } from './watchers.ts'
 
 /** A registry's own declarations, in the order in which they were made. It is the registry's first provider. */
@@ -30,6 +31,12 @@ export class LocalProvider implements KnownProvider {
   /** A capability stays once advertised, since clients that were told of it will go on asking. */
   readonly #capabilities = new Set<Capability>()
   readonly #watchers = new Watchers()
+  readonly #hasCompletionHandler: () => boolean
+
+  /** The registry's completion handler, once it has one, is a source for every variable. */
+  constructor(hasCompletionHandler: () => boolean) {
+    this.#hasCompletionHandler = hasCompletionHandler
+  }
 
   /** Whether listing runs any of the author's code. */
   get hasListingTemplates(): boolean {
@@ -82,11 +89,23 @@ export class LocalProvider implements KnownProvider {
   /** A resource that the caller cannot see takes no part, so that a template gets its URI as if it did not exist. */
   find(kind: Kind, key: string, viewer: Viewer): Item | undefined {
     const item = this.#items[kind].get(key)
-    if (kind !== 'resource') return item
-    const fixed = item ?? (this.#normalized.size > 0 ? this.#normalized.get(normalizeUri(key)) : undefined)
+    if (kind !== 'resource' || (item && !item.visible)) return item
+    return refusingBadUris(() => this.#findResource(key, viewer))
+  }
+
+  #findResource(key: string, viewer: Viewer): Item | undefined {
+    const route = (uri: string) => this.#router.match(uri, (template) => sees(template, viewer))
+    const uri = withoutTitles(key, (marked) => {
+      const match = route(marked)
+      const hasSource = (name: string): boolean =>
+        this.#hasCompletionHandler() || match?.value.sources.has(name) === true
+      return match && { template: match.value.template, variables: match.variables, hasSource }
+    })
+    const fixed =
+      this.#items.resource.get(uri) ?? (this.#normalized.size > 0 ? this.#normalized.get(normalizeUri(uri)) : undefined)
     if (fixed && sees(fixed, viewer)) return fixed
-    const match = refusingBadUris(() => this.#router.match(key, (template) => sees(template, viewer)))
-    return match?.value.matched(key, match.variables)
+    const match = route(uri)
+    return match?.value.matched(uri, match.variables)
   }
 
   isSettled(kind: Kind, key: string): boolean {

@@ -2,7 +2,7 @@
 // again into each mounted registry whose middleware may have changed it.
 import { invalidParams, quote } from '../../protocol/errors.ts'
 import { objectParam, stringParam } from '../../protocol/params.ts'
-import type { CompleteParams, CompleteResult, CompletionRef, Fields } from '../../protocol/types.ts'
+import type { CompleteParams, CompleteResult, CompletionRef, Fields, ToolRef } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { NotFound } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
@@ -30,7 +30,7 @@ export function subscribeTo(provider: Provider, uri: string, ex: Exchange): Awai
   return andThen(usableItem(provider, 'resource', { uri }, ex), (item) => item.subscribe?.(ex))
 }
 
-export function readCompleteParams(params: Fields): CompleteParams {
+export function readCompleteParams(params: Fields): CompleteParams<CompletionRef | ToolRef> {
   const argument = objectParam(params, 'argument')
   const filled = objectParam(objectParam(params, 'context'), 'arguments', 'context.arguments')
   for (const name in filled) {
@@ -46,15 +46,16 @@ export function readCompleteParams(params: Fields): CompleteParams {
   }
 }
 
-function readRef(ref: Fields): CompletionRef {
-  if (ref.type === 'ref/prompt') return { type: ref.type, name: stringParam(ref, 'name', 'ref.name') }
+function readRef(ref: Fields): CompletionRef | ToolRef {
+  if (ref.type === 'ref/prompt' || ref.type === 'ref/tool')
+    return { type: ref.type, name: stringParam(ref, 'name', 'ref.name') }
   if (ref.type === 'ref/resource') return { type: ref.type, uri: stringParam(ref, 'uri', 'ref.uri') }
-  throw invalidParams('params.ref.type must be "ref/prompt" or "ref/resource".')
+  throw invalidParams('params.ref.type must be "ref/prompt", "ref/resource" or "ref/tool".')
 }
 
 /** The item whose argument is being completed. Hosts name a template by its text, or by a URI made from it. */
-export function completedItem(provider: Provider, ref: CompletionRef, ex: Exchange): Awaitable<Item> {
-  if (ref.type !== 'ref/resource') return usableItem(provider, 'prompt', ref, ex)
+export function completedItem(provider: Provider, ref: CompletionRef | ToolRef, ex: Exchange): Awaitable<Item> {
+  if (ref.type !== 'ref/resource') return usableItem(provider, ref.type === 'ref/tool' ? 'tool' : 'prompt', ref, ex)
   const found = andThen(provider.find('template', ref.uri, ex), (template) =>
     template && sees(template, ex) ? template : provider.find('resource', ref.uri, ex),
   )

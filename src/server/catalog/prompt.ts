@@ -5,11 +5,13 @@ import type { OptionNames } from '../../runtime/options.ts'
 import { fieldsOf } from '../../schema/fields.ts'
 import { compileInput, type Schema } from '../../schema/schema.ts'
 import { partsOf, toPromptMessage, wholeResult } from '../content.ts'
+import type { Exchange } from '../exchange.ts'
 import { scoped } from '../scope.ts'
 import { checkDeclaration, describedBy, ITEM_OPTIONS } from './checks.ts'
-import { completerFor } from './completion.ts'
+import { argumentsAmong, completerFor, sourcesOf } from './completion.ts'
 import type { ArgumentsOf, Handler, PromptOptions } from './declarations.ts'
 import type { Item } from './provider.ts'
+import { acceptorFor } from './suggested-arguments.ts'
 
 const OPTIONS: OptionNames<PromptOptions> = { ...ITEM_OPTIONS, input: true, complete: true }
 
@@ -25,6 +27,11 @@ export function definePrompt<Input extends Schema | undefined = undefined>(
   const fields = fieldsOf(input.json)
   const optional = new Set(fields.filter(({ required }) => !required).map(({ name }) => name))
   const listed = fields.map(({ name, title, description, required }) => ({ name, title, description, required }))
+  const declared = argumentsAmong(fields)
+  const sources = sourcesOf(options.complete, declared, where)
+  const accept = acceptorFor(input, declared, sources)
+  const titled = (ex: Exchange): Iterable<string> =>
+    scoped(ex).scope.hooks.completionHandler ? declared.names() : sources.keys()
 
   const toResult = (value: unknown): GetPromptResult =>
     (wholeResult(value, 'messages') as GetPromptResult | undefined) ?? {
@@ -37,9 +44,9 @@ export function definePrompt<Input extends Schema | undefined = undefined>(
     visible,
     scopes,
     statelessAnswers,
-    complete: completerFor({ type: 'ref/prompt', name }, fields, options.complete, where),
+    complete: completerFor(declared, sources, { type: 'ref/prompt', name }),
     run: (args, ex) =>
-      andThen(input.validate(withoutBlanks(args, optional)), (valid) => {
+      andThen(accept(withoutBlanks(args, optional), ex, titled(ex)), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid arguments for ${where}: ${valid.problem}`)
         return andThen(scoped(ex).callHandler(handler, valid.value as Fields, timeoutMs), toResult)
       }),

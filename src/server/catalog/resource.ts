@@ -5,17 +5,19 @@ import type { Fields, ReadResourceResult, Resource } from '../../protocol/types.
 import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { OptionNames } from '../../runtime/options.ts'
 import { fieldsOf } from '../../schema/fields.ts'
-import { type Compiled, compileInput, type Schema } from '../../schema/schema.ts'
+import { type CompiledInput, compileInput, type Schema } from '../../schema/schema.ts'
 import { parseTemplate, type UriTemplate, type VariablesOf } from '../../uri-template/template.ts'
 import { partsOf, toContents, wholeResult } from '../content.ts'
 import { NotFound } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import { scoped } from '../scope.ts'
 import { checkCache, checkDeclaration, describedBy, ITEM_OPTIONS, naming } from './checks.ts'
-import { assertAmong, completerFor } from './completion.ts'
+import { argumentsAmong, assertAmong, completerFor, type SourceMap, sourcesOf } from './completion.ts'
 import type { ArgumentsOf, ListedResource, ResourceHandler, ResourceOptions } from './declarations.ts'
 import { perList } from './lists.ts'
 import type { Item } from './provider.ts'
+import { acceptorFor } from './suggested-arguments.ts'
+import { withoutTitles } from './titled-uri.ts'
 
 const OPTIONS: OptionNames<ResourceOptions> = {
   ...ITEM_OPTIONS,
@@ -38,6 +40,7 @@ export interface TemplateItem extends Item<'template'> {
 /** The same, with what the registry's own provider needs to index and list it. */
 export interface DeclaredTemplate extends TemplateItem {
   readonly template: UriTemplate
+  readonly sources: SourceMap
   /** Like `at`, for a URI that has been matched already. */
   matched(uri: string, variables: Fields): Item<'resource'>
   readonly list: ((ex: Exchange) => Awaitable<readonly Item[]>) | undefined
@@ -72,14 +75,11 @@ function defineFixed(
   }
   if (options.list) throw new TypeError(`${where}: only a template, which has {variables}, takes "list".`)
   const { name = uri, size, mimeType } = options
-  const { read, ...shared } = partsFor(
-    uri,
-    [],
-    options.input && compileInput(options.input, where),
-    options,
-    handler,
-    where,
-  )
+  const {
+    read,
+    sources: _none,
+    ...shared
+  } = partsFor(uri, [], options.input && compileInput(options.input, where), options, handler, where)
   return {
     ...shared,
     entry: { name, uri, size, ...describedBy(options, where), mimeType },
@@ -99,7 +99,7 @@ function defineTemplate(
   const { name = text, mimeType, list } = options
   if (list !== undefined && typeof list !== 'function')
     throw new TypeError(`${where}: "list" must be a function of ex.`)
-  const { read, visible, scopes, statelessAnswers, complete } = partsFor(
+  const { read, visible, scopes, statelessAnswers, complete, sources } = partsFor(
     text,
     template.variables,
     input,
@@ -120,8 +120,14 @@ function defineTemplate(
   const matched = (uri: string, variables: Fields): Item<'resource'> =>
     resource({ ...entry, uri }, (_args, ex) => read(uri, variables, ex))
 
-  function at(uri: string): Item<'resource'> | undefined {
-    const variables = refusingBadUris(() => template.match(uri))
+  const at = (uri: string): Item<'resource'> | undefined => refusingBadUris(() => resourceAt(uri))
+
+  function resourceAt(given: string): Item<'resource'> | undefined {
+    const uri = withoutTitles(given, (marked) => {
+      const variables = template.match(marked)
+      return variables && { template, variables, hasSource: (name) => sources.has(name) }
+    })
+    const variables = template.match(uri)
     return variables && matched(uri, variables)
   }
 
@@ -139,6 +145,7 @@ function defineTemplate(
     scopes,
     complete,
     template,
+    sources,
     matched,
     at,
     list: list && ((ex) => andThen(adopt(list(ex)), toItems)),
@@ -160,6 +167,7 @@ export function refusingBadUris<T>(match: () => T): T {
 }
 
 interface SharedParts extends Pick<Item, 'visible' | 'scopes' | 'statelessAnswers' | 'complete'> {
+  readonly sources: SourceMap
   read(uri: string, variables: Fields, ex: Exchange): Awaitable<ReadResourceResult>
 }
 
@@ -167,7 +175,7 @@ interface SharedParts extends Pick<Item, 'visible' | 'scopes' | 'statelessAnswer
 function partsFor(
   key: string,
   variables: readonly string[],
-  input: Compiled | undefined,
+  input: CompiledInput | undefined,
   options: ResourceOptions,
   handler: ResourceHandler<Fields>,
   where: string,
@@ -176,6 +184,9 @@ function partsFor(
   const known = input ? fieldsOf(input.json) : []
   for (const field of known) assertAmong(field.name, variables, `${where}: input`)
   const fields = variables.map((name) => known.find((field) => field.name === name) ?? { name })
+  const declared = argumentsAmong(fields)
+  const sources = sourcesOf(options.complete, declared, where)
+  const accept = acceptorFor(input, declared, sources)
 
   function toResult(value: unknown, uri: string): ReadResourceResult {
     if (value === undefined) throw new NotFound()
@@ -188,9 +199,11 @@ function partsFor(
     visible,
     scopes,
     statelessAnswers,
-    complete: completerFor({ type: 'ref/resource', uri: key }, fields, options.complete, where),
+    sources,
+    complete: completerFor(declared, sources, { type: 'ref/resource', uri: key }),
     read: (uri, given, ex) =>
-      andThen(input ? input.validate(given) : { value: given }, (valid) => {
+      // Titles have come off the URI already.
+      andThen(accept(given, ex, []), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid variables for "${key}": ${valid.problem}`)
         const value = scoped(ex)
           .reading(uri)

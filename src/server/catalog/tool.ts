@@ -1,19 +1,22 @@
 import { invalidParams } from '../../protocol/errors.ts'
 import { mirroredParams } from '../../protocol/mirrored-headers.ts'
 import { findRevision } from '../../protocol/revisions.ts'
-import { type CallToolResult, type Fields, INPUT_UNION, type ToolAnnotations } from '../../protocol/types.ts'
+import { type CallToolResult, COMPLETES, type Fields, INPUT_UNION, type ToolAnnotations } from '../../protocol/types.ts'
 import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
+import { fieldAt, fieldsOf } from '../../schema/fields.ts'
 import { type Compiled, compileInput, compileOutput, type Schema } from '../../schema/schema.ts'
 import { isMarked, partsOf, toBlock, toJsonText } from '../content.ts'
 import { ToolError } from '../errors.ts'
 import { type AroundTool, nest } from '../hooks.ts'
 import { type ScopedExchange, scoped } from '../scope.ts'
 import { checkDeclaration, checkToolName, describedBy, ITEM_OPTIONS, naming } from './checks.ts'
+import { type Arguments, completerFor, sourcesOf } from './completion.ts'
 import type { ArgumentsOf, Handler, ReturnOf, ToolOptions } from './declarations.ts'
 import type { Item } from './provider.ts'
+import { acceptorFor } from './suggested-arguments.ts'
 
-const OWN_OPTIONS = { ...ITEM_OPTIONS, input: true, output: true, annotations: true } as const
+const OWN_OPTIONS = { ...ITEM_OPTIONS, input: true, output: true, annotations: true, complete: true } as const
 const ANNOTATIONS: OptionNames<ToolAnnotations> = {
   title: true,
   readOnlyHint: true,
@@ -43,9 +46,16 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
   const where = checkDeclaration('tool', name, given, handler, knownOptions)
   checkToolName(name)
   checkOptions(`${where}: annotations`, given.annotations, ANNOTATIONS)
-  const options: ToolOptions = { ...given }
+  const options = { ...given } as ToolOptions
   const input = compileInput(options.input, where)
   if (input.union) options._meta = { ...options._meta, [INPUT_UNION]: input.union }
+  const declared: Arguments = {
+    names: () => fieldsOf(input.json).map(({ name }) => name),
+    find: (name) => fieldAt(input.json, name),
+  }
+  const sources = sourcesOf(options.complete, declared, where)
+  const accept = sources.size > 0 ? acceptorFor(input, declared, sources) : undefined
+  if (accept) options._meta = { ...options._meta, [COMPLETES]: [...sources.keys()] }
   const output = options.output && compileOutput(options.output, where)
   naming(where, () => mirroredParams(input.json))
   const extensionOptions = Object.keys(options).filter((key) => !(key in OWN_OPTIONS) && (options as Fields)[key])
@@ -68,8 +78,9 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
     visible: options.visible,
     scopes: options.scopes,
     statelessAnswers: options.statelessAnswers,
+    complete: completerFor(declared, sources),
     run: (args, ex) =>
-      andThen(input.validate(args), (valid) => {
+      andThen(accept ? accept(args, ex, sources.keys()) : input.validate(args), (valid) => {
         if (valid.problem === undefined) {
           return andThen(adopt(call(valid.value as Fields, scoped(ex))), (value) => toResult(value, output, where))
         }

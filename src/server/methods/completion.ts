@@ -12,7 +12,8 @@ export function completeMethod(provider: KnownProvider, { completionChars, compl
   return {
     run(given, ex, request) {
       const params = readCompleteParams(given)
-      if (!provider.offers('completions')) return noSuggestions()
+      // A tool's enums complete by themselves. Only a client that knows the extension asks for them.
+      if (params.ref.type !== 'ref/tool' && !provider.offers('completions')) return noSuggestions()
       rate.take(request.rateKey)
       if (params.argument.value.length > completionChars) {
         throw invalidParams(`The text to complete is longer than limits.completionChars (${completionChars}).`)

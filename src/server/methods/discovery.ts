@@ -5,6 +5,7 @@ import {
   type Implementation,
   META,
   type ServerCapabilities,
+  TOOL_COMPLETION,
 } from '../../protocol/types.ts'
 import type { CacheOptions } from '../catalog/declarations.ts'
 import type { Capability } from '../catalog/provider.ts'
@@ -31,7 +32,10 @@ export function capabilitiesOf(
     resources: offers('resources') ? { listChanged: notifies, subscribe: notifies } : undefined,
     completions: offers('completions') && revision.completionsCapability ? {} : undefined,
     logging: {},
-    extensions: extensions(revision),
+    extensions:
+      offers('tools') && offers('completions')
+        ? { ...extensions(revision), [TOOL_COMPLETION]: {} }
+        : extensions(revision),
   }
 }
 
