@@ -7,6 +7,7 @@ import { type Awaitable, andThen } from '../runtime/awaitable.ts'
 import { FairLimit } from '../runtime/fair-limit.ts'
 import { isInitialize, toReceivedMessage } from '../server/legacy/receive.ts'
 import { claimsModern } from '../server/request/client-context.ts'
+import { OpenTransport } from '../server/request/transport.ts'
 import { WorkTracker } from '../server/request/work.ts'
 import { type Servable, type Server, serverOf } from '../server/server.ts'
 import type { HttpAdapter, HttpHead } from './adapter.ts'
@@ -35,7 +36,7 @@ export class Endpoint {
   readonly #path: string | undefined
   readonly #drainMs: number
 
-  /** `listensPublicly` says that the author chose the address to listen on, and so invited whoever can reach it. */
+  /** `listensPublicly` says that the author chose an address beyond loopback to listen on, and so invited whoever can reach it. */
   constructor(registry: Servable, options: HttpOptions, listensPublicly = false) {
     const server = serverOf(registry)
     const { auth, path, routes = [], drainMs = 10_000, keepAliveMs = 15_000 } = options
@@ -57,6 +58,7 @@ export class Endpoint {
     const unread = new FairLimit(limits.unreadBytes)
     this.#responses = {
       tracker: new WorkTracker(),
+      transport: new OpenTransport(origins.isLocalOnly && trustedProxies === 0, report),
       callers,
       unread,
       keepAliveMs,
@@ -93,8 +95,9 @@ export class Endpoint {
   }
 
   /** Refuses new requests, gives calls in flight time to finish, then ends every stream. */
-  close(): Promise<void> {
-    return this.#responses.tracker.drain(this.#drainMs)
+  async close(): Promise<void> {
+    await this.#responses.tracker.drain(this.#drainMs)
+    await this.#responses.transport.close()
   }
 
   #admit(http: HttpRequestContext): Awaitable<void> {

@@ -17,7 +17,7 @@ export class Origins {
   readonly #hosts: Set<string>
   readonly #origins: Set<string>
   /** Nothing has said that the server is meant for other machines. */
-  readonly #isLocalOnly: boolean
+  readonly isLocalOnly: boolean
   #lastAllowedHost: string | undefined
   #lastAllowedAddress: string | undefined
 
@@ -28,7 +28,7 @@ export class Origins {
     this.publicUrl = publicUrl === undefined ? undefined : new URL(publicUrl)
     this.#hosts = new Set([allowedHosts].flat().map(toHost))
     this.#origins = new Set([allowedOrigins].flat().map(toOrigin))
-    this.#isLocalOnly = !(listensPublicly || this.publicUrl || this.#hosts.size > 0 || auth)
+    this.isLocalOnly = !(listensPublicly || this.publicUrl || this.#hosts.size > 0 || auth)
     if (this.publicUrl) {
       this.#hosts.add(this.publicUrl.hostname)
       this.#origins.add(this.publicUrl.origin)
@@ -44,7 +44,7 @@ export class Origins {
   /** Throws a 403 for a foreign `Host`, and for a caller on another machine where none was invited. */
   checkHost(request: HttpHead & { readonly socketAddress?: string | undefined }): void {
     // A caller chooses its own Host header, so only the socket shows that it is on this machine.
-    const address = this.#isLocalOnly ? request.socketAddress : undefined
+    const address = this.isLocalOnly ? request.socketAddress : undefined
     if (address && address !== this.#lastAllowedAddress) {
       if (!isLoopbackAddress(address)) {
         throw invalidRequest(

@@ -9,6 +9,7 @@ import { type Report, toProtocolError } from '../server/errors.ts'
 import type { MessageOrigin } from '../server/request/client-context.ts'
 import type { RequestLog } from '../server/request/log.ts'
 import type { Responder } from '../server/request/responder.ts'
+import type { OpenTransport, Transport } from '../server/request/transport.ts'
 import type { PendingWork, WorkTracker } from '../server/request/work.ts'
 import type { Callers } from '../server/sessions/callers.ts'
 import type { HttpAdapter, HttpHead, HttpHeaders } from './adapter.ts'
@@ -19,6 +20,7 @@ import { checkMirroredArguments } from './mirrors.ts'
 /** What the responses of one endpoint share. */
 export interface ResponseServices {
   readonly tracker: WorkTracker
+  readonly transport: OpenTransport
   readonly callers: Callers
   /** The bytes that have been sent and not yet read, by whom they are for. */
   readonly unread: FairLimit
@@ -67,6 +69,10 @@ export class HttpRequestContext implements MessageOrigin, Responder {
 
   get isHttp(): boolean {
     return true
+  }
+
+  get transport(): Transport {
+    return this.#services.transport
   }
 
   get principal(): Principal | undefined {

@@ -1,6 +1,7 @@
 import type { Server } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
 import type { ConsoleSignInOptions } from '../console/index.ts'
+import { isLoopbackAddress } from '../http/addresses.ts'
 import { Endpoint } from '../http/endpoint.ts'
 import { HTTP_OPTIONS, type HttpOptions } from '../http/options.ts'
 import { invalidRequest } from '../protocol/errors.ts'
@@ -58,7 +59,7 @@ export async function serve(registry: Servable, options: ServeOptions = {}): Pro
   const endpoint = new Endpoint(
     registry,
     { ...options, path, routes: page ? [...routes, page] : routes },
-    options.host !== undefined,
+    host !== 'localhost' && !isLoopbackAddress(host),
   )
   // Loaded here, so that a stdio server starts without it.
   const { createServer, maxHeaderSize: nodeHeaderBytes } = await import('node:http')

@@ -10,6 +10,7 @@ import { type LegacySession, localSession } from './legacy/session-record.ts'
 import { SessionStream } from './legacy/session-stream.ts'
 import { claimsModern, type MessageOrigin, modernClient, modernMeta } from './request/client-context.ts'
 import type { Responder } from './request/responder.ts'
+import { OpenTransport } from './request/transport.ts'
 import { WorkTracker } from './request/work.ts'
 import type { Server } from './server.ts'
 import { inBackground } from './sessions/backends.ts'
@@ -29,6 +30,7 @@ export class ServerConnection implements Connection {
   readonly #server: Server
   readonly #receiver: Receiver
   readonly #origin: MessageOrigin
+  readonly #transport: OpenTransport
   readonly #drainMs: number
   readonly #tracker = new WorkTracker()
   /** Modern requests use it too, as the name under which they can be cancelled. */
@@ -42,7 +44,10 @@ export class ServerConnection implements Connection {
     const tracker = this.#tracker
     this.#server = server
     this.#receiver = receiver
-    this.#origin = { principal: options.principal, remoteAddress: this.#session.id, isHttp: false }
+    const { id } = this.#session
+    const transport = new OpenTransport(true, server.report)
+    this.#transport = transport
+    this.#origin = { principal: options.principal, remoteAddress: id, isHttp: false, transport, connectionId: id }
     this.#drainMs = options.drainMs ?? 5000
     this.#responder = {
       streams: true,
@@ -80,6 +85,7 @@ export class ServerConnection implements Connection {
       const drained = this.#tracker.drain(this.#drainMs)
       this.#server.legacy.relay.questions.fail('the connection is closing.', this.#session)
       await drained
+      await this.#transport.close()
       this.#receiver.closed()
     })()
     return this.#closed

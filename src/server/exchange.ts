@@ -17,6 +17,7 @@ import type {
 } from './conversation/questions.ts'
 import type { Notifier } from './notifications/notifier.ts'
 import type { Delegate } from './request/delegate.ts'
+import type { Transport } from './request/transport.ts'
 import type { Handles, Session } from './sessions/session.ts'
 
 /** A value's type once it has been through JSON, which makes a `Date` a string and drops methods. */
@@ -76,6 +77,10 @@ export interface Exchange<out Context = unknown> {
   readonly meta: Fields
   /** The values of a legacy client's session. The modern revision has no sessions: use `handles`. */
   readonly session: Session | undefined
+  /** Names the legacy session, or else the stdio or in-process connection. A modern request over HTTP has neither. */
+  readonly connectionId: string | undefined
+  /** The endpoint or connection that the request came in by. */
+  readonly transport: Transport
   /** Sessions that the client names itself, on any revision. */
   readonly handles: Handles
   /** Like `registry.notify`, for the caller's tenant alone. */
@@ -100,6 +105,10 @@ export interface Exchange<out Context = unknown> {
   readonly once: <T>(key: string, step: () => T | PromiseLike<T>) => Promise<AfterJson<T>>
   /** Registers clean-up for when the handler is done, whatever its outcome. The last registered runs first. */
   readonly defer: (cleanUp: () => unknown) => void
+  /** Calls the listener when a legacy client's session ends or expires. Gives the function that removes it. */
+  readonly onSessionEnd: (listener: () => unknown) => () => void
+  /** In a resource's `subscribe`: calls the listener when that subscription ends, or fails to start. */
+  readonly onUnsubscribe: (listener: () => unknown) => void
   /** Hands an error to `onError` without failing the request, and gives its id. */
   readonly report: (error: unknown) => string
   /** Frees the connection during a long call, on revisions whose clients come back for the rest. Elsewhere it does nothing. */

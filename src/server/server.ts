@@ -107,6 +107,7 @@ export function createServer(parts: RegistryParts): Server {
     listeners,
     slots,
     notifies,
+    report,
     extensionInterests: (client) => extensions.unkeyedNotifications(client),
   })
 
@@ -124,10 +125,11 @@ export function createServer(parts: RegistryParts): Server {
       info,
       callers,
       notifies,
+      report,
       mostKeys: limits.subscriptions,
       extensionField: (name, ex) => extensions.filterField(name, ex),
     }),
-    ...legacyMethods(description, provider, legacy, limits.subscriptions),
+    ...legacyMethods(description, provider, legacy, limits.subscriptions, report),
   }
   const encoder = new Encoder(info.name, info.version, limits.messageBytes)
   const dispatcher = new Dispatcher({

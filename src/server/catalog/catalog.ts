@@ -180,9 +180,16 @@ export class Catalog implements KnownProvider {
     const candidates = this.#candidates(kind, key)
     const asked = new Set<Source>()
     const failures: unknown[] = []
+    let presumed: Item | undefined
+    const certain = (item: Item | undefined): Item | undefined => {
+      if (!item || !sees(item, ex)) return undefined
+      if (!item.isPresumed) return item
+      presumed ??= item
+      return undefined
+    }
     const visibleIn = (source: Source): Awaitable<Item | undefined> =>
       attempt(
-        () => andThen(source.find(kind, key, ex), (item) => (item && sees(item, ex) ? item : undefined)),
+        () => andThen(source.find(kind, key, ex), certain),
         (error) => void failures.push(error),
       )
     const next = (): Awaitable<Item | undefined> => {
@@ -194,7 +201,9 @@ export class Catalog implements KnownProvider {
         if (found) return found
       }
       if (failures.length > 0) throw failures[0]
-      return kind === 'resource' && this.#byPrefix.size > 0 ? this.#findUnprefixed(key, ex) : undefined
+      if (kind !== 'resource' || this.#byPrefix.size === 0) return presumed
+      if (presumed && prefixesOf(kind, key).some((prefix) => this.#byPrefix.has(prefix))) return presumed
+      return this.#findUnprefixed(key, ex).then((item) => item ?? presumed)
     }
     return next()
   }

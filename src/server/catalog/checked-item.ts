@@ -35,7 +35,7 @@ export function trust(item: Item): Item {
 /** The item as a plain object whose results are checked too. Throws if it is not an item of this kind. */
 export function checkedItem(kind: Kind, item: Item, label: string): Item {
   if (trusted.has(item)) return item
-  const { entry, visible, scopes, statelessAnswers, complete, subscribe } = Object(item) as Item
+  const { entry, visible, scopes, statelessAnswers, isPresumed, complete, subscribe } = Object(item) as Item
   const key = isObject(entry) ? keyOf(kind, entry) : undefined
   if (typeof key !== 'string' || typeof entry.name !== 'string' || typeof item.run !== 'function') {
     throw new TypeError(`${label}: a ${kind} needs "run", and an "entry" with its "${KINDS[kind].key}" and "name".`)
@@ -57,6 +57,7 @@ export function checkedItem(kind: Kind, item: Item, label: string): Item {
     visible,
     scopes,
     statelessAnswers,
+    isPresumed,
     subscribe: subscribe && ((ex) => adopt(subscribe.call(item, ex))),
     run: (args, ex) =>
       expect(item.run(args, ex), KINDS[kind].gives, (parts) => Array.isArray(parts) && parts.every(isObject)),

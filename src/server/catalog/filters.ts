@@ -24,7 +24,7 @@ export function withinFilters(provider: Provider): Provider {
       ),
     find: (kind, key, ex) =>
       andThen(provider.find(kind, key, ex), (item) =>
-        item && isKept(kind, item.entry, scoped(ex)) ? item : undefined,
+        item && !(item.isPresumed && isFiltered(scoped(ex))) && isKept(kind, item.entry, scoped(ex)) ? item : undefined,
       ),
   }
 }

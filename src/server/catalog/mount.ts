@@ -77,8 +77,9 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
   const provider = contained(given, { label, timeoutMs, report })
   const inward = (kind: Kind, key: string): string | undefined => (prefix ? withoutPrefix(prefix, kind, key) : key)
 
-  const isKept = (kind: Kind, { entry }: Item): boolean =>
-    !filter || holds('filter', (entry) => filter(entry, kind), entry as AnyEntry, { report })
+  // A presumed resource may be one that the filter leaves out, under another spelling of its URI.
+  const isKept = (kind: Kind, { entry, isPresumed }: Item): boolean =>
+    !filter || (!isPresumed && holds('filter', (entry) => filter(entry, kind), entry as AnyEntry, { report }))
 
   /** Prefixes those URIs of a result that this provider can read. The others, such as links to the web, stay as they are. */
   async function withPrefixedUris<Result>(result: Result, own: string | undefined, ex: Exchange): Promise<Result> {
@@ -165,9 +166,8 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
     list: (kind, ex) => (sees(access, ex) ? andThen(provider.list(kind, ex), outwardList[kind]) : NO_ITEMS),
     find: (kind, key, ex) => andThen(findKept(kind, inward(kind, key), ex), (item) => item && outward[kind](item)),
     findUnprefixed: (uri, ex) =>
-      andThen(
-        findKept('resource', uri, ex),
-        (item) => item && { ...item, ...bothOf(access, item), subscribe: unwatchable },
+      andThen(findKept('resource', uri, ex), (item) =>
+        item && !item.isPresumed ? { ...item, ...bothOf(access, item), subscribe: unwatchable } : undefined,
       ),
     isSettled: (kind, key) => !filter && !visible && provider.isSettled(kind, inward(kind, key) as string),
     mayRead(uri, viewer) {

@@ -57,6 +57,8 @@ export interface Item<K extends Kind = Kind> extends Access {
   subscribe?: ((ex: Exchange) => Awaitable<void>) | undefined
   /** Accepts answers that come with no request state. */
   readonly statelessAnswers?: boolean | undefined
+  /** For a resource that the provider does not know, but can try to read. Any other at that URI wins, and no `filter` keeps it. */
+  readonly isPresumed?: boolean | undefined
 }
 
 /** A list has changed. `visible` narrows who is told, where only some callers could see the difference. */

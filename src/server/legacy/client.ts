@@ -4,9 +4,9 @@ import { findRevision, NEWEST_LEGACY, type Revision } from '../../protocol/revis
 import type { ClientCapabilities, Fields, Implementation, LogLevel } from '../../protocol/types.ts'
 import type { Asker, ClientContext, LegacyClient, MessageOrigin } from '../request/client-context.ts'
 import { announcesRootChanges, keptRoots } from './kept-roots.ts'
+import type { Relay } from './relay.ts'
 import type { Handshake, LegacySession } from './session-record.ts'
 import { downgradeQuestion, downgradeResult } from './translate.ts'
-import type { WaitingQuestions } from './waiting-questions.ts'
 
 /** A client as its session describes it, with the translations that its revision needs. */
 export class SessionClient implements ClientContext, LegacyClient {
@@ -17,13 +17,13 @@ export class SessionClient implements ClientContext, LegacyClient {
   readonly info: Implementation | undefined
   readonly logLevel: LogLevel
   readonly source = undefined
-  readonly #questions: WaitingQuestions
+  readonly #relay: Pick<Relay, 'questions' | 'endings'>
 
   constructor(
     origin: MessageOrigin,
     session: LegacySession,
     handshake: Handshake | undefined,
-    questions: WaitingQuestions,
+    relay: Pick<Relay, 'questions' | 'endings'>,
   ) {
     this.origin = origin
     this.session = session
@@ -31,7 +31,7 @@ export class SessionClient implements ClientContext, LegacyClient {
     this.capabilities = handshake?.capabilities ?? {}
     this.info = handshake?.info
     this.logLevel = session.value.logLevel
-    this.#questions = questions
+    this.#relay = relay
   }
 
   get legacy(): LegacyClient {
@@ -45,7 +45,11 @@ export class SessionClient implements ClientContext, LegacyClient {
   ask(question: InputRequest, asker: Asker): Promise<Partial<JsonRpcResponse>> | undefined {
     const older = downgradeQuestion(question, this.revision)
     if (!older) return undefined
-    const ask = (): Promise<Partial<JsonRpcResponse>> => this.#questions.ask(this.session, older, asker)
+    const ask = (): Promise<Partial<JsonRpcResponse>> => this.#relay.questions.ask(this.session, older, asker)
     return older.method === 'roots/list' && announcesRootChanges(this.session) ? keptRoots(this.session, ask) : ask()
+  }
+
+  onEnd(listener: () => unknown): () => void {
+    return this.#relay.endings.onSessionEnd(this.session, this.origin.transport, listener)
   }
 }

@@ -5,8 +5,10 @@ import type { InitializeResult } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { subscribeTo } from '../catalog/operations.ts'
 import type { Pipeline } from '../catalog/pipeline.ts'
+import type { Report } from '../errors.ts'
 import { capabilitiesOf, type ServerDescription } from '../methods/discovery.ts'
 import { checkSubscriptions } from '../notifications/subscription.ts'
+import { Unsubscribing } from '../notifications/unsubscribing.ts'
 import { type ClientContext, toLogLevel } from '../request/client-context.ts'
 import { type Method, never } from '../request/method.ts'
 import type { LegacySession, SessionRecord } from './session-record.ts'
@@ -29,6 +31,7 @@ export function legacyMethods(
   provider: Pipeline,
   { relay, interestsOf }: Pick<SessionStreamServices, 'relay' | 'interestsOf'>,
   mostSubscriptions: number,
+  report: Report,
 ): Record<string, Method> {
   const sessionOnly = { era: 'legacy', runsAuthorCode: never } as const
   const isOffered = (): boolean => provider.offers('resources')
@@ -73,7 +76,9 @@ export function legacyMethods(
       era: 'legacy',
       isOffered,
       runsAuthorCode: () => provider.isDynamic,
-      run(params, ex, { client }) {
+      run(params, ex, request) {
+        const { client } = request
+        const session = sessionOf(client)
         if (!description.notifies)
           throw new ProtocolError(ErrorCode.MethodNotFound, 'This server sends no notifications.')
         const uri = stringParam(params, 'uri')
@@ -82,7 +87,13 @@ export function legacyMethods(
           checkSubscriptions(subscriptions, mostSubscriptions)
           return { subscriptions }
         }
-        return andThen(subscribeTo(provider, uri, ex), () => rewatch(sessionOf(client), withUri))
+        const unsubscribing = new Unsubscribing(request, report)
+        const stored = andThen(subscribeTo(provider, uri, ex), () => rewatch(session, withUri))
+        return andThen(stored, (result) => {
+          const end = unsubscribing.end.bind(unsubscribing)
+          if (unsubscribing.isWanted) relay.endings.onUnsubscribe(session, client.origin.transport, uri, end)
+          return result
+        })
       },
     },
     'resources/unsubscribe': {

@@ -86,19 +86,15 @@ export function legacyReceiver(
   return (origin, session, received, responder) => {
     if (Array.isArray(received)) {
       // Each request of a batch answers for its own part of the body, not for the whole of it.
-      const { principal, remoteAddress, isHttp, query, bodyChars = 0 } = origin
-      const part = { principal, remoteAddress, isHttp, query, bodyChars: bodyChars / received.length }
-      return receiveBatch(
-        new SessionClient(part, session, session.value.handshake, relay.questions),
-        received,
-        responder,
-      )
+      const { principal, remoteAddress, isHttp, transport, query, bodyChars = 0 } = origin
+      const part = { principal, remoteAddress, isHttp, transport, query, bodyChars: bodyChars / received.length }
+      return receiveBatch(new SessionClient(part, session, session.value.handshake, relay), received, responder)
     }
     if (!isRequest(received)) return andThen(accept(session, received), () => false)
     const { method, params } = received
     const handshake = method === 'initialize' ? negotiate(served, params ?? {}) : session.value.handshake
     if (!handshake && method !== 'ping') throw invalidRequest('Send "initialize" first.')
-    dispatcher.dispatch(new SessionClient(origin, session, handshake, relay.questions), received, responder)
+    dispatcher.dispatch(new SessionClient(origin, session, handshake, relay), received, responder)
     return true
   }
 }

@@ -4,6 +4,7 @@ import { InFlight } from '../../runtime/in-flight.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { PendingWork, WorkTracker } from '../request/work.ts'
 import { followOnDemand } from '../sessions/backends.ts'
+import type { Endings } from './endings.ts'
 import type { LegacySession } from './session-record.ts'
 import type { WaitingQuestions } from './waiting-questions.ts'
 
@@ -42,10 +43,12 @@ export class Relay {
   /** What to do when a journal is probed, by its topic. */
   readonly journals = new InFlight<string, () => void>()
   readonly questions: WaitingQuestions
+  readonly endings: Endings
   readonly #hub: Hub
   readonly #calls = new InFlight<string, InFlight<RequestId | undefined, PendingWork>>()
 
-  constructor(hub: Hub, questions: WaitingQuestions) {
+  constructor(hub: Hub, questions: WaitingQuestions, endings: Endings) {
+    this.endings = endings
     this.questions = questions
     this.#hub = hub
     this.follow = followOnDemand(hub, TOPIC, {
@@ -101,8 +104,10 @@ export class Relay {
       case 'end':
         for (const work of this.#calls.get(session)?.values() ?? []) work.cancel()
         this.streams.get(session)?.stop()
+        this.endings.ended(session)
         return false
       default: {
+        if (signal.type === 'watch') this.endings.watching(session, signal.interests, signal.version)
         const stream = this.streams.get(session)
         stream?.signal(signal)
         return stream !== undefined

@@ -81,6 +81,10 @@ export class SessionStream implements Listener, SlotHolder, Signalled, PendingWo
     this.#watch(interests, session.version)
   }
 
+  get connectionId(): string {
+    return this.#session.id
+  }
+
   get endless(): boolean {
     return true
   }

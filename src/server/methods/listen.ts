@@ -5,7 +5,7 @@ import { attempt } from '../../runtime/awaitable.ts'
 import { subscribeTo } from '../catalog/operations.ts'
 import type { Pipeline } from '../catalog/pipeline.ts'
 import type { Capability } from '../catalog/provider.ts'
-import { NotFound, toProtocolError } from '../errors.ts'
+import { NotFound, type Report, toProtocolError } from '../errors.ts'
 import type { FilterField } from '../extensions/installed.ts'
 import { interestIn, RESOURCE_UPDATED } from '../notifications/notice.ts'
 import {
@@ -14,6 +14,7 @@ import {
   Subscription,
   type SubscriptionServices,
 } from '../notifications/subscription.ts'
+import { Unsubscribing } from '../notifications/unsubscribing.ts'
 import type { Method } from '../request/method.ts'
 import { OPEN_STREAM } from '../request/outcome.ts'
 import type { Responder } from '../request/responder.ts'
@@ -24,6 +25,7 @@ export interface ListenOptions extends SubscriptionServices {
   readonly provider: Pipeline
   readonly callers: Callers
   readonly notifies: boolean
+  readonly report: Report
   /** `limits.subscriptions`. */
   readonly mostKeys: number
   /** The field of a filter that an extension adds, if the caller may see it. */
@@ -90,7 +92,8 @@ export function listenMethod(options: ListenOptions): Method {
   return {
     era: 'modern',
     runsAuthorCode: () => provider.isDynamic,
-    async run({ notifications: filter }, ex, { id, responder, rateKey }) {
+    async run({ notifications: filter }, ex, request) {
+      const { id, responder, rateKey, client } = request
       if (!isObject(filter)) throw invalidParams('params.notifications must be an object.')
       if (String(id).length > LONGEST_KEY) {
         throw invalidRequest(
@@ -98,19 +101,22 @@ export function listenMethod(options: ListenOptions): Method {
         )
       }
       if (responder?.streams === false) throw invalidRequest('To listen, accept text/event-stream.', 406)
+      const unsubscribing = new Unsubscribing(request, options.report)
       const { granted, interests } = await grant(notifies ? filter : {}, ex)
       if (interests.length > 0) await listeners.follow()
-      const who = { principal: ex.principal, tenant: callers.tenantOf(ex.principal), holder: rateKey, interests }
+      const { principal, connectionId } = client.origin
+      const who = { principal, connectionId, tenant: callers.tenantOf(principal), holder: rateKey, interests }
       return {
         [OPEN_STREAM](responder: Responder): void {
           try {
-            const subscription = new Subscription(options, id, who, responder)
+            const subscription = new Subscription(options, id, who, responder, unsubscribing)
             subscription.deliver({
               method: 'notifications/subscriptions/acknowledged',
               params: { notifications: granted },
             })
             if (!notifies) subscription.stop()
           } catch (thrown) {
+            unsubscribing.end()
             const error = toProtocolError(thrown, ex.report)
             responder.end(encodeError(id, error), error)
           }

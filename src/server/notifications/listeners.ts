@@ -29,6 +29,7 @@ const LONGEST_BACKLOG = 10_000
 export interface Listener {
   readonly principal: Principal | undefined
   readonly tenant: string | undefined
+  readonly connectionId: string | undefined
   /** Whose share of the limits it takes. */
   readonly holder: string
   readonly interests: readonly string[]
@@ -127,6 +128,7 @@ export class Listeners {
     try {
       if (notice.namespace !== undefined && notice.namespace !== (listener.tenant ?? null)) return
       if (notice.caller !== undefined && notice.caller !== callers.keyOf(principal)) return
+      if (notice.connectionId !== undefined && notice.connectionId !== (listener.connectionId ?? null)) return
       if (!mayHear(notice, { principal, report })) return
       const uri = watchedUri(interest)
       this.#deliver(listener, uri === undefined || uri === notice.key ? notice : resourceNotice(uri), cursor)

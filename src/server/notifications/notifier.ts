@@ -9,9 +9,11 @@ export interface Audience {
   readonly namespace?: string | null | undefined
   /** One caller, by `ex.caller`. */
   readonly caller?: string | undefined
+  /** One session or connection, by `ex.connectionId`. `null` is the callers that have none. */
+  readonly connectionId?: string | null | undefined
 }
 
-const AUDIENCE: OptionNames<Audience> = { namespace: true, caller: true }
+const AUDIENCE: OptionNames<Audience> = { namespace: true, caller: true, connectionId: true }
 
 /** What an author can announce. */
 export type Announcement =
@@ -73,8 +75,9 @@ export class Notifier {
     if (to && 'caller' in to && typeof to.caller !== 'string') throw new TypeError('"caller" must be an ex.caller.')
     // `{ namespace: user.tenant }` for a user with none must not become a broadcast.
     const namespace = to && 'namespace' in to ? (to.namespace ?? null) : this.#audience?.namespace
-    const sent = (async () =>
-      andThen(make(), (change) => this.#announcer.announce({ ...change, namespace, caller: to?.caller })))()
+    const connectionId = to && 'connectionId' in to ? (to.connectionId ?? null) : undefined
+    const audience = { namespace, caller: to?.caller, connectionId }
+    const sent = (async () => andThen(make(), (change) => this.#announcer.announce({ ...change, ...audience })))()
     inBackground(() => sent)
     return sent
   }

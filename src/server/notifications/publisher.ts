@@ -39,11 +39,12 @@ export class Publisher {
 
   /** If the hub is down this fails, and the change is also sent again in the background until it is back. */
   publish(change: Change): Awaitable<void> {
-    const { namespace, caller } = change
-    if ('uri' in change) return this.#send({ ...resourceNotice(change.uri), namespace, caller })
+    const { namespace, caller, connectionId } = change
+    const audience = { namespace, caller, connectionId }
+    if ('uri' in change) return this.#send({ ...resourceNotice(change.uri), ...audience })
     if ('method' in change)
-      return this.#send({ method: change.method, key: change.key, params: change.params, namespace, caller })
-    const notice = { method: FILTERED_NOTIFICATIONS[`${KINDS[change.kind].capability}ListChanged`], namespace, caller }
+      return this.#send({ method: change.method, key: change.key, params: change.params, ...audience })
+    const notice = { method: FILTERED_NOTIFICATIONS[`${KINDS[change.kind].capability}ListChanged`], ...audience }
     const rule = change.visible && caller === undefined ? this.#remember(change) : undefined
     if ('isAnnounced' in change) return this.#send({ ...notice, only: rule ? [rule] : undefined })
     if (this.#isServing) this.#batch(notice, rule)

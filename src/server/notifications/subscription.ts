@@ -10,6 +10,7 @@ import type { PendingWork } from '../request/work.ts'
 import { type Listener, type Listeners, watchesTooMuch } from './listeners.ts'
 import type { Notice } from './notice.ts'
 import type { SlotHolder, StreamSlots } from './stream-slots.ts'
+import type { Unsubscribing } from './unsubscribing.ts'
 
 export const LONGEST_KEY = 2048
 
@@ -36,25 +37,30 @@ export class Subscription implements Listener, SlotHolder, PendingWork {
   readonly id: RequestId
   readonly principal: Principal | undefined
   readonly tenant: string | undefined
+  readonly connectionId: string | undefined
   readonly holder: string
   readonly interests: readonly string[]
   readonly #services: SubscriptionServices
   readonly #responder: Responder
   readonly #untrack: () => void
+  readonly #unsubscribing: Unsubscribing | undefined
 
   constructor(
     services: SubscriptionServices,
     id: RequestId,
     who: Omit<Listener, 'deliver' | 'stop'>,
     responder: Responder,
+    unsubscribing: Unsubscribing,
   ) {
     this.id = id
     this.principal = who.principal
     this.tenant = who.tenant
+    this.connectionId = who.connectionId
     this.holder = who.holder
     this.interests = who.interests
     this.#services = services
     this.#responder = responder
+    if (unsubscribing.isWanted) this.#unsubscribing = unsubscribing
     if (!services.listeners.hasRoomFor(this.holder, this.interests)) throw watchesTooMuch()
     services.slots.take(this)
     this.#untrack = responder.track(this)
@@ -90,6 +96,7 @@ export class Subscription implements Listener, SlotHolder, PendingWork {
     if (!this.#services.slots.release(this)) return
     this.#services.listeners.remove(this)
     this.#untrack()
+    this.#unsubscribing?.end()
     this.#responder.end(text)
   }
 }

@@ -14,6 +14,7 @@ import {
 import type { StoredRecord } from '../sessions/records.ts'
 import type { SessionValues } from '../sessions/session.ts'
 import type { Responder } from './responder.ts'
+import type { Transport } from './transport.ts'
 
 /** What the transport knows of where a message came from. */
 export interface MessageOrigin {
@@ -21,6 +22,9 @@ export interface MessageOrigin {
   /** Tells anonymous callers apart. */
   readonly remoteAddress: string | undefined
   readonly isHttp: boolean
+  readonly transport: Transport
+  /** Names a stdio or in-process connection. It is also the id of that connection's legacy session. */
+  readonly connectionId?: string | undefined
   /** The length of the HTTP body that the message came in. */
   readonly bodyChars?: number
   /** The query of the endpoint's URL. */
@@ -48,6 +52,8 @@ export interface LegacyClient {
   translate(method: string, result: Fields): object
   /** Sends a question while its handler waits, or gives `undefined` if the revision cannot put it. */
   ask(question: InputRequest, asker: Asker): Promise<Partial<JsonRpcResponse>> | undefined
+  /** Calls the listener when the session ends, at any worker. Gives the function that removes it. */
+  onEnd(listener: () => unknown): () => void
 }
 
 /** The request that a question belongs to. */

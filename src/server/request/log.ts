@@ -31,7 +31,7 @@ export interface RequestRecord {
 
 /** What is known of a request when it ends. */
 export interface Ending extends Partial<Pick<RequestRecord, 'method' | 'item' | 'revision' | 'durationMs'>> {
-  readonly origin: MessageOrigin
+  readonly origin: Pick<MessageOrigin, 'principal' | 'remoteAddress' | 'isHttp'>
   readonly outcome: RequestRecord['outcome']
   readonly error?: Partial<Pick<ProtocolError, 'code' | 'status'>> | undefined
 }

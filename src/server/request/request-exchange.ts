@@ -14,12 +14,14 @@ import { elicitation, type FormQuestion, rootsListing, sampling, type UrlQuestio
 import type { Exchange } from '../exchange.ts'
 import type { Answered, Observed, Operation } from '../hooks.ts'
 import { Notifier } from '../notifications/notifier.ts'
+import { Unsubscribing } from '../notifications/unsubscribing.ts'
 import type { Scope, ScopedExchange } from '../scope.ts'
 import type { Callers } from '../sessions/callers.ts'
 import { type Handles, handlesOf, Session } from '../sessions/session.ts'
 import type { ClientContext } from './client-context.ts'
 import type { Outcome } from './outcome.ts'
 import type { ServerRequest } from './request.ts'
+import type { Transport } from './transport.ts'
 
 /** The exchange of one request in one registry. Each member is made when it is read, so an unused one costs nothing. */
 export class RequestExchange implements ScopedExchange {
@@ -93,6 +95,15 @@ export class RequestExchange implements ScopedExchange {
     return legacy && new Session(legacy.session)
   }
 
+  get connectionId(): string | undefined {
+    const { legacy, origin } = this.#personalClient()
+    return legacy?.session.id ?? origin.connectionId
+  }
+
+  get transport(): Transport {
+    return this.#request.client.origin.transport
+  }
+
   get handles(): Handles {
     return handlesOf(this.#request.storage, this.caller, this.#request.rateKey)
   }
@@ -159,6 +170,14 @@ export class RequestExchange implements ScopedExchange {
 
   get defer(): Exchange['defer'] {
     return (cleanUp) => this.#request.defer(cleanUp)
+  }
+
+  get onSessionEnd(): Exchange['onSessionEnd'] {
+    return (listener) => this.#request.client.legacy?.onEnd(listener) ?? (() => undefined)
+  }
+
+  get onUnsubscribe(): Exchange['onUnsubscribe'] {
+    return (listener) => Unsubscribing.of(this.#request).add(listener)
   }
 
   get report(): Exchange['report'] {
