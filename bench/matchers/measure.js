@@ -1,34 +1,43 @@
 // Takes one measurement in a process of its own, so that heaps and compiled code are not shared, and prints it as JSON.
-import { readFileSync } from 'node:fs'
+import fs from 'node:fs'
+import { dirname, join } from 'node:path'
+import { mock } from 'node:test'
 import { choices, fetchHandler, Registry } from '../../dist/index.js'
+import { paths } from '../../dist/node.js'
+import { meanOf } from './figures.js'
+import { misspellings } from './lists.js'
 import { MATCHERS } from './matchers.js'
-import { fromAnyWord, fromTheStart, keystrokes, mistype, randomFrom } from './typing.js'
+import { fromTheStart, keystrokes, randomFrom } from './typing.js'
+import { queriesFor, queriesToTime, waysOfTyping } from './ways.js'
 
 const { task, file, matcher, sessions, seed } = JSON.parse(process.argv[2])
-const list = file && JSON.parse(readFileSync(file, 'utf8'))
+const list = file && JSON.parse(fs.readFileSync(file, 'utf8'))
 const random = randomFrom(seed)
 
 function spread(times) {
   times.sort((a, b) => a - b)
-  const mean = times.reduce((sum, time) => sum + time, 0) / times.length
-  return { count: times.length, mean, p99: times[Math.ceil(times.length * 0.99) - 1], max: times.at(-1) }
+  return { count: times.length, mean: meanOf(times), p99: times[Math.ceil(times.length * 0.99) - 1], max: times.at(-1) }
+}
+
+function timeOf(step) {
+  const start = performance.now()
+  step()
+  return performance.now() - start
 }
 
 function timeEach(queries, search) {
-  return spread(
-    queries.map((query) => {
-      const start = performance.now()
-      search(query)
-      return performance.now() - start
-    }),
-  )
+  return spread(queries.map((query) => timeOf(() => search(query))))
 }
 
 /** Every matcher gets the same time, on other queries, for its code to be optimized. */
-function warmUp(search) {
+function warmUp(search, queriesFrom, ms = 250) {
   const other = randomFrom(seed + 1)
-  for (const end = performance.now() + 250; performance.now() < end; )
-    fromTheStart(list, 1, other).map((typed) => search(typed))
+  for (const end = performance.now() + ms; ; ) {
+    for (const typed of queriesFrom(other)) {
+      if (performance.now() >= end) return
+      search(typed)
+    }
+  }
 }
 
 async function heldBytes() {
@@ -41,28 +50,71 @@ async function heldBytes() {
   return heapUsed + external
 }
 
-/** Build time, memory held, and time per keystroke. */
-async function keystroke() {
+async function built() {
   const before = await heldBytes()
   const start = performance.now()
   const search = MATCHERS[matcher](list)
   const buildMs = performance.now() - start
-  const mebibytes = ((await heldBytes()) - before) / 2 ** 20
-
-  const queries = fromTheStart(list, sessions.start, random)
-  warmUp(search)
-  const fromStart = timeEach(queries, search)
-  const fromWord = sessions.word ? timeEach(fromAnyWord(list, sessions.word, random), search) : undefined
-  return { buildMs, mebibytes, fromStart, fromWord }
+  return { search, buildMs, mebibytes: ((await heldBytes()) - before) / 2 ** 20 }
 }
 
-/** The share of names with six or more letters that are in the top 10 when typed with one typo. */
-function recall() {
-  const search = MATCHERS.fuzzy(list)
-  const names = list.filter((name) => name.match(/\p{L}/gu)?.length >= 6)
-  const tried = Array.from({ length: sessions }, () => names[random(names.length)])
-  const found = tried.filter((name) => search(mistype(name, random)).values.slice(0, 10).includes(name))
-  return { count: tried.length, share: found.length / tried.length }
+/** Build time, memory held, and time per keystroke when values are typed from their start. */
+async function keystroke() {
+  const { search, ...costs } = await built()
+  warmUp(search, (other) => fromTheStart(list, 1, other))
+  return { ...costs, ...timeEach(fromTheStart(list, sessions, random), search) }
+}
+
+/** The same over every way of typing. */
+async function ways() {
+  const all = waysOfTyping(misspellings())
+  const { search, ...costs } = await built()
+  warmUp(search, (other) => queriesToTime(all, list, 1, other), 1500)
+  return { ...costs, ...timeEach(queriesToTime(all, list, sessions, random), search) }
+}
+
+/** A new value is added and the oldest is deleted before each keystroke. */
+async function changes() {
+  const { search: source, buildMs } = await built()
+  const queries = fromTheStart(list, Math.ceil(sessions / 9), random)
+  warmUp(source, (other) => fromTheStart(list, 1, other))
+  const still = timeEach(queries, source)
+  const times = queries.map((typed, index) => [
+    timeOf(() => source.add([`${list[random(list.length)]}-${index}`])),
+    timeOf(() => source.delete([list[index]])),
+    timeOf(() => source(typed)),
+  ])
+  const [add, remove, streaming] = [0, 1, 2].map((column) => spread(times.map((row) => row[column])))
+  return { buildMs, add, remove, streaming, still }
+}
+
+/** Quick-open over the list as real files: the wait for the first keystroke, and the time and quality of later ones. */
+async function tree() {
+  const root = `${file}-files`
+  for (const folder of new Set(list.map(dirname))) fs.mkdirSync(join(root, folder), { recursive: true })
+  for (const path of list) fs.writeFileSync(join(root, path), '')
+  // The tree has each file in several projects, so a query also names the project.
+  const projectOf = (path) => path.slice(0, path.indexOf('/'))
+  const project = projectOf(list[list.length >> 1])
+  const own = list.filter((path) => projectOf(path) === project).map((path) => path.slice(project.length + 1))
+  const queries = waysOfTyping(new Map()).flatMap((way) =>
+    way.kind === 'paths' ? queriesFor(way, own, sessions, random) : [],
+  )
+
+  const source = paths(root, { match: matcher })
+  const start = performance.now()
+  await source('')
+  const firstMs = performance.now() - start
+  const readdir = mock.method(fs.promises, 'readdir')
+  const times = []
+  let found = 0
+  for (const { typed, meant } of queries) {
+    const asked = performance.now()
+    const { values } = await source(`${project} ${typed}`)
+    times.push(performance.now() - asked)
+    if (values.slice(0, 5).includes(`${project}/${meant}`)) found++
+  }
+  return { firstMs, ...spread(times), share: found / queries.length, reads: readdir.mock.callCount() }
 }
 
 /** Time per keystroke among the cities of one country. */
@@ -129,6 +181,6 @@ async function small() {
   return { list: median(times.list), filter: median(times.filter) }
 }
 
-const result = await { keystroke, recall, narrowed, refresh, small }[task]()
+const result = await { keystroke, ways, changes, tree, narrowed, refresh, small }[task]()
 // A refresh may still be under way.
 process.stdout.write(JSON.stringify(result), () => process.exit())

@@ -36,13 +36,3 @@ export function mistype(text, random) {
 export function fromTheStart(list, count, random) {
   return Array.from({ length: count }, () => keystrokes(list[random(list.length)], 8)).flat()
 }
-
-/** Up to 20 letters from any word of `count` random values, every other one with a typo. */
-export function fromAnyWord(list, count, random) {
-  return Array.from({ length: count }, (_, index) => {
-    const value = list[random(list.length)]
-    const words = [...value.matchAll(/[\p{L}\p{N}]+/gu)]
-    const text = value.slice(words[random(words.length)]?.index)
-    return keystrokes(index % 2 ? mistype(text, random) : text, 20)
-  }).flat()
-}

@@ -60,7 +60,10 @@ export function takeList<Item>(where: string, list: Iterable<Item>): Item[] {
     const loader = where === 'choices()' ? ', or a function that returns one,' : ','
     throw new TypeError(`${where} needs a list of values${loader} but got ${kindOf(list)}.`)
   }
-  if (Array.isArray(list) && list.length <= MAX_ENTRIES) return list.slice()
+  if (Array.isArray(list)) {
+    if (list.length > MAX_ENTRIES) throw tooLarge(MAX_ENTRIES, 'entries')
+    return list.slice()
+  }
   const items: Item[] = []
   for (const item of list) if (items.push(item) > MAX_ENTRIES) throw tooLarge(MAX_ENTRIES, 'entries')
   return items

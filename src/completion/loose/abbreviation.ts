@@ -1,4 +1,5 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
+import { isSeparator } from '../words.ts'
 import { type KeyView, MAX_LENGTH, type Placement } from './key-view.ts'
 
 // What each gap between two typed letters costs.
@@ -7,6 +8,9 @@ const WITHIN_WORD = 1.5
 const INTO_OTHER_WORD = 4
 const FOR_SKIPPED_WORD = 0.7
 const FOR_SKIPPED_CONSONANT = 0.4
+/** What initials cost in all. */
+const AS_INITIALS = 1.5
+const FEWEST_INITIALS = 3
 
 /** A term has up to 30 characters, of up to two code units each. */
 const MAX_UNITS = 60
@@ -22,6 +26,27 @@ export function isVowel(code: number): boolean {
 
 /** The cheapest way to find a term's letters in order in the key, if they are there. */
 export function placeAbbreviated(key: KeyView, term: string): Placement | undefined {
+  const [letters, initials] = [placeLetters(key, term), placeInitials(key, term)]
+  return initials && !(letters && letters.cost < initials.cost) ? initials : letters
+}
+
+/** The initials of words in a row are one habit of typing, and so are likelier than that many separate gaps. */
+function placeInitials(key: KeyView, term: string): Placement | undefined {
+  const { codes, startsWord, taken, length } = key
+  for (let first = 0; first < length && term.length >= FEWEST_INITIALS; first++) {
+    if (!startsWord[first] || codes[first] !== term.charCodeAt(0)) continue
+    const positions: number[] = []
+    for (let at = first; at < length && positions.length < term.length; at++) {
+      if (!startsWord[at] || isSeparator(codes[at]!)) continue
+      if (codes[at] !== term.charCodeAt(positions.length) || taken[at]) break
+      positions.push(at)
+    }
+    if (positions.length === term.length) return { cost: key.costToBeginAt(first) + AS_INITIALS, positions }
+  }
+  return undefined
+}
+
+function placeLetters(key: KeyView, term: string): Placement | undefined {
   const { codes, taken, length } = key
   for (let at = 0; at < length; at++) {
     costs[at] = codes[at] === term.charCodeAt(0) ? key.costToBeginAt(at) + taken[at]! : NEVER
