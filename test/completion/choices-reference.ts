@@ -29,7 +29,8 @@ export function referenceFor(list, match) {
     const ranks = literalRanks(needle, match).map(take)
     const literal = ranks.flat()
     const stages = match === 'fuzzy' ? looseStages(needle) : []
-    const [starts = [], near = [], twoTypos = []] = stages.map((matches) => (found.size < 100 ? take(matches) : []))
+    const [words = [], abbreviated = [], near = [], twoTypos = []] = stages.map((matches) => (found.size < 100 ? take(matches) : []))
+    const starts = [...words, ...abbreviated]
 
     // Literal ranks have one right order. Loose matches follow in any, except that two typos come last, and that
     // starts of words may come ahead of the last literal rank.
@@ -85,6 +86,7 @@ function looseStages(needle) {
   const letters = [...words.join('').replace(/\d/g, '')].length
   const mostIn = (word) => (/\d/.test(word) ? 0 : [...word].length / 2)
   return [
+    ({ text, starts }) => words.length > 1 && words.every((word) => starts.some((at) => text.startsWith(word, at))),
     (key) => words.every((word) => abbreviates(key, [...word], false)),
     (key) =>
       words.every((word) => abbreviates(key, [...word], true)) ||

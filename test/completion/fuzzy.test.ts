@@ -30,7 +30,7 @@ describe('fuzzy', () => {
     ...['New York', 'Newark', 'York', 'Rio de Janeiro', 'San Francisco', 'San Fernando', 'Smith, John'],
     ...['Renew a session under its question', 'feature/login-page', 'feature/catalog', 'accommodation'],
     ...['getElementById', 'transferToImageBitmap', 'getBindGroupIndex', 'INV-2026-000471', 'INV-2026-004071'],
-    ...['node_modules/sdk/dist/stdio.js', 'node_modules/stdio/sdk/index.js', 'zod/package.json', 'zod/pkg/a/b/c.js'],
+    ...['node_modules/sdk/dist/stdio.js', 'node_modules/stdio/sdk/index.js', 'zod/package.json', 'zod/index.js'],
   ]
 
   test.each([

@@ -7,7 +7,10 @@ describe('titles', () => {
   const ada = { value: 'c-17', title: 'Ada Lovelace', description: 'London' }
 
   test('are searched and returned with the description, which is not searched', () => {
-    const source = choices([{ ...ada, aliases: ['Countess'] }, { value: 'plain', title: undefined }])
+    const source = choices([
+      { ...ada, aliases: ['Countess'] },
+      { value: 'plain', title: undefined },
+    ])
     for (const typed of ['ada', 'c-1', 'count']) expect(source(typed).values).toEqual([ada])
     expect(source('london').values).toEqual([])
     expect(source('')).toEqual({ values: [ada, 'plain'], total: 2, hasMore: false })

@@ -5,7 +5,7 @@ import { Alignment } from './alignment.ts'
 import type { Placement } from './key-view.ts'
 import type { Need, Sieve } from './sieve.ts'
 import { initialFeature, letterFeatures, pairFeature } from './signatures.ts'
-import { type Term, termsOf } from './term.ts'
+import { type Gaps, type Term, termsOf } from './term.ts'
 
 /** In characters, with one for each gap between words. */
 const ONE_TYPO_FROM = 4
@@ -38,18 +38,20 @@ export function looseStages(needle: string): LooseRank[][] {
   const alignment = new Alignment(needle, terms)
   const codes = terms.flatMap((term) => term.codes)
   const oneTypo = codes.length + terms.length - 1 >= ONE_TYPO_FROM ? [mistyped(terms, alignment, 1)] : []
-  const stages = [[abbreviated(terms, alignment, false)], [...oneTypo, abbreviated(terms, alignment, true)]]
+  const stages = [[abbreviated(terms, alignment, 'beforeWords')], [...oneTypo, abbreviated(terms, alignment, 'anywhere')]]
+  if (terms.length > 1) stages.unshift([abbreviated(terms, alignment, 'none')])
   if (codes.filter((code) => !isDigit(code)).length >= TWO_TYPOS_FROM) stages.push([mistyped(terms, alignment, 2)])
   return stages
 }
 
-/** Every term, in any order, is made of starts of words, or else of letters that are `scattered`. */
-function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: boolean): LooseRank {
+/** Every term, in any order, begins at the start of a word and has its letters in order. */
+function abbreviated(terms: readonly Term[], alignment: Alignment, gaps: Gaps): LooseRank {
   function needsOf({ codes }: Term, inHead: number): Need[] {
     const joints = codes.flatMap((code, index): Need[] => {
       const before = codes[index - 1]
       if (before === undefined) return [only(initialFeature(code))]
-      return scattered && !(isDigit(before) && isDigit(code)) ? [] : [[pairFeature(before, code), initialFeature(code)]]
+      if (gaps === 'none') return [only(pairFeature(before, code))]
+      return gaps === 'anywhere' && !(isDigit(before) && isDigit(code)) ? [] : [[pairFeature(before, code), initialFeature(code)]]
     })
     return [...joints, ...letterFeatures(codes.slice(inHead)).map(only)]
   }
@@ -57,7 +59,7 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
   return {
     prepare(worded, headLength) {
       const open = terms
-        .map((term) => ({ term, inHead: term.lettersIn(worded, 0, headLength, scattered, 0) }))
+        .map((term) => ({ term, inHead: term.lettersIn(worded, 0, headLength, gaps, 0) }))
         .filter(({ term, inHead }) => inHead < term.codes.length)
       return {
         sift(sieve) {
@@ -67,7 +69,7 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
         matches(from, to) {
           for (let index = 0; index < open.length; index++) {
             const { term, inHead } = open[index]!
-            if (term.lettersIn(worded, from + headLength, to, scattered, inHead) < term.codes.length)
+            if (term.lettersIn(worded, from + headLength, to, gaps, inHead) < term.codes.length)
               return failAt(open, index)
           }
           return true
@@ -75,7 +77,7 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, scattered: bo
       }
     },
     place: (worded, from, to) => alignment.place(worded, from, to, false),
-    order: (cost) => (scattered ? orderOfNearMatch(cost, 0) : orderOfStarts(cost)),
+    order: (cost) => (gaps === 'anywhere' ? orderOfNearMatch(cost, 0) : orderOfStarts(cost)),
   }
 }
 

@@ -5,6 +5,9 @@ import { codePointAt, isDigit, isSeparator, type Worded } from '../words.ts'
 /** A term's characters are the bits of one small integer. A longer word is cut into several terms. */
 const MAX_LETTERS = 30
 
+/** Where a key may have other letters between those of a term. */
+export type Gaps = 'none' | 'beforeWords' | 'anywhere'
+
 /** The words of folded text. */
 export function termsOf(needle: string): Term[] {
   const words: number[][] = [[]]
@@ -47,16 +50,18 @@ export class Term {
   }
 
   /**
-   * How many of the term's letters the text has in order, the first at the start of a word. After a gap they go on at
-   * the start of a word too, unless they may be `scattered`. The first `known` letters have been found before `from`.
+   * How many of the term's letters the text has in order, the first at the start of a word. The first `known` of them
+   * have been found before `from`.
    */
-  lettersIn({ text, wordStarts }: Worded, from: number, to: number, scattered: boolean, known: number): number {
-    const mayBeScattered = scattered ? ~this.#insideNumber : 0
+  lettersIn({ text, wordStarts }: Worded, from: number, to: number, gaps: Gaps, known: number): number {
+    const mayStartWord = gaps === 'none' ? 0 : -1
+    const mayBeScattered = gaps === 'anywhere' ? ~this.#insideNumber : 0
     let justMatched = 0
     let everMatched = (1 << known) - 1
     for (let at = from; at < to && everMatched < this.#lastBit; at++) {
       const code = codePointAt(text, at)
-      const entered = hasBit(wordStarts, at) ? (everMatched << 1) | 1 : (everMatched << 1) & mayBeScattered
+      const next = everMatched << 1
+      const entered = hasBit(wordStarts, at) ? (next & mayStartWord) | 1 : next & mayBeScattered
       justMatched = ((justMatched << 1) | entered) & this.#maskOf(code)
       everMatched |= justMatched
       if (code > 0xffff) at++
