@@ -29,7 +29,9 @@ export function referenceFor(list, match) {
     const ranks = literalRanks(needle, match).map(take)
     const literal = ranks.flat()
     const stages = match === 'fuzzy' ? looseStages(needle) : []
-    const [words = [], abbreviated = [], near = [], twoTypos = []] = stages.map((matches) => (found.size < 100 ? take(matches) : []))
+    const [words = [], abbreviated = [], near = [], twoTypos = []] = stages.map((matches) =>
+      found.size < 100 ? take(matches) : [],
+    )
     const starts = [...words, ...abbreviated]
 
     // Literal ranks have one right order. Loose matches follow in any, except that two typos come last, and that

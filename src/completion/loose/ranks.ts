@@ -38,7 +38,10 @@ export function looseStages(needle: string): LooseRank[][] {
   const alignment = new Alignment(needle, terms)
   const codes = terms.flatMap((term) => term.codes)
   const oneTypo = codes.length + terms.length - 1 >= ONE_TYPO_FROM ? [mistyped(terms, alignment, 1)] : []
-  const stages = [[abbreviated(terms, alignment, 'beforeWords')], [...oneTypo, abbreviated(terms, alignment, 'anywhere')]]
+  const stages = [
+    [abbreviated(terms, alignment, 'beforeWords')],
+    [...oneTypo, abbreviated(terms, alignment, 'anywhere')],
+  ]
   if (terms.length > 1) stages.unshift([abbreviated(terms, alignment, 'none')])
   if (codes.filter((code) => !isDigit(code)).length >= TWO_TYPOS_FROM) stages.push([mistyped(terms, alignment, 2)])
   return stages
@@ -51,7 +54,9 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, gaps: Gaps): 
       const before = codes[index - 1]
       if (before === undefined) return [only(initialFeature(code))]
       if (gaps === 'none') return [only(pairFeature(before, code))]
-      return gaps === 'anywhere' && !(isDigit(before) && isDigit(code)) ? [] : [[pairFeature(before, code), initialFeature(code)]]
+      return gaps === 'anywhere' && !(isDigit(before) && isDigit(code))
+        ? []
+        : [[pairFeature(before, code), initialFeature(code)]]
     })
     return [...joints, ...letterFeatures(codes.slice(inHead)).map(only)]
   }
