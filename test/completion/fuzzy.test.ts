@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { choices, matchedRanges } from '../../src/index.ts'
+import { matchedRanges } from '../../src/completion/ranges.ts'
+import { choices } from '../../src/index.ts'
 
 const find = (list, typed, match = 'fuzzy') => choices(list, { match })(typed).values
 
