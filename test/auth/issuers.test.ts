@@ -1,7 +1,9 @@
 // Our client against issuers that behave as Entra ID, Cognito and Okta are documented and reported to.
+import { once } from 'node:events'
+import { createServer } from 'node:net'
 import { decodeJwt, decodeProtectedHeader, generateKeyPair } from 'jose'
 import { clientCredentials, enterpriseManaged, oauth } from 'pipit-mcp/auth'
-import { afterEach, describe, expect, test, vi } from 'vitest'
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { failureOf, fakeNetwork, ISSUER, MCP, textOf } from './fake-network.ts'
 
 const TOKEN = `${ISSUER}/token`
@@ -166,6 +168,27 @@ describe('after DNS', () => {
     const auth = net.oauth(resolving({ 'h.example': '203.0.113.7', 'as.example': '10.0.0.8' }))
     expect(await failureOf(net.client(auth).callTool('read'))).toMatchObject({ code: 'unsafe_url' })
     expect(net.sentTo(ISSUER)).toEqual([])
+  })
+
+  test("on Node's own connections, no socket is opened to such an address", async () => {
+    const [ours, theirs] = [vi.fn((socket) => socket.destroy()), vi.fn((socket) => socket.destroy())]
+    const [serverPort, namedPort] = await Promise.all(
+      [ours, theirs].map(async (connected) => {
+        const server = createServer(connected).listen(0, '127.0.0.1')
+        await once(server, 'listening')
+        onTestFinished(() => void server.close())
+        return server.address().port
+      }),
+    )
+    const url = new URL(`https://h.example:${serverPort}/mcp`)
+    const challenge = `Bearer resource_metadata="https://as.example:${namedPort}/metadata"`
+    const header = (name) => (name === 'www-authenticate' ? challenge : undefined)
+    const refused = { endpoint: url, url, method: 'POST', status: 401, header, sent: {}, attempt: 1 }
+    const auth = oauth({ resolve: () => ['127.0.0.1'] })
+    expect((await failureOf(auth.challenged({ ...refused, fetch: vi.fn(), usesDefaultFetch: true }))).code).toBe(
+      'unsafe_url',
+    )
+    expect([ours.mock.calls.length, theirs.mock.calls.length]).toEqual([1, 0])
   })
 
   test("a server on a company's network can", async () => {

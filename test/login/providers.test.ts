@@ -202,6 +202,23 @@ describe('an OpenID provider', () => {
     expect((await site.refresh(tokens)).error).toBe('invalid_grant')
   })
 
+  test('that sends no new ID token is believed in what its userinfo says now', async () => {
+    const site = await start()
+    const { sub } = site.mock.claims
+    const saying =
+      (info) =>
+      ({ path }) =>
+        path === '/userinfo' ? [200, { sub, ...info }] : undefined
+    site.mock.intercept = saying({ groups: ['admins'] })
+    const tokens = await site.signIn()
+    site.mock.intercept = saying({ email: 'boss@example.com' })
+    await site.refresh(tokens)
+    expect(site.identities.map(({ email, claims }) => [email, claims.groups, claims.hd])).toEqual([
+      ['ada@example.com', ['admins'], 'example.com'],
+      [undefined, undefined, 'example.com'],
+    ])
+  })
+
   test('that is down at first is asked again', async () => {
     const site = await start()
     site.mock.intercept = () => [503, {}]

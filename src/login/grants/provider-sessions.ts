@@ -57,7 +57,7 @@ export class ProviderSessions {
   /** Asks the provider whether the person is still signed in, and who they are now. */
   async confirm(id: string, grant: Grant): Promise<{ identity: Identity; accessToken: string }> {
     const tokens = await this.#ending(id, this.#refresh(id, grant))
-    const identity = await this.#ending(id, this.#provider.identify(tokens, grant.identity))
+    const identity = await this.#ending(id, this.#provider.identify(tokens))
     if (identity.subject !== grant.identity.subject || identity.issuer !== grant.identity.issuer) {
       await this.#grants.end(id)
       throw new GrantEnded()
@@ -94,7 +94,9 @@ export class ProviderSessions {
       if (grant?.providerTokens !== seen.providerTokens) return tokens
       if (!tokens.refreshToken && isDue(tokens))
         throw new OAuthError('invalid_token', "The provider's token has expired.")
-      const current = tokens.refreshToken ? await this.#provider.refresh(tokens.refreshToken) : tokens
+      const current = tokens.refreshToken
+        ? { ...tokens, ...(await this.#provider.refresh(tokens.refreshToken)) }
+        : tokens
       // Saved even if unchanged, which moves them to the newest secret.
       await this.#save(id, current)
       return current

@@ -102,13 +102,14 @@ export function openIdProvider(dialect: Dialect, options: Omit<ProviderOptions, 
     return body
   }
 
-  function identityOf(fromIdToken: Claims, info: Claims | 'refused' | undefined): Identity {
-    const fromUserInfo = typeof info === 'object' ? info : {}
-    const claims = { ...fromUserInfo, ...fromIdToken }
+  /** Where the two sources differ, the first is believed. */
+  function identityOf(first: Claims, second: Claims | 'refused' | undefined): Identity {
+    const other = typeof second === 'object' ? second : {}
+    const claims = { ...other, ...first }
     return {
       subject: textOrNothing(claims[dialect.subjectClaim ?? 'sub']) ?? String(claims.sub),
       issuer: String(claims.iss),
-      email: vouchedEmail(fromIdToken) ?? vouchedEmail(fromUserInfo),
+      email: vouchedEmail(first) ?? vouchedEmail(other),
       name: textOrNothing(claims.name),
       username: textOrNothing(claims.preferred_username),
       claims: Object.fromEntries(Object.entries(claims).filter(([name]) => !NOT_KEPT.test(name))),
@@ -139,7 +140,10 @@ export function openIdProvider(dialect: Dialect, options: Omit<ProviderOptions, 
     async redeem(callback, attempt) {
       const { idToken, ...tokens } = await redeemCode(await application(), callback, attempt)
       const claims = await verifyIdToken(idToken, attempt.nonce)
-      return { tokens, identity: identityOf(claims, await userInfo(tokens, claims.sub)) }
+      return {
+        tokens: { ...tokens, firstClaims: claims },
+        identity: identityOf(claims, await userInfo(tokens, claims.sub)),
+      }
     },
 
     async refresh(refreshToken) {
@@ -147,16 +151,16 @@ export function openIdProvider(dialect: Dialect, options: Omit<ProviderOptions, 
       return refreshTokens(ours, refreshToken, isEntra(issuer) ? scopesAt(ours).join(' ') : undefined)
     },
 
-    async identify(tokens, previous) {
-      const claims = tokens.idToken ? await verifyIdToken(tokens.idToken) : undefined
-      const info = await userInfo(tokens, previous.claims.sub)
-      if (info === 'refused' && !tokens.refreshToken)
+    async identify(tokens) {
+      const { idToken, refreshToken, firstClaims = {} } = tokens
+      const claims = idToken ? await verifyIdToken(idToken) : undefined
+      const info = await userInfo(tokens, firstClaims.sub)
+      if (info === 'refused' && !refreshToken)
         throw new OAuthError('invalid_token', `${issuer} no longer accepts the token.`)
-      if (claims) return identityOf(claims, info)
-      if (typeof info !== 'object') return previous
-      // With no new ID token, what userinfo says now replaces what was said before, and the rest stays.
-      const identity = identityOf({ ...previous.claims, ...info, iss: previous.issuer }, undefined)
-      return info.email === undefined ? { ...identity, email: previous.email } : identity
+      if (claims || typeof info !== 'object') return identityOf(claims ?? firstClaims, info)
+      // With no new ID token, userinfo is the more recent. An address there is vouched for only by its own flag.
+      const earlier = info.email === undefined ? firstClaims : { ...firstClaims, email: undefined }
+      return identityOf({ ...info, iss: firstClaims.iss }, earlier)
     },
   }
 }

@@ -32,6 +32,8 @@ export interface ProviderTokens {
   renewAt?: number | undefined
   /** The ID token that came with the last refresh. */
   idToken?: string | undefined
+  /** What the ID token said at the sign-in, for a provider that sends no other. */
+  firstClaims?: Record<string, unknown> | undefined
 }
 
 /** Where people sign in. Made by `github`, `google`, `microsoft` or `oidc`. */
@@ -43,7 +45,7 @@ export interface LoginProvider {
   redeem(callback: URL, attempt: Attempt): Promise<{ tokens: ProviderTokens; identity: Identity }>
   refresh(refreshToken: string): Promise<ProviderTokens>
   /** Who the person is now. Rejects with an error that `endsGrant` if the provider no longer knows them. */
-  identify(tokens: ProviderTokens, previous: Identity): Promise<Identity>
+  identify(tokens: ProviderTokens): Promise<Identity>
 }
 
 /** What every provider takes. Credentials may be `undefined` so that they can come from the environment; that throws. */
