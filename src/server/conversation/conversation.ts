@@ -73,8 +73,10 @@ export class Conversation {
 
   ask<T>(key: string, question: Question): Promise<T> {
     const name = this.#nameFor(key)
-    const step = this.#steps.suspected
-    return step ? this.#refuseInside(step, key) : (this.#ask(key, name, question) as Promise<T>)
+    const askUnlessInside = (step: RunningStep | undefined): Promise<T> =>
+      step ? this.#refuseInside(step, key) : (this.#ask(key, name, question) as Promise<T>)
+    const doubt = this.#steps.inDoubt()
+    return doubt ? handled(doubt.then(askUnlessInside)) : askUnlessInside(this.#steps.enclosing)
   }
 
   once<T>(key: string, step: () => T | PromiseLike<T>): Promise<T> {

@@ -8,6 +8,8 @@ import { throughJson } from '../sessions/session.ts'
 const CLASSES = { ProtocolError, NotFound, ToolError, Error }
 const KINDS = Object.keys(CLASSES) as (keyof typeof CLASSES)[]
 
+const DOUBT_MS = 10_000
+
 /** How a step ended. A failure is kept too: a charge that timed out may well have gone through. */
 export interface StepRecord {
   readonly value?: unknown
@@ -58,9 +60,19 @@ export class Steps {
     return step && this.#running.has(step) ? step : undefined
   }
 
-  /** The running step that the calling code may be inside. Where the runtime cannot tell, that is any. */
-  get suspected(): RunningStep | undefined {
-    return KNOWS_CONTEXT ? this.enclosing : this.#running.values().next().value
+  /**
+   * Where the runtime cannot tell what is inside a step, and one is running, a question waits for this. A step that
+   * awaits the question never ends, so this gives a step that is still running after `DOUBT_MS`, or else nothing.
+   */
+  inDoubt(): Promise<RunningStep | undefined> | undefined {
+    if (KNOWS_CONTEXT || this.#running.size === 0) return undefined
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => resolve(this.#running.values().next().value), DOUBT_MS)
+      void this.settled().then(() => {
+        clearTimeout(timer)
+        resolve(undefined)
+      })
+    })
   }
 
   /** Gives a step's result. A new step first waits for `admit`, and is not taken if that rejects. */
