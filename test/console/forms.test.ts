@@ -52,6 +52,7 @@ test('whatever JSON is brought to a form, the form stands for the same value', (
     { anyOf: [{ const: 'a' }, { type: 'number' }, { $ref: '#/$defs/node' }] },
     { type: 'object', additionalProperties: { type: 'boolean' } },
     { $ref: '#/$defs/node' },
+    { type: 'array', items: { $ref: '#/$defs/node' } },
   )
   const keepsValue = (field, value) => void expect(read(shapeOf(field), value).value).toEqual(value)
   fc.assert(fc.property(field, fc.jsonValue({ maxDepth: 3 }), keepsValue), { seed: 20, numRuns: 2000 })
@@ -89,8 +90,10 @@ describeInBrowser('forms, results and dialogs', (visit) => {
       day: '2030-01-02',
       notes: 'a\nb',
       street: 'High St',
-      parts: '[{"id":1}]',
+      grid: '[[1]]',
     })
+    await press(page, 'Add an item')
+    await fill(page, { id: '1' })
     await page.getByLabel('gift').selectOption('false')
     await page.getByLabel('ribbon').check()
     await page.getByLabel('wrap').check()
@@ -105,6 +108,7 @@ describeInBrowser('forms, results and dialogs', (visit) => {
       notes: ['a', 'b'],
       address: { street: 'High St' },
       parts: [{ id: 1 }],
+      grid: [[1]],
     })
     expect(await accessibilityFaults(page)).toEqual([])
     expect(await traffic(page).filter({ hasText: 'tools/call' }).count()).toBe(1)

@@ -62,6 +62,7 @@ export function workshop() {
     notes: z.array(z.string()).optional(),
     address: z.object({ street: z.string(), floor: z.int().nullable().optional() }).optional(),
     parts: z.array(z.object({ id: z.int() })).optional(),
+    grid: z.array(z.array(z.number())).optional(),
   })
   return new Registry('workshop', '1.0')
     .tool('order', { input: order, annotations: { destructiveHint: true } }, (args) => args)

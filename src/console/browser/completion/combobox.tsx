@@ -6,7 +6,7 @@ import { Icon } from '../parts/icon.tsx'
 import { isComposing } from '../parts/keys.ts'
 import type { Source } from './sources.ts'
 import { SuggestionList, summaryOf } from './suggestion-list.tsx'
-import { useSuggestions } from './use-suggestions.ts'
+import { type Suggestion, useSuggestions } from './use-suggestions.ts'
 
 const NONE = -1
 const STEPS = new Map([
@@ -26,6 +26,7 @@ export function Combobox({ labelled, source, text, placeholder, onText, onLines 
   const [isOpen, setOpen] = useState(false)
   // It may point into a list that is still on its way, so that a quick typist's arrow key is not lost.
   const [pointer, setPointer] = useState(NONE)
+  const [lastChosen, setLastChosen] = useState<Suggestion>()
   const { suggestions, problem } = useSuggestions(source, isOpen ? text : undefined)
   const values = suggestions?.values ?? []
   const active = Math.min(pointer, values.length - 1)
@@ -40,9 +41,11 @@ export function Combobox({ labelled, source, text, placeholder, onText, onLines 
     setOpen(shown)
     setPointer(NONE)
   }
-  const choose = (chosen: string): void => {
-    if (chosen.includes('\n')) onLines(chosen, chosen.length)
-    else onText(chosen)
+  const choose = (chosen: Suggestion): void => {
+    const { value } = chosen
+    if (value.includes('\n')) onLines(value, value.length)
+    else onText(value)
+    setLastChosen(chosen)
     show(isFolder(chosen))
   }
   const move = (step: number): void => {
@@ -107,6 +110,9 @@ export function Combobox({ labelled, source, text, placeholder, onText, onLines 
           onBlur={() => show(false)}
           onKeyDown={onKeyDown}
         />
+        {!isOpen && lastChosen?.value === text && lastChosen.title && (
+          <span class="combobox-status chosen-title">{lastChosen.title}</span>
+        )}
         <Icon name="down" />
         {hasPopup && (
           <SuggestionList
@@ -129,6 +135,6 @@ export function Combobox({ labelled, source, text, placeholder, onText, onLines 
 }
 
 /** A folder leads on to what is in it. */
-function isFolder(value: string): boolean {
+function isFolder({ value }: Suggestion): boolean {
   return value.endsWith('/')
 }

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import { Highlight } from '../parts/highlight.tsx'
-import { count } from '../text.ts'
-import type { Suggestions } from './use-suggestions.ts'
+import { clip, count } from '../text.ts'
+import type { Suggestion, Suggestions } from './use-suggestions.ts'
+
+const MAX_DESCRIPTION_CHARS = 200
 
 interface Props {
   id: string
@@ -12,7 +14,7 @@ interface Props {
   blankRows: number
   typed: string
   active: number
-  onChoose(value: string): void
+  onChoose(suggestion: Suggestion): void
 }
 
 /** A combobox's popup. The focus stays in the input, whose keys work the list. */
@@ -28,7 +30,7 @@ export function SuggestionList(props: Props): JSX.Element {
       {!suggestions && <div class="options blank" style={{ '--rows': blankRows }} />}
       {suggestions && (
         <div id={id} class="options" role="listbox" aria-labelledby={labelledBy} tabIndex={-1}>
-          {suggestions.values.map((value, index) => (
+          {suggestions.values.map((suggestion, index) => (
             // biome-ignore lint/a11y: the input has the focus and the keys, and points here with aria-activedescendant
             <div
               key={index}
@@ -36,9 +38,9 @@ export function SuggestionList(props: Props): JSX.Element {
               class="option"
               role="option"
               aria-selected={index === active}
-              onClick={() => onChoose(value)}
+              onClick={() => onChoose(suggestion)}
             >
-              <Highlight text={value} typed={typed} />
+              <SuggestionRow suggestion={suggestion} typed={typed} />
             </div>
           ))}
         </div>
@@ -51,6 +53,23 @@ export function SuggestionList(props: Props): JSX.Element {
         </span>
       </div>
     </div>
+  )
+}
+
+function SuggestionRow({ suggestion, typed }: { suggestion: Suggestion; typed: string }): JSX.Element {
+  const { value, title, description } = suggestion
+  return (
+    <>
+      <span>
+        <Highlight text={title || value} typed={typed} />
+      </span>
+      {title && (
+        <code>
+          <Highlight text={value} typed={typed} />
+        </code>
+      )}
+      {description && <small>{clip(description, MAX_DESCRIPTION_CHARS)}</small>}
+    </>
   )
 }
 

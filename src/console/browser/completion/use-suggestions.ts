@@ -6,8 +6,15 @@ import type { Source } from './sources.ts'
 const DEBOUNCE_MS = 40
 const MAX_SHOWN = 100
 
+/** The title and the description are empty where the server gave none. */
+export interface Suggestion {
+  value: string
+  title: string
+  description: string
+}
+
 export interface Suggestions {
-  values: string[]
+  values: Suggestion[]
   /** How many matches are left out. `true` if the server does not say. */
   more: number | boolean
 }
@@ -30,7 +37,12 @@ export function useSuggestions({ client, target, name, filled }: Source, typed?:
     completer(typed, filled).then(
       (completion) => {
         if (!completion) return
-        const values = completion.values.slice(0, MAX_SHOWN).map(textOf)
+        const all: Partial<Suggestion>[] = completion.suggestions ?? completion.values.map((value) => ({ value }))
+        const values = all.slice(0, MAX_SHOWN).map(({ value, title, description }) => ({
+          value: textOf(value),
+          title: textOf(title),
+          description: textOf(description),
+        }))
         const left = Math.max(Number(completion.total) || 0, completion.values.length) - values.length
         setAnswer({ question, values, more: left || completion.hasMore === true })
       },

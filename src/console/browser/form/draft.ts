@@ -62,6 +62,8 @@ export function canShow(shape: Shape, draft: unknown): boolean {
       const ticked = new Set(draft.map((item) => optionIndexOf(shape.options, item)))
       return !ticked.has(-1) && ticked.size === draft.length
     }
+    case 'rows':
+      return Array.isArray(draft)
     case 'json':
       return true
     default: {
@@ -119,7 +121,8 @@ export function read(shape: Shape, draft: unknown): { value: unknown; problems: 
     }
     const problem = value instanceof Unreadable ? value.problem : problemOf(shape.keywords, value)
     if (problem) problems.set(path, problem)
-    return value
+    if (shape.kind !== 'rows' || !Array.isArray(value)) return value
+    return value.map((item, index) => visit(shape.item, item, true, pathTo(path, String(index))))
   }
 
   return { value: visit(shape, draft, true, ''), problems }
@@ -129,5 +132,5 @@ export function read(shape: Shape, draft: unknown): { value: unknown; problems: 
 function leastOf({ kind, fallback }: Shape): unknown {
   if (fallback !== undefined) return fallback
   if (kind === 'object') return {}
-  return kind === 'lines' || kind === 'ticks' ? [] : undefined
+  return kind === 'lines' || kind === 'ticks' || kind === 'rows' ? [] : undefined
 }

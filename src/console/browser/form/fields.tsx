@@ -1,12 +1,13 @@
-// The inputs of a form. Objects and unions hold other values, so their components and `ValueInput` call one another.
+// The inputs of a form. Objects, lists and unions hold other values, so their components and `ValueInput` call one another.
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { valueAt } from '../../../schema/json-schema.ts'
-import type { Sources } from '../completion/sources.ts'
+import { type Sources, sourcesWithin } from '../completion/sources.ts'
 import { AddField } from './add-field.tsx'
 import { blanksOf, canShow, isRecord, isSame, othersIn, Picked, pathTo, pickOf } from './draft.ts'
 import { asGroup, Field } from './field.tsx'
-import type { InputProps } from './input-props.ts'
+import type { InputProps, MemberProps } from './input-props.ts'
+import { RowsInput } from './rows-input.tsx'
 import { ANY_JSON, type Member, type ObjectShape, type UnionShape } from './shape.ts'
 import { TicksInput } from './ticks-input.tsx'
 import { TypedInput } from './typed-input.tsx'
@@ -32,10 +33,15 @@ export function FormFields({ form, sources }: { form: Form; sources?: Sources })
   return <MemberField {...whole} member={{ name, required: true, shape }} />
 }
 
-type Nested<Props> = Omit<Props, 'labelled'> & { sources?: Sources | undefined }
-
 /** An object's fields: those that its schema names, and then any others that it holds. */
-function Members({ shape, draft, onEdit, path, problems, sources }: Nested<InputProps<ObjectShape>>): JSX.Element {
+function Members({
+  shape,
+  draft,
+  onEdit,
+  path,
+  problems,
+  sources,
+}: Omit<InputProps<ObjectShape>, 'labelled'>): JSX.Element {
   // Until the person changes a field, they show the object's default.
   const shown = draft ?? shape.fallback
   const fields = isRecord(shown) ? shown : {}
@@ -59,7 +65,8 @@ function Members({ shape, draft, onEdit, path, problems, sources }: Nested<Input
         <MemberField
           key={member.name}
           {...propsOf(member)}
-          source={sources?.(member.name)}
+          source={sources?.(member.name, fields)}
+          sources={sourcesWithin(member.name, sources)}
           onEdit={(value) => (value === undefined ? remove(member.name) : set(member.name, value))}
         />
       ))}
@@ -81,12 +88,6 @@ function Members({ shape, draft, onEdit, path, problems, sources }: Nested<Input
       )}
     </>
   )
-}
-
-interface MemberProps extends Omit<Nested<InputProps>, 'shape'> {
-  member: Member
-  takesFocus?: boolean
-  onRemove?(): void
 }
 
 /** One field, with a checkbox for each value that cannot be typed, such as `null`. */
@@ -128,7 +129,7 @@ function MemberField({ member, takesFocus, onRemove, ...props }: MemberProps): J
   )
 }
 
-function ValueInput(props: InputProps & { sources?: Sources | undefined }): JSX.Element {
+function ValueInput(props: InputProps): JSX.Element {
   const { shape, draft, labelled } = props
   const [isJson, latch] = useLatch(!canShow(shape, draft))
   if (isJson) return <TypedInput key="stand-in" {...props} shape={ANY_JSON} labelled={{ ...labelled, ...latch }} />
@@ -142,6 +143,8 @@ function ValueInput(props: InputProps & { sources?: Sources | undefined }): JSX.
       )
     case 'union':
       return <UnionInput {...props} shape={shape} />
+    case 'rows':
+      return <RowsInput {...props} shape={shape} ItemField={MemberField} />
     case 'ticks':
       return <TicksInput {...props} shape={shape} />
     default:

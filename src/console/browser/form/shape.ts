@@ -34,6 +34,12 @@ export interface TicksShape extends Base {
   options: Option[]
 }
 
+/** A list of objects. */
+export interface RowsShape extends Base {
+  kind: 'rows'
+  item: Shape
+}
+
 export interface ObjectShape extends Base {
   kind: 'object'
   members: Member[]
@@ -52,7 +58,7 @@ export interface UnionShape extends Base {
   discriminator: string | undefined
 }
 
-export type Shape = TypedShape | TicksShape | ObjectShape | UnionShape
+export type Shape = TypedShape | TicksShape | RowsShape | ObjectShape | UnionShape
 
 export interface Member {
   name: string
@@ -108,6 +114,8 @@ function branchShapeOf(keywords: JsonSchema, root: JsonSchema, depth: number, ta
     const items = alternativesOf(keywords.items, root)
     if (items.every(valuesOf)) return { kind: 'ticks', hint: 'any of', keywords, options: optionsOf(items) }
     if (items.every((item) => item.type === 'string')) return { kind: 'lines', hint: 'one a line', keywords }
+    const item = items.every(({ type }) => type === 'object') ? shapeOf(keywords.items, root, depth) : ANY_JSON
+    if (item.kind !== 'json') return { kind: 'rows', hint: 'a list', keywords, item }
   }
   if (type === 'object' && depth < MAX_DEPTH) {
     const shape = objectShapeOf(keywords, root, depth, tag)

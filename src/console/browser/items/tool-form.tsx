@@ -1,7 +1,9 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import type { Fields, JsonSchema } from '../../../index.ts'
-import { INPUT_UNION } from '../../../protocol/types.ts'
+import { COMPLETES, INPUT_UNION, TOOL_COMPLETION } from '../../../protocol/types.ts'
+import { listOf } from '../../../schema/json-schema.ts'
+import { sourcesFor } from '../completion/sources.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf } from '../form/shape.ts'
 import { useForm } from '../form/use-form.ts'
@@ -22,6 +24,7 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
       return { kind: 'tool', result: await task.result(options) }
     },
   })
+  const completing = client.capabilities.extensions?.[TOOL_COMPLETION] ? listOf(item._meta?.[COMPLETES]) : []
   const aside = (
     <button type="button" class="quiet" onClick={form.switchView}>
       {form.isJson ? 'Edit as a form' : 'Edit as JSON'}
@@ -29,7 +32,7 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
   )
   return (
     <ItemForm id={id} connection={connection} form={form} verb="Call tool" workFor={workFor} aside={aside}>
-      <FormFields form={form} />
+      <FormFields form={form} sources={sourcesFor(client, { type: 'ref/tool', name: key }, form.value, completing)} />
     </ItemForm>
   )
 }
