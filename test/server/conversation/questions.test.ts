@@ -2,7 +2,7 @@ import { InputPending, MemoryHub, MemorySessionStore, Registry, ToolError } from
 import { everyRevision } from 'pipit-mcp/testing'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
-import { latch, modern, served, session } from '../support/raw-http.ts'
+import { latch, modern, served, session } from '../../support/raw-http.ts'
 
 const seats = (count) => ({ action: 'accept', content: { seats: count } })
 const YES = seats(1)
