@@ -356,6 +356,13 @@ describe("a template's list", () => {
     expect(await urisOf(client)).toEqual(['wiki://about', 'wiki://pages/ada', 'wiki://pages/b', 'wiki://pages/c'])
   })
 
+  test("has entries that a mount's filter can leave out, which are then not read either", async () => {
+    await using client = await connect(named('outer').mount(wiki(), { filter: ({ name }) => name !== 'b' }))
+    expect(await urisOf(client)).not.toContain('wiki://pages/b')
+    for (const uri of ['wiki://pages/b', 'wiki://pages/%62']) await expect(read(client, uri)).rejects.toThrow('Unknown')
+    expect((await read(client, 'wiki://pages/guest')).text).toBe('wiki://pages/guest')
+  })
+
   test('takes the prefix, while ex.uri is the URI as its own registry knows it', async () => {
     await using client = await connect(named('outer').mount(wiki(), { prefix: 'w' }))
     expect(await urisOf(client)).toContain('wiki://w/pages/guest')

@@ -3,6 +3,7 @@ import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
+import { normalizeUri } from '../../uri-template/normalize.ts'
 import { NotFound, type Report } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import { bothOf, holds, mayUse, sees } from './access.ts'
@@ -131,7 +132,15 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
   function findKept(kind: Kind, key: string | undefined, ex: Exchange): Awaitable<Item | undefined> {
     // A provider is never asked on behalf of a caller from whom it is hidden.
     if (key === undefined || !sees(access, ex)) return undefined
-    return andThen(provider.find(kind, key, ex), (item) => (item && isKept(kind, item) ? item : undefined))
+    return andThen(provider.find(kind, key, ex), (item) => {
+      if (!item || !isKept(kind, item)) return undefined
+      if (!filter || kind !== 'resource' || !('uriTemplate' in item.entry)) return item
+      // The item has its template's entry. If the template lists it too, the filter may have left out that entry.
+      return andThen(provider.list(kind, ex), (all) => {
+        const listed = byUri(all).get(normalizeUri(key))
+        return listed && !isKept(kind, listed) ? undefined : item
+      })
+    })
   }
 
   function outwardChange(change: Change): Change | undefined {
@@ -183,6 +192,10 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
       }),
   }
 }
+
+const byUri = perList(
+  (resources: readonly Item[]) => new Map(resources.map((item) => [normalizeUri(keyOf('resource', item.entry)), item])),
+)
 
 /** Updates carry the prefixed URI, so a subscription without the prefix would never hear one. */
 function unwatchable(): never {
