@@ -25,7 +25,7 @@ export interface ConnectOptions {
 
 export const CONNECT_OPTIONS: OptionNames<ConnectOptions> = { principal: true, drainMs: true }
 
-/** The server's end of one connection that carries both eras' messages as text: stdio, or a client in process. */
+/** @internal The server's end of one connection that carries both eras' messages as text: stdio, or a client in process. */
 export class ServerConnection implements Connection {
   readonly #server: Server
   readonly #receiver: Receiver

@@ -46,7 +46,7 @@ import { resolveLimits } from './limits.ts'
 import { type Announcer, Notifier } from './notifications/notifier.ts'
 import { Publisher } from './notifications/publisher.ts'
 import { checkRegistryOptions, exposure, type RegistryOptions, reporter, servedRevisions } from './options.ts'
-import { createServer, type RegistryParts, SERVER, type Servable, type Server } from './server.ts'
+import { createServer, type RegistryParts, SERVER, type Servable, type Server, serverOf } from './server.ts'
 import { guardBackends, LentBackends } from './sessions/backends.ts'
 
 /** What a registry has declared in a chain. As an indexed type it survives a helper that is generic in its registry. */
@@ -326,7 +326,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
 
   /** Serves one client over any transport that carries whole messages as text, such as a WebSocket. */
   connect(receiver: Receiver, options?: ConnectOptions): Connection {
-    return new ServerConnection(this[SERVER](), receiver, options)
+    return new ServerConnection(serverOf(this), receiver, options)
   }
 
   /** Releases what its providers and extensions hold, such as child processes and file watchers. */
@@ -335,7 +335,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
     await Promise.all(closers.map((close) => attempt<unknown>(() => adopt(close()), this.#parts.report)))
   }
 
-  [SERVER](): Server {
+  [SERVER](): unknown {
     this.#server ??= createServer(this.#parts)
     return this.#server
   }

@@ -34,10 +34,10 @@ export const SERVER: unique symbol = Symbol.for('pipit-mcp.server')
 
 /** A registry, whatever its context and declarations. */
 export interface Servable {
-  [SERVER](): Server
+  [SERVER](): unknown
 }
 
-/** What a transport is given. */
+/** @internal What a transport is given. The tag keeps the kernel's types out of the package. */
 export interface Server {
   readonly info: Implementation
   readonly limits: Limits
@@ -51,15 +51,16 @@ export interface Server {
   readonly report: Report
 }
 
+/** @internal Starts serving a registry, if nothing has yet. */
 export function serverOf(registry: Servable): Server {
-  if (registry?.[SERVER]) return registry[SERVER]()
+  if (registry?.[SERVER]) return registry[SERVER]() as Server
   if (Symbol.for('pipit-mcp.core') in Object(registry)) {
     throw new TypeError('This Registry comes from an older copy of pipit-mcp. Install one version for both.')
   }
   throw new TypeError('The first argument must be a Registry.')
 }
 
-/** What a registry has made of its options and declarations. */
+/** @internal What a registry has made of its options and declarations. */
 export interface RegistryParts extends Pick<Server, 'info' | 'limits' | 'revisions' | 'backends' | 'report'> {
   readonly options: Pick<
     RegistryOptions<unknown>,
@@ -72,6 +73,7 @@ export interface RegistryParts extends Pick<Server, 'info' | 'limits' | 'revisio
   readonly publisher: Publisher
 }
 
+/** @internal */
 export function createServer(parts: RegistryParts): Server {
   const { info, limits, revisions, backends, report, options, scope, catalog, provider, extensions, publisher } = parts
   const { hub } = backends

@@ -117,8 +117,12 @@ function defineTemplate(
     complete,
   })
 
-  const matched = (uri: string, variables: Fields): Item<'resource'> =>
-    resource({ ...entry, uri }, (_args, ex) => read(uri, variables, ex))
+  // Every read makes one, and spelling the fields out is much quicker than a spread.
+  const { title, description, icons, annotations, _meta } = entry
+  function matched(uri: string, variables: Fields): Item<'resource'> {
+    const own = { name, uri, uriTemplate: text, title, description, icons, annotations, mimeType, _meta }
+    return resource(own, (_args, ex) => read(uri, variables, ex))
+  }
 
   const at = (uri: string): Item<'resource'> | undefined => refusingBadUris(() => resourceAt(uri))
 
