@@ -7,6 +7,7 @@ export {
 } from './client.ts'
 export type { AuthFailure, AuthRequest, ClientAuth } from './client-auth.ts'
 export type { Completer, CompleterOptions } from './completer.ts'
+export { completedArguments, suggestionsOf } from './completion.ts'
 export { ClientError, type ClientErrorCode, isTransient, ServerError } from './errors.ts'
 export type { ClientRequest } from './extension.ts'
 export type { AskContext, CallOptions, CompleteOptions, ForwardOptions, ServerRequest, Traffic } from './options.ts'

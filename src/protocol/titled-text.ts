@@ -1,5 +1,6 @@
 // Hosts show a suggestion as a string and send that string back, so a value with a title travels as `⟦Title ¦ value⟧`.
 // It is closed at both ends, so that it can be found inside a URI, and so that a cut one is never taken for a shorter value.
+import type { TitledValue } from './types.ts'
 
 const TITLED = /^\s*⟦[^⟦¦⟧]*¦\s?([^⟦⟧]*)⟧\s*$/
 const TITLED_IN_URI = /(?:⟦|%E2%9F%A6)(?:(?!⟦|%E2%9F%A6).)*?(?:⟧|%E2%9F%A7)/gi
@@ -10,6 +11,12 @@ const LONGEST_TITLE = 120
 const FRAGILE = /[⟦¦⟧\p{Cc}\p{Cs}]|[^\S ]|(?<!\S) | (?!\S)/gu
 const NOT_ASCII = /[^\0-\x7f¦]/gu
 const ESCAPE = /¦([\da-f]{1,5}|10[\da-f]{4})¦/g
+
+/** A database gives `null` for a row that has no title, so that passes too. */
+export function isTitledValue(given: unknown): given is TitledValue {
+  const { value, title, description } = Object(given) as TitledValue
+  return [value, title ?? '', description ?? ''].every((part) => typeof part === 'string')
+}
 
 /** The one string that stands for a suggestion. A value with no title stays bare, unless it could be taken for a titled one. */
 export function titledText(value: string, title?: string): string {

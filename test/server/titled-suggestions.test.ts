@@ -108,6 +108,14 @@ describe('in a URI', () => {
     })
   })
 
+  test('only the bare URI can be subscribed to, since updates carry that one', async () => {
+    const registry = new Registry('s', '1').resource('s://{id}', { complete: { id: [acme] } }, echo)
+    await using client = await connect(registry, { protocolVersion: '2025-11-25' })
+    await expect(client.request('resources/subscribe', { uri: 's://⟦Acme ¦ c_1⟧' })).rejects.toThrow(
+      'Subscribe to "s://c_1"',
+    )
+  })
+
   test('a variable with no source keeps its text', async () => {
     const registry = new Registry('s', '1').resource('s://{id}{?q}', { complete: { id: [acme] } }, echo)
     await using client = await connect(registry)

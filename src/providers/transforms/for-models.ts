@@ -3,10 +3,12 @@ import {
   ErrorCode,
   type Exchange,
   type Fields,
+  type Item,
   type Kind,
   ProtocolError,
   type Provider,
   ToolError,
+  writeJson,
 } from '../../index.ts'
 import { keyOf } from './additions.ts'
 
@@ -54,4 +56,16 @@ export function forModel<Entry extends { icons?: unknown; _meta?: unknown }>(
 /** Hosts show a model a tool's failure but not a protocol error, so a mistake that it can mend becomes the former. */
 export function asToolError(error: unknown): unknown {
   return error instanceof ProtocolError && CALLERS_MISTAKES.includes(error.code) ? new ToolError(error.message) : error
+}
+
+/** MCP Apps can reserve a tool for an app's view. The host enforces that, and only for the tools that it sees listed. */
+export function isForModels({ entry }: Item): boolean {
+  const visibility = (entry._meta?.ui as Fields | undefined)?.visibility
+  return !Array.isArray(visibility) || visibility.includes('model')
+}
+
+/** The protocol sends prompts and completions only strings, and a model sends numbers as numbers and `null` for no value. */
+export function asStrings(args: Fields): Record<string, string> {
+  const given = Object.entries(args).filter(([, value]) => value !== null)
+  return Object.fromEntries(given.map(([name, value]) => [name, typeof value === 'string' ? value : writeJson(value)]))
 }

@@ -6,10 +6,9 @@ import {
   NotFound,
   result,
   type Transform,
-  writeJson,
 } from '../../index.ts'
 import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
-import { asToolError, PAGE_INPUT, pageOf } from './for-models.ts'
+import { asStrings, asToolError, PAGE_INPUT, pageOf } from './for-models.ts'
 import { blocksOf } from './prompt-blocks.ts'
 
 const WHERE = 'promptsAsTools()'
@@ -61,10 +60,4 @@ export function promptsAsTools(options: TransformOptions = {}): Transform<Added>
     })
     return withAdditions(WHERE, options, provider, fixedTools(list, get))
   }
-}
-
-/** The protocol sends a prompt only strings, and a model sends numbers as numbers and `null` for no value. */
-function asStrings(args: Fields): Fields {
-  const given = Object.entries(args).filter(([, value]) => value !== null)
-  return Object.fromEntries(given.map(([name, value]) => [name, typeof value === 'string' ? value : writeJson(value)]))
 }

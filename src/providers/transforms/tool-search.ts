@@ -13,7 +13,7 @@ import {
   type Transform,
 } from '../../index.ts'
 import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
-import { forModel } from './for-models.ts'
+import { forModel, isForModels } from './for-models.ts'
 import { recentIndexes } from './search/recent-indexes.ts'
 
 export interface ToolSearchOptions extends TransformOptions {
@@ -114,12 +114,6 @@ function callTool(direct: Provider): Item<'tool'> {
     }
     return result((await tool.run(args as Fields, ex)) as CallToolResult)
   })
-}
-
-/** MCP Apps can reserve a tool for an app's view. The host enforces that, and only for the tools that it sees listed. */
-function isForModels({ entry }: Item): boolean {
-  const visibility = (entry._meta?.ui as Fields | undefined)?.visibility
-  return !Array.isArray(visibility) || visibility.includes('model')
 }
 
 /** The hints of a tool that may do whatever any of these does. A missing hint has the protocol's cautious default. */

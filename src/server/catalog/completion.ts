@@ -1,6 +1,7 @@
 // How a declared item completes its arguments: from their own source, else the registry's handler, else their schema.
 import { choices } from '../../completion/choices.ts'
-import { bareValue, titledText } from '../../protocol/titled-text.ts'
+import { suggestionFor } from '../../completion/entries.ts'
+import { bareValue, isTitledValue, titledText } from '../../protocol/titled-text.ts'
 import {
   type CompleteResult,
   type CompletionRef,
@@ -116,7 +117,7 @@ function toResult(given: Suggestions | undefined, isDecoded = true): CompleteRes
   const sent: (string | TitledValue)[] | undefined = Array.isArray(values)
     ? values.slice(0, MAX_COMPLETION_VALUES)
     : undefined
-  if (!sent?.every(isSuggestion)) {
+  if (!sent?.every((suggestion) => typeof suggestion === 'string' || isTitledValue(suggestion))) {
     throw new TypeError(
       'A completion source must return an array of strings or of { value, title, description }, or { values } with one.',
     )
@@ -131,24 +132,11 @@ function toResult(given: Suggestions | undefined, isDecoded = true): CompleteRes
     hasMore: Boolean(hasMore) || Math.max(values.length, total ?? 0) > sent.length,
   }
   if (texts.every((text, index) => text === sent[index])) return { completion }
-  return { completion, _meta: { [SUGGESTIONS]: sent.map(partsOf) } }
-}
-
-function isSuggestion(suggestion: string | TitledValue): boolean {
-  if (typeof suggestion === 'string') return true
-  // A database gives null for a row that has no title.
-  return [suggestion?.value, suggestion?.title ?? '', suggestion?.description ?? ''].every(
-    (part) => typeof part === 'string',
-  )
+  // A function may return whole rows, of which only the value, the title and the description go out.
+  const parts = sent.map(suggestionFor).map((one) => (typeof one === 'string' ? { value: one } : one))
+  return { completion, _meta: { [SUGGESTIONS]: parts } }
 }
 
 function textOf(suggestion: string | TitledValue): string {
   return typeof suggestion === 'string' ? titledText(suggestion) : titledText(suggestion.value, suggestion.title)
-}
-
-/** Only these three fields go out, since a function may return whole rows. */
-function partsOf(suggestion: string | TitledValue): TitledValue {
-  if (typeof suggestion === 'string') return { value: suggestion }
-  const { value, title, description } = suggestion
-  return { value, ...(title && { title }), ...(description && { description }) }
 }

@@ -2,12 +2,13 @@
 // again into each mounted registry whose middleware may have changed it.
 import { invalidParams, quote } from '../../protocol/errors.ts'
 import { objectParam, stringParam } from '../../protocol/params.ts'
+import { mayHoldTitles } from '../../protocol/titled-text.ts'
 import type { CompleteParams, CompleteResult, CompletionRef, Fields, ToolRef } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { NotFound } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import { requireScopes, sees } from './access.ts'
-import { type Item, KINDS, type Kind, type Provider } from './provider.ts'
+import { type Item, KINDS, type Kind, keyOf, type Provider } from './provider.ts'
 
 /** The item that `params` name, if the caller may use it. A hidden one is as unknown as an absent one. */
 export function usableItem(provider: Provider, kind: Kind, params: Fields, ex: Exchange): Awaitable<Item> {
@@ -27,7 +28,12 @@ function usable(item: Item | undefined, kind: Kind, key: string, ex: Exchange): 
 
 /** Tells the resource at a URI that a client wants its updates. Throws `NotFound` unless the caller may read it. */
 export function subscribeTo(provider: Provider, uri: string, ex: Exchange): Awaitable<void> {
-  return andThen(usableItem(provider, 'resource', { uri }, ex), (item) => item.subscribe?.(ex))
+  return andThen(usableItem(provider, 'resource', { uri }, ex), (item) => {
+    const bare = keyOf('resource', item.entry)
+    // Updates carry the bare URI, so a subscription under a title would never hear one.
+    if (bare !== uri && mayHoldTitles(uri)) throw new NotFound(`Subscribe to ${quote(bare)}, with no title in it.`)
+    return item.subscribe?.(ex)
+  })
 }
 
 export function readCompleteParams(params: Fields): CompleteParams<CompletionRef | ToolRef> {

@@ -1,0 +1,118 @@
+import {
+  completedArguments,
+  type Declared,
+  defineTool,
+  type Exchange,
+  type Fields,
+  type Item,
+  type Provider,
+  result,
+  suggestionsOf,
+  type Tool,
+  ToolError,
+  type Transform,
+  writeJson,
+} from '../../index.ts'
+import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
+import { asStrings, asToolError, isForModels } from './for-models.ts'
+
+const WHERE = 'suggestTool()'
+/** The tool's description is in every one of a model's requests, so it names only as many tools as fit in this. */
+const LISTED_CHARACTERS = 2000
+
+const SUGGEST = {
+  description:
+    "Finds valid values, such as ids, names and paths, for another tool's argument. Use it in place of guessing one, " +
+    'then pass the "value" of the suggestion that fits.',
+  input: {
+    type: 'object',
+    properties: {
+      tool: { type: 'string', description: "The tool's name." },
+      argument: { type: 'string', description: 'The name of its argument, with dots for a nested one: "lines.sku".' },
+      text: { type: 'string', maxLength: 1024, description: 'What is known of the value: its start, or its name.' },
+      filled: {
+        type: 'object',
+        additionalProperties: true,
+        description: "The tool's other arguments, as far as they are chosen. The values on offer may depend on them.",
+      },
+      limit: { type: 'integer', minimum: 1, maximum: 100, description: 'How many values to give. Default: 20.' },
+    },
+    required: ['tool', 'argument'],
+    additionalProperties: false,
+  },
+  annotations: { readOnlyHint: true },
+} as const
+
+/**
+ * Adds the tool `suggest_values`, by which a model completes the arguments of other tools as a person would.
+ *
+ * @example
+ * registry.transform(suggestTool())
+ */
+export function suggestTool(
+  options: TransformOptions = {},
+): Transform<Declared<'tool', 'suggest_values', typeof SUGGEST.input, undefined>> {
+  checkTransformOptions(WHERE, options)
+  return (provider, direct) => {
+    const suggest = defineTool('suggest_values', SUGGEST, async (args, ex) => {
+      try {
+        return result({ structuredContent: await suggestValues(direct, args, ex) })
+      } catch (error) {
+        throw asToolError(error)
+      }
+    })
+    let listed: Item = suggest
+
+    /** `suggest_values` as it is listed for a caller who has these tools. */
+    function describedFor(tools: readonly Item[]): Item {
+      const description = SUGGEST.description + helpOnOffer(tools)
+      if (listed.entry.description !== description) listed = { ...suggest, entry: { ...suggest.entry, description } }
+      return listed
+    }
+
+    return withAdditions(WHERE, options, provider, {
+      ...fixedTools(suggest),
+      list: (_kind, _ex, tools) => [describedFor(tools)],
+    })
+  }
+}
+
+async function suggestValues(direct: Provider, args: Fields, ex: Exchange): Promise<Fields> {
+  const { tool: name, argument, text = '', filled = {}, limit = 20 } = args
+  const tool = await direct.find('tool', name as string, ex)
+  if (!tool || !isForModels(tool)) throw new ToolError(`Unknown tool ${writeJson(name)}.`)
+
+  const typed = { name: argument as string, value: text as string }
+  const found = await tool.complete?.({ argument: typed, context: { arguments: withDots(filled as Fields) } }, ex)
+  const all = found ? suggestionsOf(found) : []
+  const completed = completedArguments(tool.entry)
+  if (all.length === 0 && !completed.includes(typed.name)) {
+    const advice = completed.length > 0 ? `It has them for: ${completed.join(', ')}.` : 'Go by its input schema.'
+    throw new ToolError(`The tool ${writeJson(name)} has no suggestions for ${writeJson(argument)}. ${advice}`)
+  }
+  const values = all.slice(0, limit as number)
+  return { values, total: found?.completion.total, hasMore: found?.completion.hasMore || all.length > values.length }
+}
+
+/** A model gives nested arguments as the tool takes them, and completion names them with dots. */
+function withDots(filled: Fields, prefix = ''): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(filled).flatMap(([key, value]) => {
+      const isNested = typeof value === 'object' && value !== null && !Array.isArray(value)
+      return Object.entries(
+        isNested ? withDots(value as Fields, `${prefix}${key}.`) : asStrings({ [prefix + key]: value }),
+      )
+    }),
+  )
+}
+
+function helpOnOffer(tools: readonly Item[]): string {
+  let text = ''
+  for (const tool of tools) {
+    const names = completedArguments(tool.entry as Tool)
+    if (names.length === 0 || !isForModels(tool)) continue
+    if (text.length > LISTED_CHARACTERS) return ` It helps with:${text}\nand with more tools that are not named here.`
+    text += `\n${tool.entry.name}: ${names.join(', ')}`
+  }
+  return text && ` It helps with:${text}`
+}
