@@ -1,5 +1,13 @@
 // Tools, prompts and templates in one shape: something with a name and fields to fill in.
-import type { CompletionRef, Prompt, Resource, ResourceTemplate, Tool } from '../index.ts'
+import {
+  type CompletionRef,
+  completedArguments,
+  type Prompt,
+  type Resource,
+  type ResourceTemplate,
+  type Tool,
+  type ToolRef,
+} from '../index.ts'
 import { ErrorCode, quote } from '../protocol/errors.ts'
 import { type Field, fieldsOf } from '../schema/fields.ts'
 import type { JsonSchema } from '../schema/json-schema.ts'
@@ -19,7 +27,9 @@ export interface Item {
   /** Gives the fields their types. */
   schema: JsonSchema
   /** Present where the server can be asked to complete the fields. */
-  ref?: CompletionRef
+  ref?: CompletionRef | ToolRef
+  /** For a tool: the only fields that are worth asking about. */
+  completed?: string[]
 }
 
 /** A kind that the server does not offer has an empty list. */
@@ -50,8 +60,16 @@ export function listTemplates({ client, signal }: CommandContext): Promise<Resou
   )
 }
 
-export function toolItem({ name, title, description, inputSchema = {} }: Tool): Item {
-  return { key: name, description: description ?? title, fields: fieldsOf(inputSchema), schema: inputSchema }
+export function toolItem(tool: Tool): Item {
+  const { name, title, description, inputSchema = {} } = tool
+  return {
+    key: name,
+    description: description ?? title,
+    fields: fieldsOf(inputSchema),
+    schema: inputSchema,
+    ref: { type: 'ref/tool', name },
+    completed: completedArguments(tool),
+  }
 }
 
 export function promptItem({ name, title, description, arguments: declared }: Prompt): Item {

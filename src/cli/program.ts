@@ -120,8 +120,11 @@ export async function program(argv: string[]): Promise<void> {
     .addHelpText('after', examples('prompt localhost:3000/mcp review language=rust', 'prompt review -- node server.js'))
 
   clientCommand('complete', 'REF ARGUMENT [TEXT]', () => import('./commands/complete.ts'))
-    .description("print suggestions for a prompt's or template's argument, one a line")
-    .addHelpText('after', "\nREF is a prompt's name or a template. Its other arguments may follow as name=value.")
+    .description('print suggestions for an argument of a tool, prompt or template, one a line')
+    .addHelpText(
+      'after',
+      "\nREF is a tool's or prompt's name, or a template. Its other arguments may follow as name=value.",
+    )
     .addHelpText(
       'after',
       examples(

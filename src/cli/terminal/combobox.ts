@@ -2,8 +2,9 @@ import type { Key } from 'node:readline'
 import { styleText } from 'node:util'
 import { getRows, TextPrompt } from '@clack/core'
 import { S_BAR, S_BAR_END, symbol } from '@clack/prompts'
-import type { Completion } from '../../index.ts'
+import { type Completion, suggestionsOf } from '../../index.ts'
 import { andMore, oneLine } from './printable.ts'
+import { suggestionLine } from './suggestion.ts'
 
 export interface ComboboxOptions {
   label: string
@@ -93,14 +94,15 @@ export class Combobox extends TextPrompt {
     this.#owesTab = false
     this.#active = AS_TYPED
     let failure = ''
-    const completion = await this.#options.suggest(typed).catch((error: Error) => {
+    const completion = await this.#options.suggest(typed).catch((error: Error): Completion => {
       failure = `No suggestions: ${error.message}`
       return { values: [] }
     })
     if (!completion || typed !== this.#typed || this.state === 'submit' || this.state === 'cancel') return
 
-    const values = completion.values.map(String)
-    this.#completion = { ...completion, values }
+    const suggestions = completion.suggestions ?? suggestionsOf({ completion })
+    const values = suggestions.map(({ value }) => value)
+    this.#completion = { ...completion, values, suggestions }
     this.#failure = failure
     this.#isStale = false
     if (values.length > 0 && (typed || !this.#options.optional)) this.#active = Math.max(values.indexOf(typed), 0)
@@ -126,8 +128,9 @@ export class Combobox extends TextPrompt {
   #rows(): string[] {
     const count = Math.max(Math.min(MOST_ROWS, getRows(this.output) - 7), 1)
     const first = Math.max(this.#active + 1 - count, 0)
-    const rows = this.#completion.values.slice(first, first + count).map((value, index) => {
-      return first + index === this.#active ? styleText('green', `› ${oneLine(value)}`) : dim(`  ${oneLine(value)}`)
+    const rows = (this.#completion.suggestions ?? []).slice(first, first + count).map((suggestion, index) => {
+      const line = suggestionLine(suggestion, this.#typed)
+      return first + index === this.#active ? styleText('green', `› ${line}`) : dim(`  ${line}`)
     })
     const more = andMore(this.#completion, first + rows.length)
     return more ? [...rows, dim(`  ${more}`)] : rows

@@ -1,6 +1,6 @@
 // Asks the person for values, one field at a time.
 import { isCancel, updateSettings } from '@clack/prompts'
-import { type CompletionRef, choices } from '../../index.ts'
+import { type Completion, type CompletionRef, choices, suggestionsOf, type ToolRef } from '../../index.ts'
 import { writeJson } from '../../protocol/json.ts'
 import type { Field } from '../../schema/fields.ts'
 import { referencesOf } from '../../schema/json/references.ts'
@@ -47,11 +47,12 @@ export function pick(label: string, names: string[], signal: AbortSignal): Promi
 export async function askFields(
   fields: Field[],
   values: Map<string, unknown>,
-  { ref, schema }: { ref?: CompletionRef; schema: JsonSchema },
+  { ref, completed, schema }: { ref?: CompletionRef | ToolRef; completed?: string[]; schema: JsonSchema },
   { client, signal }: CommandContext,
 ): Promise<void> {
   for (const field of fields) {
-    const completer = ref && client.completer(ref, field.name, { debounceMs: DEBOUNCE_MS })
+    const isCompleted = ref && (completed?.includes(field.name) ?? true)
+    const completer = isCompleted ? client.completer(ref, field.name, { debounceMs: DEBOUNCE_MS }) : undefined
     const filled = Object.fromEntries(values) as Record<string, string>
     const suggest = completer && ((typed: string) => completer(typed, filled))
     const value = await alone(() => askField(field, schema, signal, suggest)).finally(completer?.cancel)
@@ -68,7 +69,8 @@ export async function askField(
 ): Promise<unknown> {
   const [node] = schemasAt(schema, [name]) as (JsonSchema | undefined)[]
   const listed = options ?? listedValues(node?.items, schema).map(String)
-  const isMultiple = !options && listed.length > 0
+  const isServedList = suggest !== undefined && node?.type === 'array'
+  const isMultiple = isServedList || (!options && listed.length > 0)
   const toValue = (text: string): unknown => typedValue(isMultiple ? optionsIn(text, listed) : [text], name, schema)
   const hints = [
     description,
@@ -83,13 +85,29 @@ export async function askField(
     label: title ?? name,
     hint: hints.filter(Boolean).join(' '),
     optional,
-    suggest: suggest ?? among(listed),
+    suggest: isServedList ? forLastMember(suggest, listed) : (suggest ?? among(listed)),
     // Clack shows what a check throws, too.
     check: (text) => (text === '' ? (optional ? undefined : 'This one is needed.') : problemWith(toValue(text), node)),
     signal,
   })
   if (text !== '') return toValue(text)
   return required ? node?.default : undefined
+}
+
+/** Completes what follows the last comma. Each value that is offered joins `offered`, so that its own commas split nothing. */
+function forLastMember(suggest: ComboboxOptions['suggest'], offered: string[]): ComboboxOptions['suggest'] {
+  return async (typed): Promise<Completion | undefined> => {
+    const last = /,\s*$/.test(typed) ? '' : (optionsIn(typed, offered).at(-1) as string)
+    const before = last === '' ? typed : typed.slice(0, typed.lastIndexOf(last))
+    const completion = await suggest(last)
+    if (!completion) return undefined
+    const members = suggestionsOf({ completion })
+    offered.push(
+      ...members.map(({ value }) => value).filter((value) => value.includes(',') && !offered.includes(value)),
+    )
+    const suggestions = members.map((member) => ({ ...member, value: before + member.value }))
+    return { ...completion, values: suggestions.map(({ value }) => value), suggestions }
+  }
 }
 
 /** Splits `text` at the commas that are no part of an option or of a JSON list. The longest option that fits is taken. */
