@@ -78,6 +78,12 @@ async function changes() {
   const { search: source, buildMs } = await built()
   const queries = fromTheStart(list, Math.ceil(sessions / 9), random)
   warmUp(source, (other) => fromTheStart(list, 1, other))
+  // Has the code for changes optimized, and leaves the list as it was.
+  for (const [index, typed] of queries.entries()) {
+    source.add([`warm-up-${index}`])
+    source.delete([`warm-up-${index}`])
+    source(typed)
+  }
   const still = timeEach(queries, source)
   const times = queries.map((typed, index) => [
     timeOf(() => source.add([`${list[random(list.length)]}-${index}`])),

@@ -60,7 +60,11 @@ export interface Choices<Answer = Awaitable<Matches>, Ex = Pick<Caller, 'report'
 type Loaded<Entry> = Iterable<Entry> | PromiseLike<Iterable<Entry>>
 /** A list with no titles and no descriptions answers with strings. */
 type MatchesOf<Entry> = Matches<unknown extends Entry ? string : SuggestionOf<Entry>>
-type SuggestionOf<Entry> = Entry extends { title: unknown } | { description: unknown } ? Suggestion : string
+type SuggestionOf<Entry> = Entry extends string
+  ? string
+  : keyof Entry & ('title' | 'description') extends never
+    ? string
+    : Suggestion
 
 const OPTIONS: OptionNames<KeyedChoicesOptions> = {
   match: true,

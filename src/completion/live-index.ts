@@ -15,7 +15,7 @@ import { looseStages } from './loose/ranks.ts'
 import type { Indexing } from './match-modes.ts'
 import { buildSegment, type Segment } from './segment.ts'
 import { Segments } from './segments.ts'
-import { type Hit, inOrder } from './tally.ts'
+import { type Hit, mergeHits } from './tally.ts'
 import { eachInSteps, type Work } from './work.ts'
 
 /** In a list with more keys than this, a loose stage is skipped if it could not change the first few values. */
@@ -107,10 +107,6 @@ export class LiveIndex {
 /** Merges the segments' hits, which each has in order. Of two that tie, that of the earlier segment goes first. */
 function bestHits(row: readonly Segment[]): readonly Hit[] {
   let best: readonly Hit[] = []
-  for (const { hits } of row) {
-    const [first, last] = [hits[0], best[MAX_COMPLETION_VALUES - 1]]
-    if (!first || (last && last.order <= first.order)) continue
-    best = best.length === 0 ? hits : inOrder(best.concat(hits))
-  }
+  for (const { hits } of row) best = mergeHits(best, hits)
   return best
 }

@@ -5,9 +5,11 @@ import { buildSegment, type Segment } from './segment.ts'
 import { atOnce, until, type Work } from './work.ts'
 
 /** A segment is merged with the later ones once it is less than this many times their size. */
-const GROWTH = 4
-/** How long a change spends on merging, for each entry or value in it. */
-const MERGE_MS = 0.05
+const SMALL_GROWTH = 24
+const LARGE_GROWTH = 4
+const LARGE_SEGMENT = 50_000
+/** How long a change spends on merging, for each entry or value in it. It spends more while merges pile up. */
+const MERGE_MS = 0.1
 const LONGEST_MERGE_MS = 20
 /** Keeps a merged segment well within the size of list that can be indexed. */
 const MAX_MERGED_BYTES = 2 ** 30
@@ -72,8 +74,8 @@ export class Segments {
   }
 
   #tidy(changes: number): void {
-    const deadline = performance.now() + Math.min(changes * MERGE_MS, LONGEST_MERGE_MS)
     this.#planMerge()
+    const deadline = performance.now() + Math.min(changes * MERGE_MS * this.#merges.length ** 2, LONGEST_MERGE_MS)
     for (let merge = this.#merges.at(-1); merge; merge = this.#merges.at(-1)) {
       const step = until(merge.work, deadline)
       if (!step.done) return
@@ -90,7 +92,7 @@ export class Segments {
       const segment = this.#row[index] as Segment
       bytes += segment.bytes
       if (segment === lastBusy || bytes > MAX_MERGED_BYTES) break
-      if (segment.size < GROWTH * later || segment.isMostlyRemoved) from = index
+      if (isOutgrown(segment, later) || segment.isMostlyRemoved) from = index
       later += segment.size
     }
     if (from === undefined) return
@@ -98,6 +100,11 @@ export class Segments {
     const removed: string[] = []
     this.#merges.push({ parts, removed, work: merged(parts, removed, this.#indexing) })
   }
+}
+
+/** Small segments are merged eagerly, to keep searches short. A large one waits, since merging it is a long job. */
+function isOutgrown({ size }: Segment, laterSize: number): boolean {
+  return size < laterSize * (size < LARGE_SEGMENT ? SMALL_GROWTH : LARGE_GROWTH)
 }
 
 function* entriesOf(segments: readonly Segment[]): Work<Choice[]> {

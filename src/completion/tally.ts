@@ -10,9 +10,18 @@ export interface Hit {
   readonly order: number
 }
 
-/** The hits that make up an answer. The sort is stable. */
-export function inOrder(hits: Hit[]): Hit[] {
-  return hits.sort((one, other) => one.order - other.order).slice(0, MAX_COMPLETION_VALUES)
+/** The best of two lists of hits that are each in order, as many as make an answer. The first list wins a tie. */
+export function mergeHits(first: readonly Hit[], second: readonly Hit[]): readonly Hit[] {
+  const last = first[MAX_COMPLETION_VALUES - 1]
+  if (second.length === 0 || (last && last.order <= second[0]!.order)) return first
+  if (first.length === 0 && second.length <= MAX_COMPLETION_VALUES) return second
+  const merged: Hit[] = []
+  const length = Math.min(first.length + second.length, MAX_COMPLETION_VALUES)
+  for (let one = 0, other = 0; merged.length < length; ) {
+    const takesFirst = other === second.length || (one < first.length && first[one]!.order <= second[other]!.order)
+    merged.push(takesFirst ? first[one++]! : second[other++]!)
+  }
+  return merged
 }
 
 /** Gathers one search of a corpus at a time: it counts each value on offer once, and keeps the first hits. */
@@ -94,7 +103,8 @@ export class Tally {
 
   /** Keeps the best of some counted keys, which may come in any order. */
   keepBest(keys: readonly number[], orderOf: (key: number) => number): void {
-    if (keys.length > 0) this.#hits = inOrder(this.#hits.concat(keys.map((key) => this.#hitFor(key, orderOf(key)))))
+    const hits = keys.map((key) => this.#hitFor(key, orderOf(key))).sort((one, other) => one.order - other.order)
+    this.#hits = [...mergeHits(this.#hits, hits)]
   }
 
   /** Within a rank, a title goes ahead of the value of a titled entry. */

@@ -1,12 +1,13 @@
 // biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { MAX_COMPLETION_VALUES } from '../../protocol/types.ts'
 import { addBit, type Bits, createBits, lowestBit } from '../bits.ts'
-import { type Corpus, keyAt, valueIdOf } from '../corpus.ts'
+import { type Corpus, valueIdOf } from '../corpus.ts'
 import type { Match } from '../match-modes.ts'
 import type { Tally } from '../tally.ts'
 import type { Work } from '../work.ts'
 import { ANYWHERE, type Anchor, KEY_START } from './anchors.ts'
 import { buildTrie } from './build-trie.ts'
+import { visitMatches } from './matches.ts'
 import { Pattern } from './pattern.ts'
 import { ANCHORS, type Rank } from './ranks.ts'
 import { discount, type Reached, reach, type Summary, type Trie } from './trie.ts'
@@ -110,18 +111,9 @@ export class LiteralIndex {
   }
 
   #visit(pattern: Pattern, reached: readonly Reached[], visit: (key: number) => void): void {
-    const corpus = this.#corpus
-    const found = this.#found
     const isInOrder = reached.every(({ node }, index) => index === 0 && !node.children)
-    for (const { node, positions, state } of reached) {
-      const isCertain = state === pattern.text.length
-      for (let at = node.from; at < node.to; at++) {
-        const position = positions[at]!
-        if (!isCertain && pattern.read(corpus.text, position + node.depth, state) !== pattern.text.length) continue
-        if (isInOrder) visit(keyAt(corpus, position))
-        else addBit(found, keyAt(corpus, position))
-      }
-    }
+    const take = isInOrder ? visit : (key: number): void => addBit(this.#found, key)
+    for (const each of reached) visitMatches(this.#corpus, pattern, each, take)
     if (!isInOrder) this.#drain(visit)
   }
 
