@@ -1,6 +1,18 @@
 export * from './client/index.ts'
-export { type Choice, type ChoicesOptions, choices, type Match } from './completion/choices.ts'
+export {
+  type Choice,
+  type Choices,
+  type ChoicesOptions,
+  choices,
+  type KeyedChoicesOptions,
+  type Match,
+  type Matches,
+  type Resolution,
+  type Suggestion,
+  type TitledValue,
+} from './completion/choices.ts'
 export { fold } from './completion/fold.ts'
+export { matchedRanges } from './completion/ranges.ts'
 export type { AuthHost, AuthPolicy } from './http/auth-policy.ts'
 export { type FetchExtras, type FetchHandler, fetchHandler } from './http/fetch.ts'
 export type { HttpOptions } from './http/options.ts'

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { matchedRanges } from '../../src/completion/ranges.ts'
-import { choices } from '../../src/index.ts'
+import { choices, matchedRanges } from '../../src/index.ts'
 
 const find = (list, typed, match = 'fuzzy') => choices(list, { match })(typed).values
 
