@@ -270,6 +270,11 @@ export class Client<Server = unknown> implements AsyncDisposable {
     await (await this.#connect(undefined)).postAlone(message)
   }
 
+  /** Ends the connection, or the server's process, and rejects its calls with `reason`. The next request connects anew. */
+  async disconnect(reason?: Error): Promise<void> {
+    await this.#connector.connection?.close(reason)
+  }
+
   /** Rejects the calls in flight, and ends the session or the server's process. */
   close(): Promise<void> {
     this.#closing ??= this.#connector.close()

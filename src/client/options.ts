@@ -66,6 +66,8 @@ export interface ForwardOptions extends Omit<BuiltInCallOptions, 'onAsk' | 'cach
   capabilities?: ClientCapabilities | undefined
   /** The tool's schema, which says what `tools/call` repeats in headers. Default: the one from `listTools()`. */
   inputSchema?: Fields | undefined
+  /** The bearer token of this request alone. Default: the client's. */
+  token?: string | undefined
 }
 
 /** What an extension tells the server, and what it has the client accept. */
@@ -122,6 +124,7 @@ export const FORWARD_OPTIONS: OptionNames<ForwardOptions> = {
   ...HANDLERS,
   capabilities: true,
   inputSchema: true,
+  token: true,
 }
 export const CLIENT_OPTIONS: OptionNames<Settings> = {
   ...SHARED,

@@ -58,7 +58,7 @@ export class Endpoint {
     const unread = new FairLimit(limits.unreadBytes)
     this.#responses = {
       tracker: new WorkTracker(),
-      transport: new OpenTransport(origins.isLocalOnly && trustedProxies === 0, report),
+      transport: new OpenTransport({ isHttp: true, isLocal: origins.isLocalOnly && trustedProxies === 0 }, report),
       callers,
       unread,
       keepAliveMs,

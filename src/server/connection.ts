@@ -45,7 +45,7 @@ export class ServerConnection implements Connection {
     this.#server = server
     this.#receiver = receiver
     const { id } = this.#session
-    const transport = new OpenTransport(true, server.report)
+    const transport = new OpenTransport({ isHttp: false, isLocal: true }, server.report)
     this.#transport = transport
     this.#origin = { principal: options.principal, remoteAddress: id, isHttp: false, transport, connectionId: id }
     this.#drainMs = options.drainMs ?? 5000

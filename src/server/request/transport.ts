@@ -2,6 +2,7 @@ import { adopt, attempt } from '../../runtime/awaitable.ts'
 
 /** What a request came in by: an HTTP endpoint, or one stdio or in-process connection. All its requests share this object. */
 export interface Transport {
+  readonly isHttp: boolean
   /** Only this machine can reach it: it is no HTTP endpoint, or one on loopback with no option that invites others. */
   readonly isLocal: boolean
   /** Calls the listener once the transport's last call is done. Closing waits for it. Gives the function that removes it. */
@@ -10,12 +11,14 @@ export interface Transport {
 
 /** A transport as its owner sees it. */
 export class OpenTransport implements Transport {
+  readonly isHttp: boolean
   readonly isLocal: boolean
   readonly #report: (error: unknown) => unknown
   readonly #listeners = new Set<() => unknown>()
   #closed: Promise<unknown> | undefined
 
-  constructor(isLocal: boolean, report: (error: unknown) => unknown) {
+  constructor({ isHttp, isLocal }: Pick<Transport, 'isHttp' | 'isLocal'>, report: (error: unknown) => unknown) {
+    this.isHttp = isHttp
     this.isLocal = isLocal
     this.#report = report
   }

@@ -48,6 +48,7 @@ export class HttpEndpoint {
     operation: Operation,
     request: Pick<HttpRequest, 'url' | 'method'> = { url: this.url, method: 'POST' },
   ): Promise<Record<string, string> | undefined> {
+    if (operation.options.token !== undefined) return bearerHeader(operation.options.token)
     if (this.#auth) return operation.held(this.#auth.headers(this.#describe(request, operation)))
     return this.#token && bearerHeader(await this.#token())
   }
@@ -62,7 +63,8 @@ export class HttpEndpoint {
     const sender = this.#sender ?? (await this.#loadSender())
     const auth = this.#auth
     for (let redirects = 0, attempt = 1; ; ) {
-      const sent = auth || this.#token ? await this.credentials(operation, request) : undefined
+      const sent =
+        auth || this.#token || operation.options.token ? await this.credentials(operation, request) : undefined
       operation.throwIfFailed()
       if (sent) this.#sent.set(operation, sent)
       const full = sent ? { ...request, headers: { ...request.headers, ...checkedHeaders(sent) } } : request
