@@ -1,15 +1,21 @@
 import type { Client, ProtocolVersion } from '../index.ts'
 
-/** The flags of the commands that talk to a server. */
-export interface Options {
-  json?: boolean
-  raw?: boolean
-  ask?: boolean
+/** The flags that say how a server is reached. */
+export interface ConnectOptions {
   header?: string[]
   protocol?: ProtocolVersion
   timeout?: number
   clientId?: string
   issuer?: string
+  /** Only `serve` has several callers. */
+  share?: boolean
+}
+
+/** The flags of the commands that talk to a server. */
+export interface Options extends ConnectOptions {
+  json?: boolean
+  raw?: boolean
+  ask?: boolean
 }
 
 export interface CommandContext {

@@ -6,8 +6,9 @@ import type { ClientCommand, Options } from './command.ts'
 import { oneLine } from './terminal/printable.ts'
 
 const TARGETS = `
-TARGET is a URL, or a module that default-exports a registry. For any other
-stdio server, leave it out and end the line with: -- command args`
+TARGET is a URL, a module that default-exports a registry, or a host's config
+file such as mcp.json. For any other stdio server, leave it out and end the
+line with: -- command args`
 
 const ARGUMENTS = `
 An ARG is name=value, name:=JSON, a JSON object, @file.json, or - for JSON on
@@ -25,7 +26,7 @@ function examples(...lines: string[]): string {
 /** Runs the command that `argv` names. */
 export async function program(argv: string[]): Promise<void> {
   const pipit = new Command('pipit')
-    .description('Serve a registry, or try any MCP server from the terminal.')
+    .description('Serve any MCP server, or try it from the terminal.')
     .version(VERSION, '-v, --version')
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/ ?\[options]/, '')}` })
@@ -52,42 +53,42 @@ export async function program(argv: string[]): Promise<void> {
     )
     .addHelpText('after', EXITS)
 
-  pipit
+  const afterDashes = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : []
+
+  const serve = pipit
     .command('serve')
-    .usage('FILE [options]')
-    .description('serve a module that default-exports a registry, with the web console')
-    .argument('<FILE>')
+    .usage('TARGET [options]')
+    .description('serve the target over HTTP with the web console, or on stdio')
+    .argument('[operands...]')
     .option('-p, --port <number>', 'the port on 127.0.0.1; 0 picks a free one (default: 3000)', port)
-    .option('-w, --watch', 'restart when the module or one of its imports changes')
+    .option('-w, --watch', 'restart when a module or one of its imports changes')
     .addOption(
       new Option('--stdio', 'serve on stdin and stdout, for a host that starts it').conflicts(['port', 'watch']),
     )
+    .option('--share', 'give all callers one connection or process, not one each')
+  reaching(serve)
     .addHelpText(
       'after',
-      examples('serve registry.js', 'serve registry.ts --port 8080 --watch', 'serve registry.js --stdio'),
+      examples(
+        'serve registry.ts --port 8080 --watch',
+        'serve mcp.json',
+        'serve -- npx a-server',
+        'serve https://crm.example/mcp --stdio',
+      ),
     )
-    .action(async (file, options) => {
-      if (options.watch) return (await import('./serve/watch.ts')).watch(file, options.port)
-      return (await import('./serve/serve.ts')).serveFile(file, options)
-    })
+    .action(async (words, options) => (await import('./serve/serve.ts')).serve(words, afterDashes, options))
 
-  const afterDashes = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : []
   const clientCommand = (name: string, operands: string, load: () => Promise<{ command: ClientCommand }>): Command =>
-    pipit
-      .command(name)
-      .usage(`TARGET ${operands} [options]`)
-      .argument('[operands...]')
-      .option('--json', "print the server's result as JSON")
-      .option('-H, --header <header>', 'send "Name: value" with each request; may be repeated', collect)
-      .addOption(new Option('--protocol <revision>', 'speak only this revision').choices(PROTOCOL_VERSIONS))
-      .option('--timeout <seconds>', 'how long the server may stay silent (default: 60)', seconds)
-      .option('--client-id <id>', 'sign in as this registered OAuth client')
-      .option('--issuer <url>', 'sign in only at this issuer, as Entra ID and Cognito need')
-      .addHelpText('after', TARGETS)
-      .action(async (words: string[], options: Options) => {
-        const [{ run }, { command }] = await Promise.all([import('./run.ts'), load()])
-        await run(command, words, afterDashes, options)
-      })
+    reaching(
+      pipit
+        .command(name)
+        .usage(`TARGET ${operands} [options]`)
+        .argument('[operands...]')
+        .option('--json', "print the server's result as JSON"),
+    ).action(async (words: string[], options: Options) => {
+      const [{ run }, { command }] = await Promise.all([import('./run.ts'), load()])
+      await run(command, words, afterDashes, options)
+    })
   const itemCommand: typeof clientCommand = (...declaration) =>
     clientCommand(...declaration)
       .option('-a, --ask', 'ask for optional arguments too')
@@ -142,6 +143,17 @@ export async function program(argv: string[]): Promise<void> {
     .action(async (url) => (await import('./sign-in.ts')).logout(url))
 
   await pipit.parseAsync(argv, { from: 'user' })
+}
+
+/** Adds the flags that say how a server is reached. */
+function reaching(command: Command): Command {
+  return command
+    .option('-H, --header <header>', 'send "Name: value" with each request; may be repeated', collect)
+    .addOption(new Option('--protocol <revision>', 'speak only this revision').choices(PROTOCOL_VERSIONS))
+    .option('--timeout <seconds>', 'how long the server may stay silent (default: 60)', seconds)
+    .option('--client-id <id>', 'sign in as this registered OAuth client')
+    .option('--issuer <url>', 'sign in only at this issuer, as Entra ID and Cognito need')
+    .addHelpText('after', TARGETS)
 }
 
 function collect(value: string, earlier: string[] = []): string[] {

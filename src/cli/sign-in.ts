@@ -1,20 +1,23 @@
 import type { TokenStore } from '../auth/index.ts'
 import type { ClientAuth } from '../index.ts'
-import type { Options } from './command.ts'
+import type { ConnectOptions } from './command.ts'
 import { Exit, Failure, usage } from './failure.ts'
 import { urlOf, withUsualPath } from './target.ts'
 import { isInteractive } from './terminal/status.ts'
 
 const ADVICE = 'Sign in by running the command in a terminal, or send a token with --header "Authorization: Bearer …".'
 
-/** Uses and renews the kept sign-in. A new one needs a person: at a terminal, or behind the program in `BROWSER`. */
-export async function signIn({ clientId, issuer }: Options): Promise<ClientAuth> {
+/**
+ * Uses and renews the kept sign-in. A new one needs a person: at a terminal, behind the program in `BROWSER`, or at
+ * the host that the command serves.
+ */
+export async function signIn({ clientId, issuer }: ConnectOptions, isServed: boolean): Promise<ClientAuth> {
   const { fileTokenStore, OAuthError, oauth } = await import('../auth/index.ts')
   if (issuer !== undefined && !URL.canParse(issuer)) throw usage('--issuer takes a URL, with its https://.')
   const refuse = (): never => {
     throw new Failure(Exit.unauthorized, `The server needs a sign-in. ${ADVICE}`)
   }
-  const openBrowser = isInteractive || process.env.BROWSER ? undefined : refuse
+  const openBrowser = isInteractive || isServed || process.env.BROWSER ? undefined : refuse
   const store = onePerServer(fileTokenStore(), clientId)
   const auth = oauth({ clientId, issuer, clientName: 'Pipit command', store, openBrowser })
   const explain = (error: unknown): never => {

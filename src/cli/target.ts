@@ -1,24 +1,38 @@
-import { existsSync } from 'node:fs'
+// What a command line can name as a server. Whatever is recognised here can be both tried and served.
+import { statSync } from 'node:fs'
 import { LOOPBACK_HOST } from '../http/origins.ts'
 import { quote } from '../protocol/errors.ts'
 import { usage } from './failure.ts'
 
-/** A server's URL, or the command line of a stdio server. */
-export type Target = URL | string[]
+/** A server that runs by itself. */
+export type ServerTarget = { kind: 'url'; url: URL } | { kind: 'program'; command: string; args: string[] }
+/** A module that default-exports a registry. */
+export type ModuleTarget = { kind: 'module'; file: string }
+/** A file that the command makes a registry of, in `documents.ts`. */
+export type DocumentTarget = { kind: 'config'; file: string }
+
+export type Target = ServerTarget | ModuleTarget | DocumentTarget
 
 const SCHEME = /^https?:\/\//i
 const MODULE = /\.[cm]?[jt]sx?$/
+const CONFIG = /\.jsonc?$/i
 
 /** Takes the target out of `words`, which end with `afterDashes`, and gives it with the operands that are left. */
 export function splitTarget(words: string[], afterDashes: string[]): [Target, string[]] {
-  const before = words.slice(0, words.length - afterDashes.length)
-  const [first, ...rest] = words
+  const [command, ...args] = afterDashes
   // No program's name starts with a dash: there, `--` only keeps a word from being read as an option.
-  if (afterDashes[0] && !afterDashes[0].startsWith('-')) return [afterDashes, before]
-  if (first === undefined) throw usage('Name a server: a URL, a module, or "-- command args" at the end of the line.')
-  if (SCHEME.test(first) || !MODULE.test(first)) return [urlOf(first), rest]
-  if (!existsSync(first)) throw usage(`There is no file ${quote(first)}.`)
-  return [[process.execPath, process.argv[1] as string, 'serve', '--stdio', '--', first], rest]
+  if (command && !command.startsWith('-'))
+    return [{ kind: 'program', command, args }, words.slice(0, -afterDashes.length)]
+  const [first, ...rest] = words
+  if (first !== undefined) return [targetOf(first), rest]
+  throw usage('Name a server: a URL, a module, a config file, or "-- command args" at the end of the line.')
+}
+
+function targetOf(word: string): Target {
+  const kind = SCHEME.test(word) ? undefined : MODULE.test(word) ? 'module' : CONFIG.test(word) ? 'config' : undefined
+  if (!kind) return { kind: 'url', url: urlOf(word) }
+  if (!statSync(word, { throwIfNoEntry: false })?.isFile()) throw usage(`There is no file ${quote(word)}.`)
+  return { kind, file: word }
 }
 
 /** Without a scheme, this machine is reached by HTTP and any other by HTTPS. A port alone means this machine. */
@@ -28,7 +42,9 @@ export function urlOf(given: string): URL {
   const whole = hasScheme ? text : `https://${text}`
   const isAddress = hasScheme || /^(localhost\b|\[|[\w-]+(\.[\w-]|:\d))/i.test(text)
   if (!isAddress || !URL.canParse(whole)) {
-    throw usage(`${quote(given)} is no HTTP URL or module. For a stdio server, end the line with "-- command args".`)
+    throw usage(
+      `${quote(given)} is no HTTP URL, module or config file. For a stdio server, end the line with "-- command args".`,
+    )
   }
   const url = new URL(whole)
   if (url.username || url.password) throw usage('The URL holds a user name or password. Send them with --header.')
@@ -36,8 +52,8 @@ export function urlOf(given: string): URL {
 }
 
 /** People leave the usual path out. For a URL with no path, this is the other place where its server may be. */
-export function withUsualPath(target: Target): URL | undefined {
-  return target instanceof URL && target.pathname === '/' ? new URL(`/mcp${target.search}`, target) : undefined
+export function withUsualPath(url: URL): URL | undefined {
+  return url.pathname === '/' ? new URL(`/mcp${url.search}`, url) : undefined
 }
 
 /** Reads each "Name: value" or "Name=value". An error never repeats one, since it may hold a secret. */

@@ -1,18 +1,15 @@
 // Imports the module that `pipit serve` is given.
 import { spawnSync } from 'node:child_process'
-import { statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { Servable } from '../../index.ts'
-import { quote } from '../../protocol/errors.ts'
 import { Exit, Failure, usage } from '../failure.ts'
 
 const NEEDS_LOADER = ['ERR_UNKNOWN_FILE_EXTENSION', 'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX']
 
-export function checkFile(file: string): void {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw usage(`There is no file ${quote(file)}.`)
-}
+/** What a registry has in this copy of the package, and what it has in release 0.1, which a project may still use. */
+const REGISTRY_MARKS = [Symbol.for('pipit-mcp.server'), Symbol.for('pipit-mcp.core')]
 
 /** A package as the module itself would find it. */
 function besideModule(file: string, name: string): string | undefined {
@@ -41,7 +38,9 @@ export async function loadRegistry(file: string): Promise<Servable> {
     throw new Failure(Exit.failed, `Cannot load ${file}: ${error}${place ? ` (${place})` : ''}`, { cause: error })
   })
   // A module that was compiled to CommonJS has its default export one level down.
-  const registry = [module.default, module.default?.default].find((value) => value?.[Symbol.for('pipit-mcp.server')])
+  const registry = [module.default, module.default?.default].find((value) =>
+    REGISTRY_MARKS.some((mark) => value?.[mark]),
+  )
   if (registry) return registry
   throw usage(`${file} must "export default" a Registry. If it is a server that starts itself, run it with node.`)
 }

@@ -1,45 +1,44 @@
 import type { Servable } from '../../index.ts'
-import type { Served } from '../../node/index.ts'
-import { Exit, Failure, SIGNAL_EXITS } from '../failure.ts'
-import { checkFile, enableTypeScript, loadRegistry, serversFor } from './load.ts'
+import type { ConnectOptions } from '../command.ts'
+import { usage } from '../failure.ts'
+import { splitTarget, type Target } from '../target.ts'
+import { enableTypeScript, loadRegistry, serversFor } from './load.ts'
+import { announce, closeOnSignal, listen, type Servers } from './transports.ts'
 
-export async function serveFile(file: string, options: { stdio?: boolean; port?: number }): Promise<void> {
-  checkFile(file)
-  await enableTypeScript(file)
-  if (!options.stdio) return announce(await listen(file, await loadRegistry(file), options.port))
+export interface ServeOptions extends ConnectOptions {
+  port?: number
+  watch?: boolean
+  stdio?: boolean
+}
 
-  // What the module prints while it loads would be taken for a message.
+export async function serve(words: string[], afterDashes: string[], options: ServeOptions): Promise<void> {
+  const { port, watch, stdio, ...connecting } = options
+  const [target, operands] = splitTarget(words, afterDashes)
+  if (operands.length > 0) throw usage('serve takes one server. Put several in a config file, and serve that.')
+  if (target.kind !== 'module' && watch) throw usage('--watch is for a module.')
+  if (target.kind === 'module' && Object.keys(connecting).length > 0) {
+    throw usage('A module is served as it is: it takes only --port, --watch and --stdio.')
+  }
+  if (target.kind === 'module' && watch) return (await import('./watch.ts')).watch(target.file, port)
+  if (!stdio) return announce(await listen(...(await load(target, connecting)), port))
+
+  // What a module prints while it loads would be taken for a message.
   const { stdout, stderr } = process
   const { write } = stdout
   stdout.write = stderr.write.bind(stderr)
-  const [registry, { serveStdio }] = await Promise.all([loadRegistry(file), serversFor(file)])
+  const [{ serveStdio }, registry] = await load(target, connecting)
   stdout.write = write
   closeOnSignal(serveStdio(registry))
 }
 
-export async function listen(file: string, registry: Servable, port = 3000): Promise<Served> {
-  const { serve } = await serversFor(file)
-  const served = await serve(registry, { port, console: true }).catch((error) => {
-    if (error.syscall !== 'listen') throw error
-    const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${error.code})`
-    throw new Failure(Exit.failed, `Port ${port} ${why}. Choose another with --port, or a free one with --port 0.`)
-  })
-  closeOnSignal(served)
-  return served
-}
-
-export function announce({ url, consoleUrl }: Served): void {
-  console.log(`MCP endpoint  ${url}\nConsole       ${consoleUrl}`)
-}
-
-/** The first signal lets calls in flight finish; a second does not wait for them. */
-function closeOnSignal(served: { close(): Promise<void> }): void {
-  let isClosing = false
-  for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
-    process.on(name, () => {
-      if (isClosing) process.exit(exitCode)
-      isClosing = true
-      void served.close().finally(() => process.exit())
-    })
+async function load(target: Target, options: ConnectOptions): Promise<[Servers, Servable]> {
+  if (target.kind === 'module') {
+    await enableTypeScript(target.file)
+    return Promise.all([serversFor(target.file), loadRegistry(target.file)])
   }
+  const registry =
+    target.kind === 'url' || target.kind === 'program'
+      ? (await import('./relay.ts')).relayOf(target, options)
+      : (await import('../documents.ts')).registryIn(target, options, true)
+  return Promise.all([import('../../node/index.ts'), registry])
 }

@@ -5,7 +5,6 @@ import { type FSWatcher, realpathSync, watch as watchFolder } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { SIGNAL_EXITS } from '../failure.ts'
-import { checkFile } from './load.ts'
 import type { Report } from './worker.ts'
 
 /** An editor's save is several events. */
@@ -16,7 +15,6 @@ const DRAIN_MS = 2000
 const DIST = join(dirname(createRequire(import.meta.url).resolve('pipit-mcp/package.json')), 'dist')
 
 export function watch(file: string, port: number | undefined): void {
-  checkFile(file)
   let serving: ChildProcess | undefined
   let loading: ChildProcess | undefined
   let isFirst = true

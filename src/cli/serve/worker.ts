@@ -4,8 +4,8 @@ import { createRequire, register } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads'
 import { ignoreClosedOutput, reportFailure } from '../failure.ts'
-import { enableTypeScript, loadRegistry } from './load.ts'
-import { announce, listen } from './serve.ts'
+import { enableTypeScript, loadRegistry, serversFor } from './load.ts'
+import { announce, listen } from './transports.ts'
 
 /** What a worker tells the watcher: that loading is over and which files it took, then the port that it serves. */
 export type Report = { loaded: boolean; files: string[] } | { port: number }
@@ -51,6 +51,6 @@ await tell({ loaded: Boolean(registry), files: imported() })
 if (!registry) process.exit()
 
 const [{ port, isFirst }] = await go
-const served = (await listen(file, registry, port).catch(reportFailure)) ?? process.exit()
+const served = (await listen(await serversFor(file), registry, port).catch(reportFailure)) ?? process.exit()
 if (isFirst) announce(served)
 await tell({ port: Number(new URL(served.url).port || 80) })

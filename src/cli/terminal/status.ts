@@ -62,3 +62,8 @@ export function clearProgress(): void {
   if (showsProgress) stderr.write('\r\x1b[K')
   showsProgress = false
 }
+
+/** Tells of a fault that does not end the command. */
+export function noteError(error: unknown): void {
+  note(`pipit: ${oneLine(error instanceof Error ? error.message : String(error))}\n`)
+}

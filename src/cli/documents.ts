@@ -1,0 +1,35 @@
+// The registries that the command makes of files which describe servers.
+import type { Registry } from '../index.ts'
+import type { ConnectOptions } from './command.ts'
+import { usage } from './failure.ts'
+import { signIn } from './sign-in.ts'
+import type { DocumentTarget } from './target.ts'
+import { manyLines } from './terminal/printable.ts'
+import { note, noteError } from './terminal/status.ts'
+
+/** A command that runs once has no later list to make up for a server that was slow to start. */
+const PATIENT_MS = 60_000
+
+/** `isServed` is false for a registry that only this command's own client will use. */
+export async function registryIn(
+  { file }: DocumentTarget,
+  options: ConnectOptions,
+  isServed: boolean,
+): Promise<Registry> {
+  if (options.header) throw usage('--header is for a URL. In a config file, each server has "headers" of its own.')
+  const [{ gateway }, auth] = await Promise.all([import('../providers/proxy/index.ts'), signIn(options, isServed)])
+  const timeoutMs = options.timeout && options.timeout * 1000
+  return gateway(file, {
+    share: options.share,
+    timeoutMs,
+    listTimeoutMs: isServed ? undefined : (timeoutMs ?? PATIENT_MS),
+    onError: noteError,
+    stderr: (text) => note(manyLines(text)),
+    server: ({ url, headers = {} }) => {
+      const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization')
+      return { auth: url && !hasToken ? auth : undefined, protocolVersion: isServed ? options.protocol : undefined }
+    },
+  }).catch((error) => {
+    throw usage(error.message)
+  })
+}
