@@ -30,8 +30,8 @@ export function definePrompt<Input extends Schema | undefined = undefined>(
   const declared = argumentsAmong(fields)
   const sources = sourcesOf(options.complete, declared, where)
   const accept = acceptorFor(input, declared, sources)
-  const titled = (ex: Exchange): Iterable<string> =>
-    scoped(ex).scope.hooks.completionHandler ? declared.names() : sources.keys()
+  // The registry's completion handler, once it has one, is a source for every argument.
+  const titled = (ex: Exchange) => scoped(ex).scope.hooks.completionHandler && fields
 
   const toResult = (value: unknown): GetPromptResult =>
     (wholeResult(value, 'messages') as GetPromptResult | undefined) ?? {

@@ -80,7 +80,7 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
     statelessAnswers: options.statelessAnswers,
     complete: completerFor(declared, sources),
     run: (args, ex) =>
-      andThen(accept ? accept(args, ex, sources.keys()) : input.validate(args), (valid) => {
+      andThen(accept ? accept(args, ex) : input.validate(args), (valid) => {
         if (valid.problem === undefined) {
           return andThen(adopt(call(valid.value as Fields, scoped(ex))), (value) => toResult(value, output, where))
         }
