@@ -47,6 +47,14 @@ test('a title that two values share is never guessed', async () => {
   expect(await go(client, { who: 'ann lee' })).toContain('"u1" (titled "Ann Lee"), "u2" (titled "Ann Lee")')
 })
 
+test('an argument past the limit on its length is refused, its members counted together', async () => {
+  await using client = await connect(withTool({ stops: z.array(z.string()) }, { stops: city() }))
+  expect((await go(client, { stops: Array(20_000).fill('Oslo') })).stops).toHaveLength(20_000)
+  for (const stops of [Array(20_001).fill('Oslo'), ['x'.repeat(100_001)]]) {
+    expect(await go(client, { stops })).toContain('stops: a strict argument takes at most 100000 characters.')
+  }
+})
+
 test('an argument that is left out is not checked', async () => {
   await using client = await connect(withTool({ city: z.string().optional() }, { city: city() }))
   expect([await go(client, {}), await go(client, { city: null })]).toEqual([{}, {}])

@@ -20,6 +20,9 @@ type Verdict = { values: string[]; refused?: undefined } | { refused: string; ne
 /** Replaces each strict argument in the draft by the value that it stands for, or says why it cannot. */
 type StrictCheck = (draft: Draft, ex: Exchange) => Promise<string | undefined>
 
+/** For one argument, with all its members. Folding megabytes of text would hold up every other request. */
+const MOST_CHARACTERS = 100_000
+
 /** Gives no check for an item with no strict source. */
 export function strictCheckFor(declared: Arguments, sources: SourceMap, json?: JsonSchema): StrictCheck | undefined {
   const strict = [...sources]
@@ -71,6 +74,11 @@ export function strictCheckFor(declared: Arguments, sources: SourceMap, json?: J
         slots: slotsOf(argument).map((slot) => ({ ...slot, text: textOf(slot.read()) })),
       }))
       .filter(({ slots }) => slots.length > 0)
+    const tooLong = given.find(
+      ({ slots }) => slots.reduce((sum, { text }) => sum + text.length + 1, -1) > MOST_CHARACTERS,
+    )
+    if (tooLong) return `${tooLong.argument.name}: a strict argument takes at most ${MOST_CHARACTERS} characters.`
+
     const unsettled = new Set(given.map(({ argument }) => argument.name))
     const verdicts = new Map<string, Verdict>()
     for (let round = 0; round <= 2 * given.length; round++) {
