@@ -27,15 +27,21 @@ export async function serveRoute(
   origin: string,
   remoteAddress: string | undefined,
 ): Promise<void> {
-  const { method, target } = adapter
-  const headers = new Headers(adapter.allHeaders())
-  const hasBody = method !== 'GET' && method !== 'HEAD'
+  const hasBody = adapter.method !== 'GET' && adapter.method !== 'HEAD'
   const body = hasBody ? await readBody(adapter) : undefined
-  const response = await adopt(route.handle(new Request(origin + target, { method, headers, body }), { remoteAddress }))
+  const response = await adopt(route.handle(toRequest(adapter, origin, body), { remoteAddress }))
   const sent: HttpHeaders = Object.fromEntries(response.headers)
   const cookies = response.headers.getSetCookie()
   if (cookies.length > 0) sent['set-cookie'] = cookies
   adapter.respond(response.status, sent, response.body ? await response.text() : undefined)
+}
+
+function toRequest(adapter: HttpAdapter, origin: string, body: string | undefined): Request {
+  try {
+    return new Request(origin + adapter.target, { method: adapter.method, headers: adapter.allHeaders(), body })
+  } catch {
+    throw invalidRequest('The method, the Host or another header is not valid for this path.')
+  }
 }
 
 function readBody(adapter: HttpAdapter): Promise<string> {

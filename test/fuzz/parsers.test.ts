@@ -111,7 +111,8 @@ test('a Host or Origin is let in only if a URL parser too finds an allowed host 
     const value = editText(isOrigin ? `https://${start}` : start, edits)
     const headers = isOrigin ? { host: 'localhost', origin: value } : { host: value }
     try {
-      origins.check({ header: (name) => headers[name] }, {})
+      origins.checkHost({ header: (name) => headers[name] })
+      origins.checkOrigin({ header: (name) => headers[name] }, {})
     } catch (error) {
       return void expect(error.status).toBe(403)
     }

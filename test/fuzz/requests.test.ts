@@ -129,7 +129,8 @@ async function connection(registry, revision) {
 /** These are answered on any connection, in whichever revision they lead to. */
 const HANDSHAKE = ['initialize', 'ping']
 
-const isId = (id) => typeof id === 'string' || Number.isSafeInteger(id)
+/** From 10²¹ on, JSON writes a number with an exponent, and it is then no exact integer. */
+const isId = (id) => typeof id === 'string' || (Number.isInteger(id) && Math.abs(id) < 1e21)
 const isRequest = (message) => message?.method !== undefined && message.id !== undefined
 
 /** At most one response, under the request's id; a result must fit the revision's schema, where that is at hand. */
@@ -304,12 +305,14 @@ describe('over HTTP', () => {
   })
 
   test('a legacy stream resumed from a damaged event id, or in a damaged session', async () => {
-    const { http, masked } = live()
+    const { http, masked, registry } = live()
     const opened = await http({}, JSON.stringify(initializeRequest('2025-11-25')))
     const session = opened.headers.get('mcp-session-id')
     async function firstEventId(body) {
       let text = ''
-      for await (const chunk of (await http({ 'mcp-session-id': session }, body)).body) {
+      const response = await http({ 'mcp-session-id': session }, body)
+      await registry.notify.toolsListChanged()
+      for await (const chunk of response.body) {
         text += Buffer.from(chunk)
         if (text.includes('id: ')) return /id: (.+)/.exec(text)[1]
       }

@@ -72,7 +72,7 @@ describe.for([
   })
 
   test('list, call, get and read', async () => {
-    expect((await client.listTools()).tools).toHaveLength(5)
+    expect((await client.listTools()).tools).toHaveLength(6)
     expect((await client.listPrompts()).prompts[0].arguments).toEqual([{ name: 'language', required: true }])
     expect((await client.listResourceTemplates()).resourceTemplates).toHaveLength(2)
     expect((await call('add', { a: 20, b: 22 })).structuredContent).toEqual({ sum: 42 })
