@@ -127,7 +127,7 @@ function largeTree() {
   )
 }
 
-/** The lists that are timed. The values of `ids`, `urls` and `runs` look alike, which leaves an index little to go by. */
+/** The lists that are timed. `ids`, `urls` and `runs` are look-alikes, which give an index little to go by. */
 export const LARGE_LISTS = {
   cities: () => distinct(citiesByPopulation().map(({ name }) => name)),
   citiesByCountry: () => citiesByPopulation().map(({ name, country }) => ({ value: name, when: { country } })),

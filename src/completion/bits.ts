@@ -1,5 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
-
 /** A set of small whole numbers, one bit each. */
 export type Bits = Int32Array
 

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { addBit, type Bits, complement, createBits } from './bits.ts'
 import type { Choice } from './entries.ts'
 import { fold } from './fold.ts'

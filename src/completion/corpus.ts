@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { addBit, type Bits, countBits, createBits } from './bits.ts'
 import { addCondition, type Conditions, compileConditions, type Narrow } from './conditions.ts'
 import { bytesOf, type Choice, tooLarge, valueIn } from './entries.ts'

@@ -54,7 +54,7 @@ export function bytesOf(entry: Choice): number {
   return bytes
 }
 
-/** Takes a list's items all at once: later the collection could change, and a database cursor would hold its connection. */
+/** Takes a list's items at once: later the list could change, and a database cursor would hold its connection. */
 export function takeList<Item>(where: string, list: Iterable<Item>): Item[] {
   if (typeof list !== 'object' || list === null || !(Symbol.iterator in list)) {
     const loader = where === 'choices()' ? ', or a function that returns one,' : ','

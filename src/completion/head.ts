@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { hasBit } from './bits.ts'
 import { isSeparator, type Worded } from './words.ts'
 import { eachInSteps, type Work } from './work.ts'

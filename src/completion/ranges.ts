@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { createBits, hasBit } from './bits.ts'
 import { fold, withoutUnfinished } from './fold.ts'
 import { MAX_LENGTH } from './loose/key-view.ts'

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { type Choice, valueIn } from './entries.ts'
 import { eachInSteps, type Work } from './work.ts'
 

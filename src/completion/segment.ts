@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import type { Filled } from './conditions.ts'
 import { buildCorpus, type Corpus, keysOfValue } from './corpus.ts'
 import { type Choice, valueIn } from './entries.ts'

@@ -43,6 +43,7 @@ export class Segments {
 
   /** Adds checked entries. Each replaces those that have the same value and the same conditions. */
   add(entries: readonly Choice[]): void {
+    if (entries.length === 0) return
     const replaced = new Map<string, Set<string>>()
     for (const entry of entries) {
       replaced.set(valueIn(entry), (replaced.get(valueIn(entry)) ?? new Set<string>()).add(conditionOf(entry)))

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 // Where the words of a folded text start and end.
 import { addBit, type Bits } from './bits.ts'
 import { fold } from './fold.ts'

@@ -7,7 +7,7 @@ export const STEP = 16_384
 const ITEMS_PER_STEP = 512
 const SLICE_MS = 4
 
-/** Runs `step` over the range a part at a time. Hot loops stay in plain functions, which optimize better than generators. */
+/** Runs `step` over the range a part at a time. Hot loops stay out of generators, which optimize badly. */
 export function* inSteps(from: number, to: number, step: (from: number, to: number) => void, size = STEP): Work<void> {
   for (let at = from; at < to; at += size) {
     step(at, Math.min(at + size, to))

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { MAX_COMPLETION_VALUES } from '../../protocol/types.ts'
 import { type Corpus, keyAt } from '../corpus.ts'
 import { END_CODE } from '../words.ts'

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { MAX_COMPLETION_VALUES } from '../../protocol/types.ts'
 import { addBit, type Bits, createBits, lowestBit } from '../bits.ts'
 import { type Corpus, valueIdOf } from '../corpus.ts'

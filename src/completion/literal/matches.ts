@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { type Corpus, keyAt } from '../corpus.ts'
 import type { Pattern } from './pattern.ts'
 import type { Reached } from './trie.ts'

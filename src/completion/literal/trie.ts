@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import type { Corpus } from '../corpus.ts'
 import type { Anchor } from './anchors.ts'
 import { NO_MATCH, type Pattern } from './pattern.ts'
@@ -13,7 +12,7 @@ export interface Trie {
   readonly afterHead: Reached | undefined
 }
 
-/** The positions at which the text goes on with the same `depth` characters: `positions[from]` up to `positions[to]`. */
+/** The trie's positions `from` up to `to`, at which the text goes on with the same `depth` characters. */
 export interface Node {
   readonly from: number
   readonly to: number

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 // Lays typed text over a key in the way that a person most likely meant it, and says how unlikely that still is.
 import type { Worded } from '../words.ts'
 import { placeAbbreviated } from './abbreviation.ts'

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import type { Corpus } from '../corpus.ts'
 import type { Trie } from '../literal/trie.ts'
 import type { Tally } from '../tally.ts'
@@ -81,8 +80,8 @@ export class LooseIndex {
 }
 
 /**
- * Gives the length of some keys after the head, and touches their text on the way. A loop with no branches lets the processor wait
- * for many cache misses at once, so testing them afterwards is about twice as fast.
+ * Gives the length of some keys after the head, and touches their text on the way. A loop with no branches lets the
+ * processor wait for many cache misses at once, where the tests would wait for each in turn.
  */
 function preload({ text, head, offsets, wordStarts }: Corpus, keys: Int32Array): number {
   let characters = 0

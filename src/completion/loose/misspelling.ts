@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { isVowel } from './abbreviation.ts'
 import { type KeyView, MAX_LENGTH, type Placement } from './key-view.ts'
 

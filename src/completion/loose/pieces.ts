@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction
 // A typo spoils at most one of several pieces of typed text that do not touch. So a key that matches with some typos
 // has at least one of any such pieces intact, if there is one piece more than there are typos.
 import { RUN_END } from '../literal/anchors.ts'

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { orderOfNearMatch, orderOfStarts } from '../order.ts'
 import { isDigit, type Worded } from '../words.ts'
 import { Alignment } from './alignment.ts'

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 import { addBit, type Bits, lowestBit } from '../bits.ts'
 import { keyAt } from '../corpus.ts'
 import type { Trie } from '../literal/trie.ts'

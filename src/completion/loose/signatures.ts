@@ -1,4 +1,3 @@
-// biome-ignore-all lint/style/noNonNullAssertion: indexes are in range by construction, and these loops are hot
 // A signature says which features a key has: letters, initials of words, and pairs of neighbouring letters. Features
 // share bits, so a signature can only rule a key out. Each feature is stored as a set of keys, to test 32 at a time.
 import { countBits, hasBit } from '../bits.ts'

@@ -79,7 +79,7 @@ async function readListing(folder: string, version: string | undefined): Promise
   return { version, all, links: all.filter(({ entry }) => entry.isSymbolicLink()) }
 }
 
-/** The first names that start with `needle`, and how many do. A symlink counts only while it leads to a place on offer. */
+/** The first names that start with `needle`, and how many do. A symlink counts only if it leads to a visible place. */
 async function namesIn(top: string, folder: string, { all, links }: Listing, needle: string) {
   const targets = new Map<Dirent, Target | undefined>()
   await inBatches(startingWith(links, needle), async ({ entry }) => {

@@ -87,7 +87,7 @@ export class Mirror {
     }
   }
 
-  /** Brings one folder's own entries up to date. It is watched before it is read, so that no change falls in between. */
+  /** Updates one folder's own entries. It is watched before it is read, so that no change falls in between. */
   async #read(folder: Folder): Promise<void> {
     const place = join(this.#top, folder.path)
     const version = await versionOf(place)
@@ -131,7 +131,7 @@ export class Mirror {
     if (this.#isReady) this.#onChange(folder.path + name, isFile ? 'added' : 'removed')
   }
 
-  /** Watches afresh, since the folder may be a new one of the same name. One that cannot be watched is checked often. */
+  /** Watches afresh, since the folder may have been replaced. One that cannot be watched is checked often. */
   async #watch(folder: Folder, place: string): Promise<void> {
     const { watch } = await disk()
     const earlier = folder.watcher
