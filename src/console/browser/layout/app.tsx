@@ -16,6 +16,7 @@ import { Sidebar } from './sidebar.tsx'
 export function App({ connection }: { connection: Connection }): JSX.Element {
   const status = useCell(connection.status)
   const catalog = useCell(connection.lists.catalog)
+  const upstreams = useCell(connection.upstreams.all)
   const address = useAddress()
   const { client } = status
   const entry = client && find(catalog, address)
@@ -28,12 +29,19 @@ export function App({ connection }: { connection: Connection }): JSX.Element {
   return (
     <div class={entry ? 'app has-item' : 'app'} data-state={status.state}>
       <Header connection={connection} status={status} name={name} />
-      <Sidebar lists={connection.lists} current={entry?.id} />
+      <Sidebar lists={connection.lists} upstreams={upstreams} current={entry?.id} />
       <main>
         <ConnectionTrouble connection={connection} status={status} />
         {client && entry && <ItemView key={entry.id} entry={entry} client={client} connection={connection} />}
         {client && !entry && (
-          <Overview client={client} name={name} catalog={catalog} endpoint={connection.endpoint} address={address} />
+          <Overview
+            client={client}
+            name={name}
+            catalog={catalog}
+            upstreams={upstreams}
+            endpoint={connection.endpoint}
+            address={address}
+          />
         )}
       </main>
       <Activity connection={connection} />

@@ -1,20 +1,23 @@
 import type { JSX } from 'preact'
 import type { Client } from '../../../index.ts'
+import type { UpstreamState } from '../../../providers/proxy/index.ts'
 import { Bird } from '../parts/icon.tsx'
 import { type Catalog, parseAddress } from '../state/catalog.ts'
 import { textOf } from '../text.ts'
+import { UpstreamList } from './upstream-list.tsx'
 
 interface Props {
   client: Client
   name: string
   catalog: Catalog
+  upstreams: UpstreamState[]
   endpoint: URL
   /** It may name an item that the server does not list. */
   address: string
 }
 
 /** The first page: what the server says of itself, and a way in. */
-export function Overview({ client, name, catalog, endpoint, address }: Props): JSX.Element {
+export function Overview({ client, name, catalog, upstreams, endpoint, address }: Props): JSX.Element {
   const { serverInfo, instructions, capabilities, revision } = client
   const wanted = parseAddress(address)
   const listing = wanted && catalog[wanted.kind]
@@ -47,6 +50,7 @@ export function Overview({ client, name, catalog, endpoint, address }: Props): J
           </div>
         ))}
       </dl>
+      <UpstreamList label="Upstreams" upstreams={upstreams} />
       {completable && (
         <a class="button primary" href={`#${completable.id}`}>
           Try completion in {completable.title || completable.key}

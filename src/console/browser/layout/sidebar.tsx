@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import type { UpstreamState } from '../../../providers/proxy/index.ts'
 import { Highlight } from '../parts/highlight.tsx'
 import { Icon } from '../parts/icon.tsx'
 import { isComposing } from '../parts/keys.ts'
@@ -8,11 +9,19 @@ import { KINDS, LISTED_KINDS, type Listing, search } from '../state/catalog.ts'
 import { useCell } from '../state/cell.ts'
 import type { Lists } from '../state/lists.ts'
 import { clip, count } from '../text.ts'
+import { UpstreamList } from './upstream-list.tsx'
 
 const FIRST_SHOWN = 30
 
+interface Props {
+  lists: Lists
+  upstreams: UpstreamState[]
+  /** The id of the entry that is open. */
+  current: string | undefined
+}
+
 /** All that the server offers, with a search. */
-export function Sidebar({ lists, current }: { lists: Lists; current: string | undefined }): JSX.Element {
+export function Sidebar({ lists, upstreams, current }: Props): JSX.Element {
   const catalog = useCell(lists.catalog)
   const [query, setQuery] = useState('')
   const input = useRef<HTMLInputElement>(null)
@@ -52,6 +61,7 @@ export function Sidebar({ lists, current }: { lists: Lists; current: string | un
         <p class={found.length > 0 || !query ? 'unseen' : 'empty'} role="status">
           {query && (found.length > 0 ? `${count(found.length)} found` : 'Nothing matches.')}
         </p>
+        <UpstreamList label="Upstreams that are down" upstreams={upstreams.filter(({ state }) => state === 'failed')} />
         {groups.map(({ kind, ...listing }) => (
           <Group
             key={kind + query}

@@ -42,8 +42,8 @@ export function RunView({ id, connection }: { id: string; connection: Connection
       </span>
       {run?.taskId && (
         <p class="task">
-          The server made this call the task <a href={`#${idOf('task', run.taskId)}`}>{run.taskId}</a>. Its link works
-          after a reload too.
+          The call became the task <a href={`#${idOf('task', run.taskId)}`}>{run.taskId}</a>. Keep this link to come
+          back to it.
         </p>
       )}
       {run && !outcome && <ProgressBar progress={run.progress} onCancel={() => run.controller?.abort()} />}

@@ -18,6 +18,7 @@ import { Questions } from './questions.ts'
 import { Runs } from './runs.ts'
 import type { SignIn } from './sign-in.ts'
 import { TrafficLog } from './traffic.ts'
+import { Upstreams } from './upstreams.ts'
 import { Watches } from './watches.ts'
 
 /** The package's version, which the build writes in. */
@@ -51,6 +52,7 @@ export class Connection {
   readonly endpoint: URL
   readonly status = new Cell<Status>({ state: 'connecting' })
   readonly lists = new Lists()
+  readonly upstreams = new Upstreams()
   readonly watches = new Watches()
   readonly traffic = new TrafficLog()
   readonly notices = new Notices()
@@ -114,6 +116,7 @@ export class Connection {
     this.#connectedAt = performance.now() + listenAfterMs
     this.status.value = { state: 'connected', client: current.client }
     this.lists.follow(current.client)
+    this.upstreams.follow(current.client)
     // The lists come once it is listening, so that no change falls in between. If that takes long, they come twice.
     const load = (): void => void (current === this.#current && this.lists.loadAll())
     const late = setTimeout(load, LISTEN_MS)
@@ -155,6 +158,7 @@ export class Connection {
     const replaced = this.#current
     this.#current = undefined
     this.#listening?.abort()
+    this.upstreams.follow(undefined)
     this.status.value = { ...status, client: this.status.value.client }
     clearTimeout(this.#retry)
     if (retryMs !== undefined) this.#retry = setTimeout(() => this.#connect(), retryMs)

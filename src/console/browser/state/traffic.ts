@@ -1,6 +1,7 @@
 import { type ClientExtension, type Fields, readJson, type Traffic, writeJson } from '../../../index.ts'
 import { clip, messageOf, textOf } from '../text.ts'
 import { Cell } from './cell.ts'
+import { WANTS_UPSTREAMS } from './upstreams.ts'
 
 const MAX_ROWS = 200
 const MAX_MESSAGE_CHARS = 20_000
@@ -55,7 +56,7 @@ export class TrafficTap {
   readonly extension: ClientExtension = {
     around: ({ method, params }, next, { options }) =>
       next().catch((error) => {
-        const about = aboutOf(params)
+        const about = aboutOf({ _meta: options.meta, ...params })
         const row = this.#pending().findLast((row) => row.method === method && row.about === about)
         if (options.signal?.aborted) this.#settle(row, { state: 'cancelled' })
         else this.#settle(row, { state: 'failed', response: messageOf(error) })
@@ -89,7 +90,7 @@ export class TrafficTap {
       about: aboutOf(params),
       message: json,
       state: id === undefined ? 'told' : method === LISTEN ? 'open' : 'waiting',
-      likeness: method === 'notifications/progress' ? `progress ${textOf(params?.progressToken)}` : json,
+      likeness: seriesOf(method, params) ?? json,
     })
   }
 
@@ -131,9 +132,7 @@ export class TrafficTap {
   }
 
   #pending(): Row[] {
-    return this.#log.rows.value.filter(
-      ({ source, state }) => source === this && (state === 'waiting' || state === 'open'),
-    )
+    return this.#log.rows.value.filter((row) => row.source === this && isPending(row))
   }
 
   #settle(row: Row | undefined, outcome: Pick<Row, 'state' | 'response' | 'status'>): void {
@@ -141,17 +140,36 @@ export class TrafficTap {
   }
 }
 
-/** Joins the newest row with the one before, if it repeats a notification or a failure. */
+/** Joins the newest row with the one before, if it repeats it and is over. */
 function folded(rows: Row[]): Row[] {
   const [last, before] = rows
-  if (!last || !before || (last.state !== 'told' && last.state !== 'failed')) return rows
+  if (!last || !before || isPending(last)) return rows
   const repeats = (['likeness', 'direction', 'state', 'status'] as const).every((key) => last[key] === before[key])
   return repeats ? [{ ...last, times: last.times + before.times }, ...rows.slice(2)] : rows
 }
 
+function isPending({ state }: Row): boolean {
+  return state === 'waiting' || state === 'open'
+}
+
+/** The series that a message belongs to, if it is of a kind where only the latest matters. */
+function seriesOf(method: string, params: Fields | undefined): string | undefined {
+  if (method === 'notifications/progress') return `progress of ${textOf(params?.progressToken)}`
+  if (method === 'tasks/get') return `state of ${textOf(params?.taskId)}`
+  return asksForUpstreams(params) ? 'state of upstreams' : undefined
+}
+
+function asksForUpstreams(params: Fields | undefined): boolean {
+  return (params?._meta as Fields | undefined)?.[WANTS_UPSTREAMS] === true
+}
+
 /** The few words that tell a message from others of its method. */
 function aboutOf(params: Fields | undefined): string {
+  if (asksForUpstreams(params)) return 'upstreams'
   const argument = params?.argument as Fields | undefined
   if (argument) return clip(`${textOf(argument.name)} “${textOf(argument.value)}”`, 100)
-  return clip(textOf(params?.name ?? params?.uri ?? params?.message ?? params?.data ?? params?.level), 100)
+  return clip(
+    textOf(params?.name ?? params?.uri ?? params?.taskId ?? params?.message ?? params?.data ?? params?.level),
+    100,
+  )
 }
