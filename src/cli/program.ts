@@ -55,6 +55,14 @@ export async function program(argv: string[]): Promise<void> {
 
   const afterDashes = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : []
 
+  pipit
+    .command('init')
+    .usage('NAME')
+    .description('make a TypeScript project with a tool, a completing prompt and a test')
+    .argument('<NAME>')
+    .option('--no-install', 'leave out "npm install"')
+    .action(async (name, options) => (await import('./init.ts')).init(name, options))
+
   const serve = pipit
     .command('serve')
     .usage('TARGET [options]')

@@ -1,6 +1,7 @@
 import type { Completion } from '../protocol/types.ts'
 import { checkOptions, type OptionNames } from '../runtime/options.ts'
 
+/** The options of `client.completer`. */
 export interface CompleterOptions {
   /** How long typing must pause before the server is asked. Default: 100. */
   debounceMs?: number | undefined

@@ -16,6 +16,7 @@ export class ServerError extends Error {
   }
 }
 
+/** Why a request got no usable answer. These codes are stable, and the messages are not. */
 export type ClientErrorCode =
   /** The idle or the total time-out ran out. */
   | 'timeout'

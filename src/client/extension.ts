@@ -8,6 +8,7 @@ import { NO_TIMEOUTS } from './operations/operation.ts'
 import type { Operations } from './operations/operations.ts'
 import type { CallOptions, Settings } from './options.ts'
 
+/** A request as a client extension sees it, before it is sent. */
 export interface ClientRequest {
   method: string
   params: Fields

@@ -19,6 +19,7 @@ interface RuntimeExtras extends FetchExtras {
   incoming?: { socket?: { remoteAddress?: string } }
 }
 
+/** What `fetchHandler` gives: a function from a request to its response, which can be closed. */
 export interface FetchHandler extends AsyncDisposable {
   (request: Request, extras?: FetchExtras | object): Promise<Response>
   /** Refuses new requests, waits for calls in flight, then ends every stream. */

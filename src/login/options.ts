@@ -13,6 +13,7 @@ export interface Allowance {
   claims?: Readonly<Record<string, unknown>> | undefined
 }
 
+/** What `allow` is told beside the identity. */
 export interface AllowContext {
   /** The person's access token at the provider, with which to ask it more, such as for their teams. */
   providerToken: string
@@ -30,6 +31,7 @@ export interface StaticClient {
   redirectUris: readonly string[]
 }
 
+/** The options of `login`. */
 export interface LoginOptions {
   /** Where people sign in: `github()`, `google()`, `microsoft()` or `oidc()`. */
   provider: LoginProvider

@@ -4,6 +4,7 @@ import { type Reach, reachOf, reachOfAddress, shown } from './addresses.ts'
 import { connectThrough } from './connect-fetch.ts'
 import type { Resolver } from './connector.ts'
 
+/** The options of `publicFetch`. */
 export interface PublicFetchOptions {
   /** Origins that are exempt: they may be plain HTTP, and at any address. */
   trustedOrigins?: readonly string[] | undefined

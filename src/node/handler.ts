@@ -5,6 +5,7 @@ import { checkOptions } from '../runtime/options.ts'
 import type { Servable } from '../server/server.ts'
 import { NodeAdapter } from './adapter.ts'
 
+/** What `nodeHandler` gives: a request listener that can be closed. */
 export interface NodeHandler extends AsyncDisposable {
   /**
    * The third argument is the body, where a framework has parsed it and left it elsewhere than in `request.body`.

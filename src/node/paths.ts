@@ -6,6 +6,7 @@ import { rootPath } from './folders/disk.ts'
 import { folderTree } from './folders/folder-tree.ts'
 import { quickOpen } from './folders/quick-open.ts'
 
+/** The options of `paths`. */
 export interface PathsOptions {
   /**
    * `'prefix'`, the default, completes one folder at a time. Any other mode of `choices` searches the paths of all the

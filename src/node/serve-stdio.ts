@@ -8,6 +8,7 @@ import { CONNECT_OPTIONS, type ConnectOptions, ServerConnection } from '../serve
 import { type Servable, serverOf } from '../server/server.ts'
 import { LineBatch } from './line-batch.ts'
 
+/** The options of `serveStdio`. */
 export interface ServeStdioOptions extends ConnectOptions {
   /** Runs when the client has gone and its calls are done, before the process exits. */
   onClose?: (() => unknown) | undefined
@@ -15,6 +16,7 @@ export interface ServeStdioOptions extends ConnectOptions {
 
 const OPTIONS: OptionNames<ServeStdioOptions> = { ...CONNECT_OPTIONS, onClose: true }
 
+/** A server that `serveStdio` has started. */
 export interface ServedStdio extends AsyncDisposable {
   /** Stops reading, waits for calls in flight and gives stdout back. The process goes on. */
   close(): Promise<void>

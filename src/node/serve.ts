@@ -11,6 +11,7 @@ import { LONGEST_TIMER_MS } from '../runtime/timers.ts'
 import type { Servable } from '../server/server.ts'
 import { RawHeadersAdapter } from './adapter.ts'
 
+/** The options of `serve`. */
 export interface ServeOptions extends HttpOptions {
   /** Default: 3000. With 0, the system picks a free one. */
   port?: number | undefined
@@ -22,6 +23,7 @@ export interface ServeOptions extends HttpOptions {
   idleConnectionMs?: number | undefined
 }
 
+/** A server that `serve` has started. */
 export interface Served extends AsyncDisposable {
   /** The endpoint on the address that it listens on. */
   readonly url: string

@@ -8,6 +8,7 @@ import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import { LineBatch } from './line-batch.ts'
 import { adoptTree, endTree, HAS_GROUPS } from './process-tree.ts'
 
+/** The program that `stdio` starts, and how. */
 export interface StdioOptions {
   command: string
   args?: readonly string[] | undefined

@@ -9,6 +9,7 @@ export interface Declared<Kind extends DeclaredKind = DeclaredKind, Name = strin
   output: Output
 }
 
+/** The kinds of declaration that reach the type of a client. */
 export type DeclaredKind = 'tool' | 'prompt' | 'method' | 'notification'
 
 /**

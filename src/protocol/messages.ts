@@ -15,6 +15,7 @@ export interface JsonRpcRequest extends JsonRpcNotification {
   id: RequestId
 }
 
+/** An error as it goes over the wire. */
 export interface JsonRpcError {
   code: number
   message: string
@@ -28,6 +29,7 @@ export interface JsonRpcResponse {
   error?: JsonRpcError
 }
 
+/** A request, a notification or a response. */
 export type JsonRpcMessage = JsonRpcRequest | JsonRpcNotification | JsonRpcResponse
 
 export function isObject(value: unknown): value is Fields {

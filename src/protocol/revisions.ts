@@ -29,6 +29,7 @@ export interface Revision {
   readonly samplingTools: boolean
 }
 
+/** The name of a revision of the protocol, which is its date. */
 export type ProtocolVersion = '2024-11-05' | '2025-03-26' | '2025-06-18' | '2025-11-25' | '2026-07-28'
 
 const november2024: Revision = {

@@ -3,6 +3,7 @@
 /** A JSON object whose fields are not known in advance. */
 export type Fields = Record<string, unknown>
 
+/** An image that a host may show beside a server or an item. */
 export interface Icon {
   src: string
   mimeType?: string
@@ -25,6 +26,7 @@ export interface Implementation extends Omit<Described, '_meta'> {
   websiteUrl?: string
 }
 
+/** What a client says that it can do. */
 export interface ClientCapabilities {
   roots?: Fields
   sampling?: { context?: Fields; tools?: Fields }
@@ -33,6 +35,7 @@ export interface ClientCapabilities {
   experimental?: Record<string, Fields>
 }
 
+/** What a server says that it offers. */
 export interface ServerCapabilities {
   tools?: { listChanged?: boolean }
   prompts?: { listChanged?: boolean }
@@ -43,14 +46,17 @@ export interface ServerCapabilities {
   experimental?: Record<string, Fields>
 }
 
+/** Who speaks a message, or whom content is meant for. */
 export type Role = 'user' | 'assistant'
 
+/** Hints on who should see a piece of content, and on how much it matters. */
 export interface Annotations {
   audience?: Role[]
   priority?: number
   lastModified?: string
 }
 
+/** Hints on what a tool does, by which a host decides whether to ask before it runs. Nothing enforces them. */
 export interface ToolAnnotations {
   title?: string
   readOnlyHint?: boolean
@@ -59,6 +65,7 @@ export interface ToolAnnotations {
   openWorldHint?: boolean
 }
 
+/** A tool as it is listed. */
 export interface Tool extends Described {
   name: string
   inputSchema: Fields
@@ -66,6 +73,7 @@ export interface Tool extends Described {
   annotations?: ToolAnnotations
 }
 
+/** An argument of a prompt as it is listed. Its value always travels as a string. */
 export interface PromptArgument {
   name: string
   title?: string
@@ -73,11 +81,13 @@ export interface PromptArgument {
   required?: boolean
 }
 
+/** A prompt as it is listed. */
 export interface Prompt extends Described {
   name: string
   arguments?: PromptArgument[]
 }
 
+/** A resource as it is listed. */
 export interface Resource extends Described {
   uri: string
   name: string
@@ -86,6 +96,7 @@ export interface Resource extends Described {
   annotations?: Annotations
 }
 
+/** A family of resources as it is listed, with an RFC 6570 template for their URIs. */
 export interface ResourceTemplate extends Omit<Resource, 'uri' | 'size'> {
   uriTemplate: string
 }
@@ -102,6 +113,7 @@ export interface Annotated {
   _meta?: Fields
 }
 
+/** A block of text. */
 export interface TextContent extends Annotated {
   type: 'text'
   text: string
@@ -115,11 +127,13 @@ export interface MediaContent extends Annotated {
   text?: undefined
 }
 
+/** A block that points to a resource, which the client may then read. */
 export interface ResourceLink extends Resource {
   type: 'resource_link'
   text?: undefined
 }
 
+/** A block that holds a resource's body. */
 export interface EmbeddedResource extends Annotated {
   type: 'resource'
   resource: ResourceContents
@@ -129,11 +143,13 @@ export interface EmbeddedResource extends Annotated {
 /** One piece of a result. `text` can be read on any of them, and is a string only on text. */
 export type ContentBlock = TextContent | MediaContent | ResourceLink | EmbeddedResource
 
+/** One message of a prompt. */
 export interface PromptMessage {
   role: Role
   content: ContentBlock
 }
 
+/** What every result may carry. On the modern revision, `resultType` tells a final result from a question or a task. */
 export interface Result {
   resultType?: string
   _meta?: Fields
@@ -145,27 +161,32 @@ export interface CacheHints {
   cacheScope?: 'public' | 'private'
 }
 
+/** What a tool gave. With `isError`, the content tells the model what went wrong. */
 export interface CallToolResult<Structured = unknown> extends Result {
   content: ContentBlock[]
   structuredContent?: Structured
   isError?: boolean
 }
 
+/** The messages that a prompt gave. */
 export interface GetPromptResult extends Result {
   description?: string
   messages: PromptMessage[]
 }
 
+/** The bodies that reading a resource gave. */
 export interface ReadResourceResult extends Result, CacheHints {
   contents: ResourceContents[]
 }
 
+/** How a server describes itself on the modern revision. */
 export interface DiscoverResult extends Result, CacheHints {
   supportedVersions: string[]
   capabilities: ServerCapabilities
   instructions?: string
 }
 
+/** How a server describes itself in a legacy handshake. */
 export interface InitializeResult extends Result {
   protocolVersion: string
   capabilities: ServerCapabilities
@@ -200,6 +221,7 @@ export type CompletionRef = { type: 'ref/prompt'; name: string } | { type: 'ref/
 /** A tool whose argument is being completed, by the extension `TOOL_COMPLETION`. */
 export type ToolRef = { type: 'ref/tool'; name: string }
 
+/** A request for suggestions for one argument. */
 export interface CompleteParams<Ref = CompletionRef> {
   ref: Ref
   /** The argument's name, and what has been typed so far. */
@@ -208,20 +230,24 @@ export interface CompleteParams<Ref = CompletionRef> {
   context: { arguments: Record<string, string> }
 }
 
+/** The answer to a request for suggestions. */
 export interface CompleteResult extends Result {
   completion: Completion
 }
 
 /** From least to most severe. */
 export const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const
+/** How severe a log message is, from `debug` to `emergency`. */
 export type LogLevel = (typeof LOG_LEVELS)[number]
 
+/** A log message that a server sent. */
 export interface LogMessage {
   level: LogLevel
   data: unknown
   logger?: string
 }
 
+/** How far a call has come. `progress` only ever rises. */
 export interface Progress {
   progress: number
   total?: number

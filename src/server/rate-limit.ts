@@ -60,6 +60,7 @@ export class RateLimiter {
   }
 }
 
+/** The options of `rateLimit`. */
 export interface RateLimitOptions<Context = unknown> {
   /** Requests that one caller may make in `perMs`, on this worker. */
   limit: number

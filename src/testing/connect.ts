@@ -17,6 +17,7 @@ export interface Answers {
   roots?: readonly Root[] | undefined
 }
 
+/** The options of `connect`: those of a client, who the caller is, and how questions are answered. */
 export interface ConnectOptions extends ClientOptions {
   /** Who the registry takes the caller to be. */
   principal?: Principal | undefined

@@ -140,7 +140,7 @@ function expectValid(revision, sent, heard) {
   if (isRequest(sent) && !isListening) expect(responses).toHaveLength(1)
   for (const { id, result, error, ...rest } of responses) {
     expect(rest).toEqual({ jsonrpc: '2.0' })
-    if (sent !== undefined) expect(id).toBe(isId(sent?.id) ? sent.id : undefined)
+    if (sent !== undefined) expect(id).toBe(isId(sent?.id) ? (sent.id.toWellFormed?.() ?? sent.id) : undefined)
     if (error) expect([result, Number.isInteger(error.code), typeof error.message]).toEqual([undefined, true, 'string'])
     else if (hasSharedData && !HANDSHAKE.includes(sent.method)) {
       const asked = { direction: 'sent', message: { jsonrpc: '2.0', id, method: sent.method } }

@@ -6,6 +6,7 @@ import { parseChallenge } from './challenge.ts'
 import { checkOAuthOptions, type OAuthOptions } from './options.ts'
 import { type Authorization, memoryTokenStore } from './token-store.ts'
 
+/** What `oauth` gives, for a client's `auth` option. */
 export interface OAuth extends ClientAuth {
   /** Deletes what is stored for this MCP server. The next call to it signs in again. */
   forget(server: string | URL): Promise<void>

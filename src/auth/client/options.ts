@@ -23,6 +23,7 @@ export interface GrantRequest extends ClientFetch {
 /** A way to get a token with nobody at a browser. It gives the token request's `grant_type` and what goes with it. */
 export type Grant = (request: GrantRequest) => Awaitable<{ grant_type: string } & Record<string, string>>
 
+/** The options of `oauth`. */
 export interface OAuthOptions extends ClientCredentials {
   /** The only authorization server to deal with. Left out, a `clientId` is tied to the first that it is used at. */
   issuer?: string | undefined

@@ -11,6 +11,7 @@ import { type TokenOptions, verdictOf, withCredentials } from './policies.ts'
 import { type SignedToken, type TokenRefusal, verifySigned } from './signed-token.ts'
 import { TokenCache } from './token-cache.ts'
 
+/** The options of `jwt`. */
 export interface JwtOptions extends KeyOptions, TokenOptions {
   /** What `aud` must include: normally this server's public URL. Of a list, any one will do. */
   audience: string | readonly string[]

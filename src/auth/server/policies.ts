@@ -20,6 +20,7 @@ export interface TokenOptions extends ScopeOptions {
   scopesSupported?: readonly string[] | undefined
 }
 
+/** The options of `bearer`. */
 export interface BearerOptions extends TokenOptions {
   /** Must check that the token is meant for this server. Throwing means that it could not be checked (503). */
   verify(token: string): Verified | PromiseLike<Verified>
@@ -27,6 +28,7 @@ export interface BearerOptions extends TokenOptions {
   issuer?: string | undefined
 }
 
+/** The options of `basic`. */
 export interface BasicOptions extends ScopeOptions {
   verify(username: string, password: string): Verified | PromiseLike<Verified>
 }

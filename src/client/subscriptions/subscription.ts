@@ -16,6 +16,7 @@ const MAX_UNREAD = 10_000
 const MAX_UNREAD_CHARS = 64 * 1024 * 1024
 const CHANGES: readonly string[] = Object.values(FILTERED_NOTIFICATIONS)
 
+/** A notification that `client.listen` yields. */
 export interface ServerNotification {
   method: string
   params: Fields

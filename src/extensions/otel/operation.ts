@@ -14,6 +14,7 @@ import {
 } from '@opentelemetry/api'
 import { checkOptions, type Fields, type OptionNames, writeJson } from '../../index.ts'
 
+/** The options of tracing, on a server or a client. */
 export interface TelemetryOptions {
   /** Default: the global one. */
   tracerProvider?: TracerProvider | undefined

@@ -10,11 +10,13 @@ export class SkillMismatch extends Error {
   override readonly name: string = 'SkillMismatch'
 }
 
+/** The options for reading a skill from a server. */
 export interface ReadSkillOptions extends CallOptions {
   /** Reads a skill whose server publishes no digests. Only its front matter can be verified. */
   allowDynamic?: boolean | undefined
 }
 
+/** A skill that has been read, with its files. */
 export interface SkillContents {
   uri: string
   mimeType: string | undefined

@@ -5,11 +5,13 @@ import type { Fields } from '../../index.ts'
 export const SKILLS = 'io.modelcontextprotocol/skills'
 export const MANIFEST = 'SKILL.md'
 
+/** The fields at the top of a skill's SKILL.md. */
 export interface FrontMatter extends Fields {
   name: string
   description: string
 }
 
+/** One file of a skill, as the skill's entry lists it. */
 export interface SkillResource {
   uri: string
   /** `sha256:` and the hash of its bytes in hexadecimal. */

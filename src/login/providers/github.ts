@@ -15,6 +15,7 @@ import {
   textOrNothing,
 } from './provider.ts'
 
+/** The options of `github`. */
 export interface GithubOptions extends ProviderOptions {
   /** The address of a GitHub Enterprise host. Default: `https://github.com`. */
   url?: string | undefined

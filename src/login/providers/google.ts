@@ -3,6 +3,7 @@ import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { type Dialect, openIdProvider } from './openid.ts'
 import { type LoginProvider, PROVIDER_OPTIONS, type ProviderOptions, required } from './provider.ts'
 
+/** The options of `google`. */
 export interface GoogleOptions extends ProviderOptions {
   /** Admits only the accounts of this Google Workspace domain. An address at the domain does not prove that. */
   domain?: string | undefined

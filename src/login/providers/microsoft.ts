@@ -3,6 +3,7 @@ import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { openIdProvider } from './openid.ts'
 import { type LoginProvider, PROVIDER_OPTIONS, type ProviderOptions, required } from './provider.ts'
 
+/** The options of `microsoft`. */
 export interface MicrosoftOptions extends Omit<ProviderOptions, 'clientSecret'> {
   /** Whose people may sign in: a tenant's id or domain, or `organizations`, `consumers` or `common`. */
   tenant: string | undefined

@@ -3,6 +3,7 @@ import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { openIdProvider } from './openid.ts'
 import { type LoginProvider, PROVIDER_OPTIONS, type ProviderOptions, required } from './provider.ts'
 
+/** The options of `oidc`. */
 export interface OidcOptions extends Omit<ProviderOptions, 'clientSecret'> {
   /** The provider's issuer URL, under which it publishes `/.well-known/openid-configuration`. */
   issuer: string | undefined

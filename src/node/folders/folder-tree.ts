@@ -3,6 +3,7 @@ import { isHidden, openRoot, resolveInside, rootPath, type Target } from './disk
 import { type FileChange, Mirror } from './mirror.ts'
 
 export type { FileChange }
+/** Is told of each change to the files of a watched folder. */
 export type FileListener = (path: string, change: FileChange) => void
 
 /** The visible files under a folder. Paths are relative to it, with `/` between their steps. */

@@ -2,6 +2,7 @@ import type { Dirent, FSWatcher, Stats } from 'node:fs'
 import { basename, join } from 'node:path'
 import { disk, inBatches, isHidden, openRoot, resolveInside, statsOf, versionOf, visibleEntries } from './disk.ts'
 
+/** What happened to a file of a watched folder. */
 export type FileChange = 'added' | 'removed' | 'changed'
 
 const MAX_FILES = 1_000_000

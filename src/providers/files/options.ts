@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { checkOptions, type OptionNames } from '../../index.ts'
 
+/** The options of `files`. */
 export interface FilesOptions {
   /** What goes before each file's path to make its URI, such as `docs://handbook/`. */
   uri: string

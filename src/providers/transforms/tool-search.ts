@@ -16,6 +16,7 @@ import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions
 import { forModel, isForModels } from './for-models.ts'
 import { recentIndexes } from './search/recent-indexes.ts'
 
+/** The options of `toolSearch`. */
 export interface ToolSearchOptions extends TransformOptions {
   /** The names of the tools that stay listed, with their mounts' prefixes. */
   pinned?: readonly string[] | undefined

@@ -131,6 +131,7 @@ export type SourceFunction<Others extends string = string, Context = unknown> = 
 export type Source<Others extends string = string, Context = unknown> =
   readonly (string | Choice)[] | SourceFunction<Others, Context>
 
+/** A declaration's `complete` option: a source of suggestions for any of its arguments. */
 export type Sources<Names extends string, Context> = [Names] extends [never]
   ? Record<string, never>
   : { [Name in Names]?: Source<Exclude<Names, Name>, Context> | undefined }

@@ -25,8 +25,10 @@ type Decision<Content> = { action: 'accept'; content: Content } | { action: 'dec
 
 export type ContentOf<S> = S extends Schema ? OutputOf<S> : Record<string, never>
 
+/** What `ex.ask` gives. Only `action: 'accept'` is consent, and only then is there `content`. */
 export type Answer<Content> = Decision<Content> & Asked
 
+/** A question for `ex.ask` that the person answers in their host. */
 export interface FormQuestion<S extends Schema | undefined = Schema | undefined> {
   mode?: 'form' | undefined
   message: string
@@ -37,6 +39,7 @@ export interface FormQuestion<S extends Schema | undefined = Schema | undefined>
   fallback?: NoInfer<S extends Schema ? Decision<OutputOf<S>> : Pick<Decision<unknown>, 'action'>> | undefined
 }
 
+/** A question for `ex.ask` that sends the person to a web page, as for a secret or a payment. */
 export interface UrlQuestion {
   mode?: 'url' | undefined
   message: string
@@ -49,6 +52,7 @@ type SampleSettings = {
   [Name in Exclude<keyof SampleParams, 'messages' | 'maxTokens'>]?: SampleParams[Name] | undefined
 }
 
+/** What `ex.sample` asks of the client's model. */
 export interface SampleQuestion extends SampleSettings {
   /** A string is one message from the user. */
   messages: string | SampleParams['messages']
@@ -61,10 +65,12 @@ export interface SampleQuestion extends SampleSettings {
 /** The model's reply, with its text blocks joined in `text`. */
 export type SampleAnswer = SampleResult & { text: string } & Asked
 
+/** The options of `ex.roots`. The `fallback` is used if the client has no roots to give. */
 export interface RootsQuestion {
   fallback?: { roots: Root[] } | undefined
 }
 
+/** What `ex.roots` gives. */
 export type RootsAnswer = { roots: Root[] } & Asked
 
 const ASK_OPTIONS: OptionNames<FormQuestion> = { mode: true, message: true, schema: true, url: true, fallback: true }
