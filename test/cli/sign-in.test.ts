@@ -68,3 +68,13 @@ test('a sign-in with --client-id serves no other client, and logout needs only t
   await printed('logout', url)
   expect((await pipit('list', url, '--client-id', 'mine')).code).toBe(5)
 })
+
+test('serving a URL on stdio signs in with no terminal, and then relays', async () => {
+  const issuer = await startIssuer()
+  onTestFinished(() => issuer.close())
+  const url = await guardedBy((audience) => jwt({ issuer: issuer.url, audience, scopesSupported: ['read'] }))
+  const args = ['call', 'whoami', '--', here.pipit, 'serve', url, '--stdio']
+  const running = launch(here.pipit, args, { BROWSER: 'true' })
+  await openBrowser((await heard(running, 'stderr', /(http\S+)\n/))[1])
+  expect(await running.ended).toMatchObject({ code: 0, stdout: 'ada\n' })
+})

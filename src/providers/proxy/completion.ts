@@ -7,6 +7,7 @@ type Complete = NonNullable<Item['complete']>
 
 /** The extension by which a server says that it completes the arguments of tools. */
 const TOOL_COMPLETION = 'pipit-mcp/toolCompletion'
+const FIRST_WITH_CONTEXT = '2025-06-18'
 const NO_SUGGESTIONS: CompleteResult = { completion: { values: [], total: 0, hasMore: false } }
 
 /** Asks the upstream for suggestions. If it has no completion, a tool's come from the values that its schema lists. */
@@ -20,8 +21,10 @@ export function completerFor(pool: Pool, ref: { type: string } & Fields, inputSc
       if (mayComplete(upstream, ref.type)) {
         const context = String(upstream.client.revision) >= FIRST_WITH_CONTEXT ? params.context : undefined
         const sent = { ref, argument: params.argument, context, _meta: ex.meta }
-        const result = await upstream.send('completion/complete', sent, { signal: ex.signal, token })
-        return asOurs(result) as unknown as CompleteResult
+        const { completion, _meta } = asOurs(
+          await upstream.send('completion/complete', sent, { signal: ex.signal, token }),
+        )
+        return { completion, _meta } as CompleteResult
       }
     } catch (error) {
       if (!(error instanceof ServerError && error.code === ErrorCode.MethodNotFound)) throw upstream.explain(error)
@@ -30,8 +33,6 @@ export function completerFor(pool: Pool, ref: { type: string } & Fields, inputSc
     return fromSchema(params, ex)
   }
 }
-
-const FIRST_WITH_CONTEXT = '2025-06-18'
 
 function mayComplete({ client: { capabilities, revision } }: Upstream, type: string): boolean {
   if (type === 'ref/tool') return capabilities.extensions?.[TOOL_COMPLETION] !== undefined

@@ -1,6 +1,6 @@
 import { type Audience, ErrorCode, type Exchange, ProtocolError, type Transport } from '../../index.ts'
 import type { Settings } from './options.ts'
-import { askableOf } from './upstream/capabilities.ts'
+import { askableOf, MODERN } from './upstream/capabilities.ts'
 import type { ConnectionState } from './upstream/health.ts'
 import type { Digests } from './upstream/lists.ts'
 import { Upstream, type UpstreamServices } from './upstream/upstream.ts'
@@ -15,6 +15,8 @@ const EVERYBODY = 'everybody'
 interface Member {
   readonly key: string
   readonly upstream: Upstream
+  /** The name of the modern host that opened it. */
+  readonly host: string | undefined
   /** The transports by which it has been used, each with the function that stops waiting for it to close. */
   readonly transports: Map<Transport, () => void>
   stopWatchingSession?: () => void
@@ -70,7 +72,9 @@ export class Pool {
     const members = this.#byCaller.get(key)
     if (key === EVERYBODY || members?.[0]?.upstream.isModern) return members?.[0]
     const askable = askableOf(ex.clientCapabilities)
-    return members?.find(({ upstream }) => upstream.askable === askable)
+    const exact = members?.find(({ upstream }) => upstream.askable === askable)
+    // A modern host may declare less in one request than in another, and must still find its state.
+    return exact ?? members?.find(({ upstream, host }) => host && host === hostOf(ex) && !(askable & ~upstream.askable))
   }
 
   #open(key: string, ex: Exchange): Member {
@@ -85,7 +89,7 @@ export class Pool {
       lastLists: this.#lastLists.get(key),
       after: vacated,
     })
-    const member: Member = { key, upstream, transports: new Map() }
+    const member: Member = { key, upstream, host: hostOf(ex), transports: new Map() }
     this.#members.add(member)
     this.#byCaller.set(key, [...(this.#byCaller.get(key) ?? []), member])
     this.#lastLists.delete(key)
@@ -155,4 +159,8 @@ export class Pool {
     this.#hasReportedAnonymous = true
     return new ProtocolError(ErrorCode.InvalidRequest, message)
   }
+}
+
+function hostOf({ revision, clientInfo }: Exchange): string | undefined {
+  return revision === MODERN ? String(clientInfo?.name) : undefined
 }

@@ -23,6 +23,7 @@ interface Entry {
   stopFollowing?: () => void
 }
 
+const MOST_PER_CONNECTION = 1000
 const HEARTBEAT_MS = 1500
 /** How long the holder may stay silent before it is taken to be gone. */
 const SILENCE_MS = 6000
@@ -74,7 +75,8 @@ export class HeldCalls {
 
   /** A question that is never answered holds its whole call, so a caller's oldest gives way to their newest. */
   #makeRoom(usage: Usage): void {
-    if (this.#entries.size < this.#host.limits.questions) return
+    const isOverShare = usage.waiting > MOST_PER_CONNECTION
+    if (!isOverShare && this.#entries.size < this.#host.limits.questions) return
     const waiting = [...this.#entries].filter(([, { call }]) => call.isWaiting)
     const [oldest] = waiting.find(([, entry]) => entry.usage === usage) ?? waiting[0] ?? []
     if (oldest) this.#cancel(oldest)

@@ -8,6 +8,7 @@ import {
   type LogMessage,
   type Progress,
 } from '../../../index.ts'
+import { MODERN } from '../upstream/capabilities.ts'
 
 /** What one request to the upstream came to. It is plain JSON, so that it can be stored and sent between workers. */
 export type Turn =
@@ -46,7 +47,7 @@ export class Caller implements Party {
 
   constructor(ex: Exchange) {
     this.#ex = ex
-    this.#runsAgain = ex.revision === '2026-07-28'
+    this.#runsAgain = ex.revision === MODERN
   }
 
   get signal(): AbortSignal {

@@ -1,6 +1,7 @@
 // What an upstream is told that its client can do.
 import type { ClientCapabilities, ClientOptions } from '../../../index.ts'
 
+export const MODERN = '2026-07-28'
 export const TASKS = 'io.modelcontextprotocol/tasks'
 
 /** A shared connection stands for callers of every kind. One who cannot be asked has the question refused. */

@@ -13,10 +13,11 @@ import {
   type Item,
   type Kind,
   NotFound,
+  ProtocolError,
   ServerError,
 } from '../../../index.ts'
 import type { Settings } from '../options.ts'
-import { askableOf, EVERYTHING, forConnection, TASKS, withOwn } from './capabilities.ts'
+import { askableOf, EVERYTHING, forConnection, MODERN, TASKS, withOwn } from './capabilities.ts'
 import { Changes } from './changes.ts'
 import { type ConnectionState, Health } from './health.ts'
 import { LISTS } from './listing.ts'
@@ -43,7 +44,6 @@ export interface Owner {
   readonly after: Promise<void> | undefined
 }
 
-const MODERN = '2026-07-28'
 const FIRST_RETRY_MS = 250
 const LONGEST_RETRY_MS = 30_000
 /** A program that has failed to start is not started for each request, but at most this often. */
@@ -163,7 +163,9 @@ export class Upstream {
 
   /** Turns a failure of `send` into the error for the caller. */
   explain(error: unknown): unknown {
-    return this.#health.explain(error)
+    if (!(this.#closed && hasCode(error, 'closed'))) return this.#health.explain(error)
+    const message = `The connection to "${this.settings.name}" was ended. The request may be partly done.`
+    return new ProtocolError(ErrorCode.InternalError, message)
   }
 
   /** Relays a resource's updates for as long as the request's subscription lasts. */

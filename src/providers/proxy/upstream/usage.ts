@@ -6,6 +6,10 @@ export class Usage {
   #waiting = 0
   #lastAt = performance.now()
 
+  get waiting(): number {
+    return this.#waiting
+  }
+
   get isBusy(): boolean {
     return this.#users > this.#waiting
   }
