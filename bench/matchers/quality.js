@@ -16,7 +16,8 @@ export function measureQuality({ count, seed, checkout }) {
     return ways
       .filter((way) => way.kind === kind)
       .map((way) => {
-        const queries = queriesFor(way, list, count, randomFrom(seed))
+        // Real misspellings vary the most, so their share needs more queries to settle.
+        const queries = queriesFor(way, list, kind === 'words' ? 4 * count : count, randomFrom(seed))
         const shareOf = (search) =>
           queries.filter(({ typed, meant }) => search(typed).slice(0, 5).includes(meant)).length / queries.length
         const shares = Object.fromEntries(searches.map(([name, search]) => [name, shareOf(search)]))

@@ -11,6 +11,7 @@ import {
 } from './entries.ts'
 import { fold, withoutUnfinished } from './fold.ts'
 import { exactRank, literalRanks, type Rank } from './literal/ranks.ts'
+import { LARGE_LIST } from './loose/loose-index.ts'
 import { looseStages } from './loose/ranks.ts'
 import type { Indexing } from './match-modes.ts'
 import { buildSegment, type Segment } from './segment.ts'
@@ -18,9 +19,6 @@ import { Segments } from './segments.ts'
 import { type Hit, mergeHits } from './tally.ts'
 import { eachInSteps, type Work } from './work.ts'
 
-/** In a list with more keys than this, a loose stage is skipped if it could not change the first few values. */
-const LARGE_LIST = 250_000
-const ENOUGH_IN_LARGE_LIST = 10
 const NEAREST_VALUES = 5
 /** An argument may be a whole document, whose start shows well enough what it is near to. */
 const NEAREST_CHARACTERS = 128
@@ -85,11 +83,11 @@ export class LiveIndex {
   #searchLoosely(needle: string): void {
     const { row } = this.segments
     const isLarge = row.reduce((sum, { size }) => sum + size, 0) > LARGE_LIST
-    for (const stage of looseStages(needle)) {
-      const best = Math.min(...stage.map((rank) => rank.order(0)))
-      const lastNeeded = isLarge ? bestHits(row)[ENOUGH_IN_LARGE_LIST - 1] : undefined
+    for (const { ranks, enough } of looseStages(needle)) {
+      const best = Math.min(...ranks.map((rank) => rank.order(0)))
+      const lastNeeded = isLarge ? bestHits(row)[enough - 1] : undefined
       if (this.#total() >= MAX_COMPLETION_VALUES || (lastNeeded && lastNeeded.order < best)) return
-      for (const rank of stage) for (const segment of row) segment.searchLoosely(rank)
+      for (const rank of ranks) for (const segment of row) segment.searchLoosely(rank)
     }
   }
 

@@ -62,6 +62,6 @@ function literalPositions({ text, wordStarts }: Worded, needle: string): number[
 
 function loosePositions(worded: Worded, needle: string): readonly number[] {
   const { length } = worded.text
-  const ranks = looseStages(needle).flat()
+  const ranks = looseStages(needle).flatMap((stage) => stage.ranks)
   return ranks.find((rank) => rank.prepare(worded, 0).matches(0, length))?.place(worded, 0, length).positions ?? []
 }

@@ -82,27 +82,31 @@ function literalRanks(needle, match) {
 }
 
 function looseStages(needle) {
-  const words = needle.split(new RegExp(SEPARATOR, 'u')).flatMap((word) => word.match(/.{1,30}/gu) ?? [])
+  const parts = needle.split(new RegExp(SEPARATOR, 'u')).map((word) => word.match(/.{1,30}/gu) ?? [])
+  const words = parts.flat()
+  const allFit = (key, gaps) => parts.every((cut) => cut.every((word, at) => abbreviates(key, [...word], gaps, at > 0)))
   if (words.length === 0 || needle.length > 200) return []
   const typos = (key, some) => some.reduce((sum, word) => sum + fewestTypos([...key.text], [...word]), 0)
   const letters = [...words.join('').replace(/\d/g, '')].length
   const mostIn = (word) => (/\d/.test(word) ? 0 : [...word].length / 2)
   return [
-    ({ text, starts }) => words.length > 1 && words.every((word) => starts.some((at) => text.startsWith(word, at))),
-    (key) => words.every((word) => abbreviates(key, [...word], false)),
-    (key) =>
-      words.every((word) => abbreviates(key, [...word], true)) ||
-      ([...words.join(' ')].length >= 4 && typos(key, words) <= 1),
+    (key) => words.length > 1 && allFit(key, 'none'),
+    (key) => allFit(key, 'before words'),
+    (key) => allFit(key, 'anywhere') || ([...words.join(' ')].length >= 4 && typos(key, words) <= 1),
     (key) => letters >= 8 && typos(key, words) <= 2 && words.every((word) => typos(key, [word]) <= mostIn(word)),
   ]
 }
 
-function abbreviates({ text, starts }, letters, scattered) {
-  let ends = starts.filter((at) => text.startsWith(letters[0], at)).map((at) => at + letters[0].length)
+function abbreviates({ text, starts }, letters, gaps, mayBeginInside) {
+  const positions = [...Array(text.length).keys()]
+  let ends = (mayBeginInside ? positions : starts)
+    .filter((at) => text.startsWith(letters[0], at))
+    .map((at) => at + letters[0].length)
   for (let index = 1; index < letters.length && ends.length > 0; index++) {
     const inNumber = /\d\d/.test(letters[index - 1] + letters[index])
-    const mayFollowGap = (at) => at > Math.min(...ends) && ((scattered && !inNumber) || starts.includes(at))
-    ends = [...Array(text.length).keys()]
+    const mayFollowGap = (at) =>
+      at > Math.min(...ends) && gaps !== 'none' && ((gaps === 'anywhere' && !inNumber) || starts.includes(at))
+    ends = positions
       .filter((at) => text.startsWith(letters[index], at) && (ends.includes(at) || mayFollowGap(at)))
       .map((at) => at + letters[index].length)
   }

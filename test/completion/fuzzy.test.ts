@@ -108,3 +108,11 @@ test.each([
   const mark = (result, { start, end }) => `${result.slice(0, start)}[${result.slice(start, end)}]${result.slice(end)}`
   expect(matchedRanges(text, typed).reduceRight(mark, text)).toBe(marked)
 })
+
+test('a list too large for the brute-force tests finds a value in each loose way', { timeout: 120_000 }, () => {
+  const ids = Array.from({ length: 260_000 }, (_, index) => `x:${index.toString(36)}`)
+  const source = choices([...ids, 'x:getElementById'], { match: 'fuzzy' })
+  for (const typed of ['id element', 'getelbyid', 'gtlmntbyd', 'getelemnet', 'gettelemnet']) {
+    expect(source(typed).values[0], typed).toBe('x:getElementById')
+  }
+})

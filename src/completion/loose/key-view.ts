@@ -8,6 +8,8 @@ export const MAX_LENGTH = 320
 const AT_LATER_WORD = 0.5
 const INSIDE_WORD = 4
 const IN_FOLDER = 1
+/** For a word that was typed before a slash, and so is meant to be a folder. */
+const IN_NAME = 2
 // What it costs for where it ends, and for what it leaves out.
 const UNFINISHED_WORD = 0.5
 const TAKEN_LETTER = 3
@@ -30,6 +32,7 @@ export class KeyView {
   readonly taken = new Uint8Array(MAX_LENGTH + 1)
   #length = 0
   #nameStart = 0
+  #seeksFolder = false
 
   get length(): number {
     return this.#length
@@ -44,13 +47,20 @@ export class KeyView {
     this.startsWord[length] = 1
     this.#length = length
     this.#nameStart = nameStart(text, from, from + length) - from
+    this.#seeksFolder = false
     this.uncover()
   }
 
+  /** Says whether the next word to be placed was typed as a folder. */
+  seekFolder(isFolder: boolean): void {
+    this.#seeksFolder = isFolder
+  }
+
   costToBeginAt(position: number): number {
-    const folder = position < this.#nameStart ? IN_FOLDER : 0
-    if (position === 0 || position === this.#nameStart) return folder
-    return folder + (this.startsWord[position] ? AT_LATER_WORD : INSIDE_WORD)
+    const isInFolder = position < this.#nameStart
+    const part = isInFolder === this.#seeksFolder ? 0 : isInFolder ? IN_FOLDER : IN_NAME
+    if (position === 0 || position === this.#nameStart) return part
+    return part + (this.startsWord[position] ? AT_LATER_WORD : INSIDE_WORD)
   }
 
   costToEndAt(end: number): number {

@@ -8,10 +8,11 @@ import { buildSignatures, type Signatures } from './signatures.ts'
 
 /** A rank stops at this many matches. Text that matches more has yet to single anything out. */
 const MAX_MATCHES = 5000
-/** A rank reads no more than this share of a large list, which bounds a keystroke whatever the values look like. */
-const READ_SHARE = 1 / 40
-const ALWAYS_READ_CHARACTERS = 750_000
-/** Of a rank's matches, only this many of the shortest are weighed against each other. */
+/** A list with more keys than this is searched with some bounds that a smaller one does not need. */
+export const LARGE_LIST = 250_000
+/** How many of the keys that pass the sieve a rank tests in a large list. It bounds a keystroke on any values. */
+const MAX_TESTED = 20_000
+/** Of a rank's matches, only this many of the most promising are weighed against each other. */
 const SHORTLIST = 128
 
 /** Written to, so that the compiler keeps the reads in `preload`. */
@@ -41,17 +42,17 @@ export class LooseIndex {
     const test = rank.prepare(corpus, corpus.head.length)
     test.sift(this.#sieve)
     if (this.#tally.offered) this.#sieve.keepOnly(this.#tally.offered)
-    const keys = this.#shortest(this.#countMatches(test))
+    const keys = this.#shortlist(rank, this.#countMatches(test))
     this.#tally.keepBest(keys, (key) => rank.order(rank.place(corpus, offsets[key]!, offsets[key + 1]! - 1).cost))
   }
 
   #countMatches(test: KeyTest): number[] {
     const matches: number[] = []
-    const { text, head, entries } = this.#corpus
-    let allowance = Math.max(ALWAYS_READ_CHARACTERS, (text.length - head.length * entries.length) * READ_SHARE)
+    let allowance = this.#corpus.entries.length > LARGE_LIST ? MAX_TESTED : Number.POSITIVE_INFINITY
     for (const keys of this.#sieve.batches()) {
-      allowance -= preload(this.#corpus, keys)
+      preload(this.#corpus, keys)
       this.#test(test, keys, matches)
+      allowance -= keys.length
       if (matches.length >= MAX_MATCHES || allowance <= 0) break
     }
     return matches
@@ -67,28 +68,26 @@ export class LooseIndex {
     }
   }
 
-  /** The shortlist of some keys, still in the given order. */
-  #shortest(keys: number[]): number[] {
+  /** The most promising keys, still in the given order. */
+  #shortlist(rank: LooseRank, keys: number[]): number[] {
     if (keys.length <= SHORTLIST) return keys
-    const { offsets } = this.#corpus
-    const lengths = new Int32Array(keys.map((key) => offsets[key + 1]! - offsets[key]!))
-    const sorted = lengths.toSorted()
-    const longest = sorted[SHORTLIST - 1]!
-    let ties = SHORTLIST - sorted.indexOf(longest)
-    return keys.filter((_, index) => lengths[index]! < longest || (lengths[index] === longest && ties-- > 0))
+    const corpus = this.#corpus
+    const { offsets } = corpus
+    const guesses = new Int32Array(keys.map((key) => rank.guess(corpus, offsets[key]!, offsets[key + 1]! - 1)))
+    const sorted = guesses.toSorted()
+    const worst = sorted[SHORTLIST - 1]!
+    let ties = SHORTLIST - sorted.indexOf(worst)
+    return keys.filter((_, index) => guesses[index]! < worst || (guesses[index] === worst && ties-- > 0))
   }
 }
 
 /**
- * Gives the length of some keys after the head, and touches their text on the way. A loop with no branches lets the
- * processor wait for many cache misses at once, where the tests would wait for each in turn.
+ * Touches the text of some keys. A loop with no branches lets the processor wait for many cache misses at once, where
+ * the tests would wait for each in turn.
  */
-function preload({ text, head, offsets, wordStarts }: Corpus, keys: Int32Array): number {
-  let characters = 0
+function preload({ text, head, offsets, wordStarts }: Corpus, keys: Int32Array): void {
   for (let index = 0; index < keys.length; index++) {
     const from = offsets[keys[index]!]! + head.length
     touched[0] = text.charCodeAt(from) ^ wordStarts[from >>> 5]!
-    characters += offsets[keys[index]! + 1]! - from
   }
-  return characters
 }

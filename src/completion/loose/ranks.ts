@@ -3,7 +3,7 @@ import { isDigit, type Worded } from '../words.ts'
 import { Alignment } from './alignment.ts'
 import type { Placement } from './key-view.ts'
 import type { Need, Sieve } from './sieve.ts'
-import { initialFeature, letterFeatures, pairFeature } from './signatures.ts'
+import { initialFeature, isRepeat, letterFeatures, pairFeature } from './signatures.ts'
 import { type Gaps, type Term, termsOf } from './term.ts'
 
 /** In characters, with one for each gap between words. */
@@ -13,11 +13,15 @@ const TWO_TYPOS_FROM = 8
 const LETTERS_PER_TYPO = 2
 /** Nobody abbreviates or mistypes more than this, and the cost of a loose match grows with the text. */
 const MAX_CHARACTERS = 200
+/** The suggestions that a person looks at before typing on. */
+const FIRST_FEW = 5
 
 /** A way for keys to match typed text that they do not have as it stands. */
 export interface LooseRank {
   /** Prepares to search keys that all start with the text's first `headLength` characters. */
   prepare(worded: Worded, headLength: number): KeyTest
+  /** A quick guess at `place`'s cost, on a scale of its own, for choosing the keys that are worth placing. */
+  guess(worded: Worded, from: number, to: number): number
   /** Where the text lies in a key that matches, and how unlikely it is that this key is the one meant. */
   place(worded: Worded, from: number, to: number): Placement
   /** Where a key with a placement of this cost goes among all matches. */
@@ -30,34 +34,44 @@ export interface KeyTest {
   matches(from: number, to: number): boolean
 }
 
-/** The loose ranks for folded text, in stages. A stage is searched only while the answer is not full. */
-export function looseStages(needle: string): LooseRank[][] {
+/** Ranks that are searched together, and only while the answer is not full. */
+export interface Stage {
+  readonly ranks: readonly LooseRank[]
+  /** In a large list, the stage is skipped if this many values have been found that would all stay ahead of it. */
+  readonly enough: number
+}
+
+/** The loose ranks for folded text, best first. */
+export function looseStages(needle: string): Stage[] {
   const terms = needle.length > MAX_CHARACTERS ? [] : termsOf(needle)
   if (terms.length === 0) return []
   const alignment = new Alignment(needle, terms)
   const codes = terms.flatMap((term) => term.codes)
   const oneTypo = codes.length + terms.length - 1 >= ONE_TYPO_FROM ? [mistyped(terms, alignment, 1)] : []
-  const stages = [
-    [abbreviated(terms, alignment, 'beforeWords')],
-    [...oneTypo, abbreviated(terms, alignment, 'anywhere')],
-  ]
-  if (terms.length > 1) stages.unshift([abbreviated(terms, alignment, 'none')])
-  if (codes.filter((code) => !isDigit(code)).length >= TWO_TYPOS_FROM) stages.push([mistyped(terms, alignment, 2)])
+
+  const stages: Stage[] = []
+  const add = (enough: number, ...ranks: LooseRank[]) => stages.push({ ranks, enough })
+  if (terms.length > 1) add(FIRST_FEW, abbreviated(terms, alignment, 'none'))
+  add(FIRST_FEW, abbreviated(terms, alignment, 'beforeWords'))
+  add(FIRST_FEW, ...oneTypo, abbreviated(terms, alignment, 'anywhere'))
+  if (codes.filter((code) => !isDigit(code)).length >= TWO_TYPOS_FROM) add(1, mistyped(terms, alignment, 2))
   return stages
 }
 
 /** Every term, in any order, begins at the start of a word and has its letters in order. */
 function abbreviated(terms: readonly Term[], alignment: Alignment, gaps: Gaps): LooseRank {
-  function needsOf({ codes }: Term, inHead: number): Need[] {
+  function needsOf({ codes, startsWord }: Term, inHead: number): Need[] {
     const joints = codes.flatMap((code, index): Need[] => {
       const before = codes[index - 1]
-      if (before === undefined) return [only(initialFeature(code))]
+      if (before === undefined) return startsWord ? [only(initialFeature(code))] : []
       if (gaps === 'none') return [only(pairFeature(before, code))]
       return gaps === 'anywhere' && !(isDigit(before) && isDigit(code))
         ? []
         : [[pairFeature(before, code), initialFeature(code)]]
     })
-    return [...joints, ...letterFeatures(codes.slice(inHead)).map(only)]
+    // Without scattering, the joints already ask for each letter once.
+    const letters = letterFeatures(codes.slice(inHead)).filter((feature) => gaps === 'anywhere' || isRepeat(feature))
+    return [...joints, ...letters.map(only)]
   }
 
   return {
@@ -80,6 +94,7 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, gaps: Gaps): 
         },
       }
     },
+    guess: (worded, from, to) => alignment.guess(worded, from, to),
     place: (worded, from, to) => alignment.place(worded, from, to, false),
     order: (cost) => (gaps === 'anywhere' ? orderOfNearMatch(cost, 0) : orderOfStarts(cost)),
   }
@@ -121,6 +136,7 @@ function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): 
         },
       }
     },
+    guess: (worded, from, to) => alignment.guess(worded, from, to),
     place: (worded, from, to) => alignment.place(worded, from, to, true),
     order: (cost) => orderOfNearMatch(cost, typos),
   }

@@ -80,7 +80,8 @@ export class Sieve {
     const keys = this.#keys
     const shareOf = ([one, other]: Need): number => shares[one]! + (one === other ? 0 : shares[other]!)
     for (const [one, other] of rarest(needs, shareOf)) {
-      const [oneSet, otherSet] = [one * width, other * width]
+      const oneSet = one * width
+      const otherSet = other * width
       let kept = 0
       for (let index = 0, count = this.#count; index < count; index++) {
         const word = words[index]!

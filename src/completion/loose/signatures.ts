@@ -44,6 +44,11 @@ export function letterFeatures(codes: readonly number[]): number[] {
   )
 }
 
+/** Whether a letter's feature is that of having it more than once. */
+export function isRepeat(feature: number): boolean {
+  return feature % COUNTED > 0
+}
+
 export function initialFeature(code: number): number {
   return INITIALS_FROM + classOf(code)
 }

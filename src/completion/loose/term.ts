@@ -12,10 +12,15 @@ export function termsOf(needle: string): Term[] {
   const words: number[][] = [[]]
   for (const character of needle) {
     const code = character.codePointAt(0)!
-    if (isSeparator(code) || words.at(-1)!.length === MAX_LETTERS) words.push([])
-    if (!isSeparator(code)) words.at(-1)!.push(code)
+    if (isSeparator(code)) words.push([])
+    else words.at(-1)!.push(code)
   }
-  return words.filter((codes) => codes.length > 0).map((codes) => new Term(codes))
+  return words.flatMap((codes) =>
+    Array.from(
+      { length: Math.ceil(codes.length / MAX_LETTERS) },
+      (_, part) => new Term(codes.slice(part * MAX_LETTERS, (part + 1) * MAX_LETTERS), part === 0),
+    ),
+  )
 }
 
 /**
@@ -27,6 +32,8 @@ export class Term {
   readonly codes: readonly number[]
   readonly text: string
   readonly hasDigit: boolean
+  /** False for the later parts of a word that was cut. */
+  readonly startsWord: boolean
   /** By character: where the term has it. */
   readonly #asciiMasks = new Int32Array(128)
   readonly #otherMasks = new Map<number, number>()
@@ -34,7 +41,8 @@ export class Term {
   /** The digits that follow a digit. They are never scattered. */
   readonly #insideNumber: number
 
-  constructor(codes: readonly number[]) {
+  constructor(codes: readonly number[], startsWord: boolean) {
+    this.startsWord = startsWord
     this.codes = codes
     this.text = String.fromCodePoint(...codes)
     this.#lastBit = 1 << (codes.length - 1)
@@ -55,12 +63,13 @@ export class Term {
   lettersIn({ text, wordStarts }: Worded, from: number, to: number, gaps: Gaps, known: number): number {
     const mayStartWord = gaps === 'none' ? 0 : -1
     const mayBeScattered = gaps === 'anywhere' ? ~this.#insideNumber : 0
+    const mayBeginInside = this.startsWord ? 0 : 1
     let justMatched = 0
     let everMatched = (1 << known) - 1
     for (let at = from; at < to && everMatched < this.#lastBit; at++) {
       const code = codePointAt(text, at)
       const next = everMatched << 1
-      const entered = hasBit(wordStarts, at) ? (next & mayStartWord) | 1 : next & mayBeScattered
+      const entered = hasBit(wordStarts, at) ? (next & mayStartWord) | 1 : (next & mayBeScattered) | mayBeginInside
       justMatched = ((justMatched << 1) | entered) & this.#maskOf(code)
       everMatched |= justMatched
       if (code > 0xffff) at++
