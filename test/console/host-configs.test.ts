@@ -1,6 +1,10 @@
 import { execFileSync } from 'node:child_process'
-import { expect, test } from 'vitest'
+import { Client, Registry } from 'pipit-mcp'
+import { bearer as bearerPolicy } from 'pipit-mcp/auth'
+import { stdio } from 'pipit-mcp/node'
+import { expect, onTestFinished, test } from 'vitest'
 import { configFor } from '../../src/console/browser/dialogs/host-configs.ts'
+import { served } from './registries.ts'
 
 const url = 'http://127.0.0.1:3000/mcp'
 const text = (host, hasToken = false) => configFor(host, 'Travel Desk', url, hasToken).text
@@ -47,3 +51,18 @@ test.skipIf(process.platform === 'win32')(
     ])
   },
 )
+
+test("the program in Claude Desktop's config reaches the server, with its token", async () => {
+  const auth = bearerPolicy({
+    verify: (token) => (token === 'YOUR_TOKEN' ? { subject: 'ada', scopes: [] } : undefined),
+  })
+  const server = await served(
+    new Registry('desk', '1').tool('whoami', {}, (_, ex) => ex.principal?.subject),
+    { auth },
+  )
+  const { args } = JSON.parse(configFor('Claude Desktop', 'desk', server.url, true).text).mcpServers.desk
+  // The built command stands in for `npx -y pipit-mcp`.
+  const client = new Client(stdio({ command: process.execPath, args: ['dist/cli.js', ...args.slice(2)] }))
+  onTestFinished(() => client.close())
+  expect((await client.callTool('whoami')).content).toEqual([{ type: 'text', text: 'ada' }])
+})

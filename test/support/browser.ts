@@ -23,7 +23,8 @@ export function describeWith<Running extends { close(): Promise<void> }>(
   const missing = `${kind} is not on PATH, and ${variable} does not name it`
   if (!executablePath && process.env.CI !== 'true')
     return describe.skip(`${name} (${missing})`, () => suite(null as never))
-  describe(name, () => {
+  // Each step has a time-out of its own. On a busy machine, a test of many steps outlasts the usual one.
+  describe(name, { timeout: 120_000 }, () => {
     let browser: Running
     beforeAll(async () => {
       if (!executablePath) throw new Error(`${missing}. CI must run the browser tests.`)
