@@ -1,4 +1,5 @@
 // How a mount's prefix goes into names and URIs, wherever they appear.
+import { appUriOf, NAME_PREFIX, namePrefixOf } from '../../protocol/apps.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { KINDS, type Kind, keyOf } from './provider.ts'
@@ -55,6 +56,9 @@ export function prefixEntry<Entry extends object>(prefix: string, kind: Kind, en
   if (name === key) prefixed.name = withPrefix(prefix, kind, key)
   if (_meta)
     prefixed._meta = mapMeta(_meta, (uri) => (WEB_ADDRESS.test(uri) ? uri : withPrefix(prefix, 'resource', uri)))
+  // An app calls tools by their own names, so its host needs to know what now goes before those.
+  if (kind === 'tool' && appUriOf(entry))
+    prefixed._meta = { ...(prefixed._meta as Fields), [NAME_PREFIX]: withPrefix(prefix, kind, namePrefixOf(entry)) }
   return prefixed as Entry
 }
 
@@ -87,5 +91,8 @@ function mapMeta(value: unknown, replace: (uri: string) => string): unknown {
   if (typeof value === 'string') return LOOKS_LIKE_URI.test(value) ? replace(value) : value
   if (Array.isArray(value)) return value.map((member) => mapMeta(member, replace))
   if (!isObject(value) || typeof value.toJSON === 'function') return value
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, mapMeta(member, replace)]))
+  // An app's `csp` lists origins, such as "wss://example.com", which are nobody's resources.
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [key, key === 'csp' ? member : mapMeta(member, replace)]),
+  )
 }

@@ -32,6 +32,16 @@ export function allowToolOption(name: string): void {
   knownOptions[name] = true
 }
 
+/** Gives what an option adds to its tool's `_meta`. It throws for a bad value, and `where` names the tool. */
+export type OptionMeta = (value: unknown, where: string) => Fields
+
+const listedOptions = new Map<string, OptionMeta>()
+
+export function listToolOption(name: string, toMeta: OptionMeta): void {
+  allowToolOption(name)
+  listedOptions.set(name, toMeta)
+}
+
 /**
  * Makes a tool for a provider or a transform to offer. It takes what `registry.tool` takes.
  *
@@ -47,6 +57,10 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
   checkToolName(name)
   checkOptions(`${where}: annotations`, given.annotations, ANNOTATIONS)
   const options = { ...given } as ToolOptions
+  for (const [option, toMeta] of listedOptions) {
+    const value = (options as Fields)[option]
+    if (value !== undefined) options._meta = { ...options._meta, ...toMeta(value, where) }
+  }
   const input = compileInput(options.input, where)
   if (input.union) options._meta = { ...options._meta, [INPUT_UNION]: input.union }
   const declared: Arguments = {

@@ -3,6 +3,7 @@ import { NAME_PARAMS } from '../../protocol/mirrored-headers.ts'
 import { objectParam } from '../../protocol/params.ts'
 import type { Fields, Tool } from '../../protocol/types.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { withAppToolNames } from '../catalog/app-tools.ts'
 import type { CacheOptions } from '../catalog/declarations.ts'
 import { usableItem } from '../catalog/operations.ts'
 import { type Item, KINDS, type KnownProvider } from '../catalog/provider.ts'
@@ -16,6 +17,7 @@ export function itemMethod(
   cache?: CacheOptions,
 ): Method {
   const { capability, use } = KINDS[kind]
+  const items = kind === 'tool' ? withAppToolNames(provider) : provider
 
   function run(item: Item, params: Fields, ex: Exchange, request: ServerRequest): Awaitable<object> {
     request.found(nameOf(item), params)
@@ -31,9 +33,9 @@ export function itemMethod(
     cache,
     nameParam: NAME_PARAMS.get(use),
     isOffered: () => provider.offers(capability),
-    target: (params, ex) => usableItem(provider, kind, params, ex),
+    target: (params, ex) => usableItem(items, kind, params, ex),
     run(params, ex, request) {
-      const item = usableItem(provider, kind, params, ex)
+      const item = usableItem(items, kind, params, ex)
       return item instanceof Promise
         ? item.then((found) => run(found, params, ex, request))
         : run(item, params, ex, request)
