@@ -25,6 +25,7 @@ export async function buildConsole() {
       script: 'src/console/browser/main.tsx',
       styles: 'src/console/browser/styles/index.css',
       validator: VALIDATOR,
+      sandbox: 'src/console/browser/apps/sandbox-proxy.ts',
     },
     outdir: 'dist',
     write: false,
@@ -41,7 +42,7 @@ export async function buildConsole() {
   const script = textOf('script.js').replaceAll('"VALIDATOR_URL"', 'import.meta.url.replace(/js$/,"validator.js")')
   const [styles, validator] = [textOf('styles.css'), textOf('validator.js')]
   const hash = createHash('sha256').update(script).update(styles).update(validator).digest('hex').slice(0, 12)
-  const exports = Object.entries({ script, styles, validator, hash }).map(
+  const exports = Object.entries({ script, styles, validator, sandbox: textOf('sandbox.js'), hash }).map(
     ([name, text]) => `export const ${name} = ${JSON.stringify(text)}\n`,
   )
   writeFileSync('dist/console-assets.js', exports.join(''))

@@ -4,6 +4,8 @@ declare module '#console-assets' {
   export const styles: string
   /** Loaded by the script, when it first checks a tool's output. */
   export const validator: string
+  /** The script of the page in which an app runs. */
+  export const sandbox: string
   /** Changes whenever any of them does. */
   export const hash: string
 }

@@ -3,6 +3,7 @@
 import { hash, script, styles, validator } from '#console-assets'
 import { checkOptions, type OptionNames } from '../runtime/options.ts'
 import { BIRD } from './bird.ts'
+import { SANDBOX_PAGE, SANDBOX_POLICY } from './sandbox-page.ts'
 
 /** How the console signs in at an authorization server that is not on the endpoint's origin. */
 export interface ConsoleSignInOptions {
@@ -55,6 +56,7 @@ export function createSite(options: ConsoleOptions): (method: string, url: strin
     [`${hash}.js`, reply(200, 'text/javascript', script, lasting)],
     [`${hash}.validator.js`, reply(200, 'text/javascript', validator, lasting)],
     [`${hash}.css`, reply(200, 'text/css', styles, lasting)],
+    ['sandbox', reply(200, 'text/html', SANDBOX_PAGE, { 'content-security-policy': SANDBOX_POLICY })],
   ])
   const missing = reply(404, 'text/plain', 'This file belongs to another version of the console. Reload the page.')
   const refused = reply(
@@ -96,6 +98,8 @@ function policyFor(source: string): string {
     'img-src data:',
     'media-src data:',
     `connect-src ${source}`,
+    // The sandbox of an app.
+    "frame-src 'self' http://*.localhost:*",
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",

@@ -7,7 +7,10 @@ import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
 const PROGRAMS = { Chromium: ['chromium', 'chromium-browser', 'google-chrome'], Firefox: ['firefox-esr', 'firefox'] }
 
 /** Opens a page for one test, which then fails if the page throws, breaks its policy or asks a foreign host. */
-export type Visit = (url: string, options?: BrowserContextOptions) => Promise<Page>
+export type Visit = (url: string, options?: VisitOptions) => Promise<Page>
+
+/** `expectsBlocked` is for a test whose subject is what a policy blocks. */
+type VisitOptions = BrowserContextOptions & { expectsBlocked?: boolean }
 
 /** A suite that shares one headless browser. Without that browser it is skipped by name, and in CI it fails. */
 export function describeWith<Running extends { close(): Promise<void> }>(
@@ -42,18 +45,20 @@ export function describeInBrowser(name: string, suite: (visit: Visit) => void) {
   describeWith('Chromium', name, launch, (browser) => suite((url, options) => visit(browser(), url, options)))
 }
 
-async function visit(browser: Browser, url: string, options?: BrowserContextOptions) {
+async function visit(browser: Browser, url: string, { expectsBlocked, ...options }: VisitOptions = {}) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, ...options })
   context.setDefaultTimeout(10_000)
   const faults: string[] = []
   context.on('weberror', (fault) => faults.push(String(fault.error().stack)))
   context.on(
     'console',
-    (message) => /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+    (message) =>
+      !expectsBlocked && /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()),
   )
   context.on(
     'request',
-    (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+    (request) =>
+      /^(data:|http:\/\/(127\.0\.0\.1|[\w-]+\.localhost):)/.test(request.url()) || faults.push(request.url()),
   )
   onTestFinished(async () => {
     await context.close()

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import { type Client, writeJson } from '../../../index.ts'
+import { appUriOf, isMeantFor } from '../../../protocol/apps.ts'
+import { AppView } from '../apps/app-view.tsx'
 import { Boundary } from '../parts/boundary.tsx'
 import { Icon } from '../parts/icon.tsx'
 import { Code } from '../results/code.tsx'
@@ -57,6 +59,7 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
         {entry.kind === 'skill' && <SkillForm entry={entry} {...shared} />}
         {entry.kind === 'task' && <TaskForm entry={entry} {...shared} />}
       </Boundary>
+      {entry.kind === 'tool' && <AppView entry={entry} {...shared} />}
       <RunView id={entry.id} connection={connection} />
       <details class="definition">
         <summary>Definition</summary>
@@ -69,5 +72,8 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
 function tagsOf({ kind, item }: Entry): string[] {
   if (kind === 'resource' || kind === 'template') return item.mimeType ? [textOf(item.mimeType)] : []
   if (kind !== 'tool') return []
-  return Object.entries(HINTS).flatMap(([hint, tag]) => (item.annotations?.[hint as keyof typeof HINTS] ? tag : []))
+  const hints = Object.entries(HINTS).flatMap(([hint, tag]) =>
+    item.annotations?.[hint as keyof typeof HINTS] ? tag : [],
+  )
+  return [...hints, ...(appUriOf(item) ? ['app'] : []), ...(isMeantFor('model', item) ? [] : ['hidden from models'])]
 }

@@ -17,6 +17,7 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
   )
   const form = useForm(shape, { id })
   const workFor = (args: Fields): Work => ({
+    args,
     async send(options, onTask) {
       const { task, ...result } = await client.callTool(key, args, { ...options, task: 'handle' })
       if (!task) return { kind: 'tool', result }

@@ -16,6 +16,7 @@ export function TrafficRow({ row }: { row: Row }): JSX.Element {
         <Icon name={direction} />
         <span class="unseen">{direction}</span>
         <span class="traffic-what">
+          {row.party && <span class="tag">{row.party}</span>}
           <span class="traffic-method">{method}</span> {about}
         </span>
         <span class="traffic-timing">

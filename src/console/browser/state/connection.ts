@@ -1,3 +1,4 @@
+import { appHost } from '../../../extensions/apps/host.ts'
 import { taskClient } from '../../../extensions/tasks/client.ts'
 import {
   type Client,
@@ -178,7 +179,7 @@ export class Connection {
       cache: false,
       timeoutMs: PATIENCE_MS,
       logLevel: 'debug',
-      extensions: [taskClient()],
+      extensions: [appHost(), taskClient()],
       onAsk: (params, context) => questions.put('ask', params, context),
       onSample: (params, context) => questions.put('sample', params, context),
       onLog: ({ level, logger, data }) => notices.add(level, [logger, data].map(textOf).filter(Boolean).join(': ')),

@@ -1,4 +1,11 @@
-import type { CallOptions, CallToolResult, GetPromptResult, Progress, ReadResourceResult } from '../../../index.ts'
+import type {
+  CallOptions,
+  CallToolResult,
+  Fields,
+  GetPromptResult,
+  Progress,
+  ReadResourceResult,
+} from '../../../index.ts'
 import { Cell } from './cell.ts'
 
 const MAX_KEPT = 20
@@ -14,6 +21,8 @@ export type Outcome =
 export interface Work {
   /** The resource that it reads, if it reads one. */
   uri?: string
+  /** The arguments of a tool, for its app. */
+  args?: Fields
   /** `onTask` tells that the server has made a task of it. */
   send(options: CallOptions, onTask: (taskId: string) => void): Promise<Outcome>
 }
@@ -21,6 +30,7 @@ export interface Work {
 export interface Run {
   startedAt: number
   uri?: string | undefined
+  args?: Fields | undefined
   taskId?: string
   /** Set while it is under way. */
   controller?: AbortController | undefined
@@ -35,7 +45,7 @@ export class Runs {
   readonly #underWay = new Set<Promise<unknown>>()
 
   /** `shown` stays on the page until there is a new outcome. */
-  async start(id: string, { uri, send }: Work, shown?: Outcome): Promise<void> {
+  async start(id: string, { uri, args, send }: Work, shown?: Outcome): Promise<void> {
     this.byId.value.get(id)?.controller?.abort()
     const controller = new AbortController()
     const { signal } = controller
@@ -44,7 +54,7 @@ export class Runs {
       const run = this.byId.value.get(id)
       if (run?.controller === controller) this.#set(id, { ...run, ...changes })
     }
-    this.#set(id, { startedAt, uri, controller, outcome: shown })
+    this.#set(id, { startedAt, uri, args, controller, outcome: shown })
     const sending = send({ signal, onProgress: (progress) => update({ progress }) }, (taskId) =>
       update({ taskId }),
     ).catch((error): Outcome => (signal.aborted ? { kind: 'cancelled' } : { kind: 'error', error }))

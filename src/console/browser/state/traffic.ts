@@ -14,6 +14,8 @@ export interface Row {
   serial: number
   /** Stands for the client that it belongs to, since each numbers its requests from the start. */
   source: object
+  /** Set where the other side is an app, and not the server. */
+  party?: 'app' | undefined
   id: unknown
   direction: Traffic['direction']
   method: string
@@ -48,9 +50,10 @@ export class TrafficLog {
   }
 }
 
-/** Writes what one client sends and receives to the log. */
+/** Writes what one client, or the host of one app, sends and receives to the log. */
 export class TrafficTap {
   readonly #log: TrafficLog
+  readonly #party: Row['party']
 
   /** A request that is cancelled, or whose stream breaks, gets no message to say so. Only its caller finds out. */
   readonly extension: ClientExtension = {
@@ -64,8 +67,9 @@ export class TrafficTap {
       }),
   }
 
-  constructor(log: TrafficLog) {
+  constructor(log: TrafficLog, party?: 'app') {
     this.#log = log
+    this.#party = party
   }
 
   record({ direction, message }: Traffic): void {
@@ -84,6 +88,7 @@ export class TrafficTap {
     if (method === LISTEN) this.end(LISTEN)
     this.#log.add({
       source: this,
+      party: this.#party,
       id,
       direction,
       method: clip(textOf(method), 100),
@@ -144,7 +149,9 @@ export class TrafficTap {
 function folded(rows: Row[]): Row[] {
   const [last, before] = rows
   if (!last || !before || isPending(last)) return rows
-  const repeats = (['likeness', 'direction', 'state', 'status'] as const).every((key) => last[key] === before[key])
+  const repeats = (['likeness', 'party', 'direction', 'state', 'status'] as const).every(
+    (key) => last[key] === before[key],
+  )
   return repeats ? [{ ...last, times: last.times + before.times }, ...rows.slice(2)] : rows
 }
 

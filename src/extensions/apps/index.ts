@@ -1,0 +1,1 @@
+export { appHost } from './host.ts'
