@@ -27,7 +27,8 @@ test('the page and all that it loads at the start are at most 100 KiB gzipped, u
   const policy = response.headers.get('content-security-policy')
   expect(policy).toContain("default-src 'none'; script-src 'self'; style-src 'self'")
   expect(policy).toContain("frame-ancestors 'none'")
-  expect(policy).not.toMatch(/unsafe|\*|http/)
+  const sandboxes = "frame-src 'self' http://*.localhost:*;"
+  expect(policy?.replace(sandboxes, '')).not.toMatch(/unsafe|\*|http/)
 
   const page = await response.text()
   const addresses = [...page.matchAll(/(?:src|href)="(?!data:)([^"]+)"/g)].map(
