@@ -1,13 +1,7 @@
 // What authors give to `choices`, and what they get back.
+import type { TitledValue } from '../protocol/types.ts'
 
-/** A value with words for people to know it by. */
-export interface TitledValue {
-  readonly value: string
-  /** Shown with the value, and searched ahead of it: a customer's name for an id. */
-  readonly title?: string | undefined
-  /** Shown with the value, and not searched. */
-  readonly description?: string | undefined
-}
+export type { TitledValue }
 
 /** A value to suggest, alone or with a title, other ways to find it and conditions on offering it. */
 export type Choice = string | DetailedChoice
