@@ -18,7 +18,7 @@ test('each host gets its own format', () => {
   expect(JSON.parse(text('Gemini CLI'))).toEqual({ mcpServers: { 'travel-desk': { httpUrl: url } } })
   expect(JSON.parse(text('OpenCode'))).toEqual({ mcp: { servers: { 'travel-desk': { type: 'remote', url } } } })
   expect(JSON.parse(text('Claude Desktop')).mcpServers).toEqual({
-    'travel-desk': { command: 'npx', args: ['-y', 'pipit-mcp', 'serve', url, '--stdio'] },
+    'travel-desk': { command: 'pipit', args: ['serve', url, '--stdio'] },
   })
 })
 
@@ -61,8 +61,7 @@ test("the program in Claude Desktop's config reaches the server, with its token"
     { auth },
   )
   const { args } = JSON.parse(configFor('Claude Desktop', 'desk', server.url, true).text).mcpServers.desk
-  // The built command stands in for `npx -y pipit-mcp`.
-  const client = new Client(stdio({ command: process.execPath, args: ['dist/cli.js', ...args.slice(2)] }))
+  const client = new Client(stdio({ command: process.execPath, args: ['dist/cli.js', ...args] }))
   onTestFinished(() => client.close())
   expect((await client.callTool('whoami')).content).toEqual([{ type: 'text', text: 'ada' }])
 })

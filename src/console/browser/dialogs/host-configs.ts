@@ -15,6 +15,8 @@ export interface HostConfig {
   /** What to do with the text. */
   where: string
   text: string
+  /** What else it needs. */
+  note?: string
   /** Where the token comes from. */
   tokenNote: string
 }
@@ -35,10 +37,11 @@ const CONFIGS = {
   // Its file takes programs and no URLs, so the `pipit` command stands in between.
   'Claude Desktop': ({ name, url, hasToken }) => {
     const token = hasToken ? ['--header', 'Authorization: Bearer YOUR_TOKEN'] : []
-    const args = ['-y', 'pipit-mcp', 'serve', url, '--stdio', ...token]
-    const text = json({ mcpServers: { [name]: { command: 'npx', args } } })
+    const args = ['serve', url, '--stdio', ...token]
+    const text = json({ mcpServers: { [name]: { command: 'pipit', args } } })
     const tokenNote = 'Put the token in place of YOUR_TOKEN. The file then holds a secret, so do not share it.'
-    return { where: 'Add to claude_desktop_config.json', text, tokenNote }
+    const note = 'This runs the installed pipit command. If Claude Desktop does not find it, give its whole path.'
+    return { where: 'Add to claude_desktop_config.json', text, note, tokenNote }
   },
   Cursor: ({ name, url, hasToken }) => {
     const text = json({ mcpServers: { [name]: { url, headers: bearer(hasToken, `\${env:${VARIABLE}}`) } } })

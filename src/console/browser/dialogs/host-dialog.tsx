@@ -14,7 +14,7 @@ interface Props {
 
 export function HostDialog({ serverName, endpoint, hasToken, onDismiss }: Props): JSX.Element {
   const [host, setHost] = useState<Host>('VS Code')
-  const { where, text, tokenNote } = configFor(host, serverName, endpoint.href, hasToken)
+  const { where, text, note, tokenNote } = configFor(host, serverName, endpoint.href, hasToken)
   return (
     <Dialog title="Add this server to a host" onDismiss={onDismiss}>
       <div class="fields">
@@ -28,6 +28,7 @@ export function HostDialog({ serverName, endpoint, hasToken, onDismiss }: Props)
             <pre class="code">{text}</pre>
           </div>
         </div>
+        {note && <p class="muted">{note}</p>}
         {hasToken && <p class="muted">{tokenNote}</p>}
       </div>
     </Dialog>
