@@ -23,7 +23,9 @@ const order = async (client, args) => JSON.parse((await client.callTool('order',
 
 test("a tool's arguments complete, by an extension that is advertised", async () => {
   await everyRevision(shop(), async (client) => {
-    expect(client.capabilities.extensions).toEqual({ 'pipit-mcp/toolCompletion': {} })
+    expect(client.capabilities[client.revision === '2026-07-28' ? 'extensions' : 'experimental']).toEqual({
+      'pipit-mcp/toolCompletion': {},
+    })
     expect(await ask(client, 'customer', 'ac')).toEqual(['⟦Acme ¦ 42⟧'])
     expect(await ask(client, 'nothing')).toEqual([])
   })

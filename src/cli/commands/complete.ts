@@ -74,7 +74,8 @@ async function itemNamed(ref: string, context: CommandContext): Promise<Item> {
 
 function explained(error: { code?: unknown }, { ref }: Item, { client }: CommandContext): unknown {
   if (error.code === ErrorCode.MethodNotFound) return new Failure(Exit.failed, 'The server offers no completion.')
-  const isRefusedRef = ref?.type === 'ref/tool' && !client.capabilities.extensions?.[TOOL_COMPLETION]
+  const { extensions, experimental } = client.capabilities
+  const isRefusedRef = ref?.type === 'ref/tool' && !(extensions?.[TOOL_COMPLETION] ?? experimental?.[TOOL_COMPLETION])
   const isRefusal = error.code === ErrorCode.InvalidParams || error.code === ErrorCode.InternalError
   return isRefusedRef && isRefusal
     ? new Failure(Exit.failed, "The server does not complete a tool's arguments.")

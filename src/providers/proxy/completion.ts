@@ -35,7 +35,7 @@ export function completerFor(pool: Pool, ref: { type: string } & Fields, inputSc
 }
 
 function mayComplete({ client: { capabilities, revision } }: Upstream, type: string): boolean {
-  if (type === 'ref/tool') return capabilities.extensions?.[TOOL_COMPLETION] !== undefined
+  if (type === 'ref/tool') return TOOL_COMPLETION in { ...capabilities.experimental, ...capabilities.extensions }
   // The first revision has completion, but no capability that says so.
   return capabilities.completions !== undefined || revision === '2024-11-05'
 }

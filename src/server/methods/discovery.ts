@@ -26,16 +26,16 @@ export function capabilitiesOf(
   { offers, extensions, notifies }: ServerDescription,
   revision: Revision,
 ): ServerCapabilities {
+  const ours = offers('tools') && offers('completions') ? { [TOOL_COMPLETION]: {} } : undefined
   return {
     tools: offers('tools') ? { listChanged: notifies } : undefined,
     prompts: offers('prompts') ? { listChanged: notifies } : undefined,
     resources: offers('resources') ? { listChanged: notifies, subscribe: notifies } : undefined,
     completions: offers('completions') && revision.completionsCapability ? {} : undefined,
     logging: {},
-    extensions:
-      offers('tools') && offers('completions')
-        ? { ...extensions(revision), [TOOL_COMPLETION]: {} }
-        : extensions(revision),
+    extensions: ours && revision.modern ? { ...extensions(revision), ...ours } : extensions(revision),
+    // The legacy revisions define no `extensions`, and a server whose author added none keeps to their schemas.
+    experimental: revision.modern ? undefined : ours,
   }
 }
 

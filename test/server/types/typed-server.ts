@@ -64,8 +64,9 @@ export const completion = new Registry('travel', '1')
   .prompt('bare', { complete: { town: ['Lima'] } }, () => '')
   // @ts-expect-error: suggestions are strings
   .prompt('numbers', { input: place, complete: { nights: () => [1, 2] } }, () => '')
-  // @ts-expect-error: tools are not completed
   .tool('tool', { input: place, complete: { city: ['Lima'] } }, () => '')
+  // @ts-expect-error: no such argument of the tool
+  .tool('mistyped', { input: place, complete: { town: ['Lima'] } }, () => '')
   .resource('gh://{owner}/{repo}{?ref}', { complete: { repo: (_, { owner, ref }) => [`${owner}${ref}`] } }, (args) => {
     expectTypeOf(args.owner).toBeString()
     expectTypeOf(args.ref).toEqualTypeOf<string | undefined>()

@@ -25,7 +25,10 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
       return { kind: 'tool', result: await task.result(options) }
     },
   })
-  const completing = client.capabilities.extensions?.[TOOL_COMPLETION] ? listOf(item._meta?.[COMPLETES]) : []
+  const completing =
+    (client.capabilities.extensions?.[TOOL_COMPLETION] ?? client.capabilities.experimental?.[TOOL_COMPLETION])
+      ? listOf(item._meta?.[COMPLETES])
+      : []
   const aside = (
     <button type="button" class="quiet" onClick={form.switchView}>
       {form.isJson ? 'Edit as a form' : 'Edit as JSON'}
