@@ -83,15 +83,16 @@ function picker(seed) {
   }
 }
 
-export function mixed({ requests, seed }) {
-  return withServer(SETTINGS, async ({ url, client: watcher }) => {
+export function mixed({ requests, seed, mounts }) {
+  const settings = { ...SETTINGS, mounts }
+  return withServer(settings, async ({ url, client: watcher }) => {
     const faults = []
     const onAsk = ({ message }) => ({ action: 'accept', content: { text: `${message}!` } })
     const connect = (target, protocolVersion) =>
       new Client(target, { protocolVersion, onAsk, cache: false, onError: (fault) => faults.push(fault) })
     const overHttp = PROTOCOL_VERSIONS.map((version) => connect(url, version))
     const overStdio = PROTOCOL_VERSIONS.slice(0, 2).map((version) =>
-      connect(stdio(serverCommand('stdio', SETTINGS)), version),
+      connect(stdio(serverCommand('stdio', settings)), version),
     )
     const session = await openSession(url)
     const clients = [overHttp[0], ...overHttp, ...overStdio, ...overStdio, ...overStdio]

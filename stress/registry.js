@@ -2,22 +2,27 @@
 import { once } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { MemoryHub, MemorySessionStore, Registry, ToolError } from 'pipit-mcp'
+import { tasks } from 'pipit-mcp/tasks'
 import { z } from 'zod'
 
 export const CITIES = Array.from({ length: 500 }, (_, number) => `City ${number} Central`)
 
 const MIB = 2 ** 20
 
-/** `kept` caps the store and the hub; `catalog` adds so many tools and templates. The rest are the registry's options. */
-export function stressed({ kept, catalog = 0, ...options }) {
+/**
+ * `kept` caps the store and the hub; `catalog` adds so many tools and templates; `isShared` adds tasks and a large result;
+ * `mounts` puts it all two mounts deep, behind so many other mounts. The rest are the registry's options.
+ */
+export function stressed({ kept, catalog = 0, isShared, mounts, ...options }) {
   const errors = []
   let running = 0
-  const registry = new Registry('stressed', '1.0', {
+  const served = new Registry('stressed', '1.0', {
     sessionStore: new MemorySessionStore({ maxRecords: kept }),
     hub: new MemoryHub({ maxEvents: kept }),
     onError: (error) => errors.length < 10 && errors.push(error.stack),
     ...options,
   })
+  const registry = mounts ? new Registry('inner', '1.0').use((_request, _ex, next) => next()) : served
   const input = (shape) => ({ input: z.object(shape) })
   const counted = (handler) => (args, ex) => {
     running++
@@ -67,7 +72,13 @@ export function stressed({ kept, catalog = 0, ...options }) {
     registry.tool(`tool-${item}`, input({ a: z.number() }), ({ a }) => a)
     registry.resource(`shelf://${item}/{name}`, {}, ({ name }) => name)
   }
-  return registry
+  if (isShared) {
+    registry
+      .extension(tasks())
+      .tool('task', { task: true }, (_, ex) => once(ex.signal, 'abort').then(() => ''))
+      .tool('large', {}, () => 'x'.repeat(8_000_000))
+  }
+  registry
     .tool('add', input({ a: z.number(), b: z.number() }), ({ a, b }) => a + b)
     .tool('echo', input({ text: z.string() }), async ({ text }) => text)
     .tool('rows', input({ rows: z.array(z.object({ id: z.number() })) }), ({ rows }) => ({ rows }))
@@ -79,6 +90,14 @@ export function stressed({ kept, catalog = 0, ...options }) {
     .tool('measure', {}, measure)
     .prompt('visit', { ...input({ city: z.string() }), complete: { city: CITIES } }, ({ city }) => `Visit ${city}.`)
     .resource('note://{name}', {}, ({ name }) => name)
+  if (!mounts) return served
+  for (let team = 0; team < mounts; team++) {
+    served.mount(
+      new Registry(`team${team}`, '1.0').tool('add', {}, () => team),
+      { prefix: `team${team}` },
+    )
+  }
+  return served.mount(new Registry('middle', '1.0').mount(registry))
 }
 
 const ECHO = z.object({ text: z.string() })

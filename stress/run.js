@@ -6,6 +6,7 @@ import { abandoned } from './abandoned.js'
 import { floods } from './floods.js'
 import { growth } from './growth.js'
 import { mixed } from './mixed.js'
+import { BOUNDS, shares } from './shares.js'
 import { streams } from './streams.js'
 import { CAP_MIB } from './target.js'
 import { uploads } from './uploads.js'
@@ -21,6 +22,7 @@ const seed = Number(values.seed)
 
 const SCENARIOS = {
   mixed: () => mixed({ requests: 1_000_000, seed }),
+  mounts: () => mixed({ requests: 100_000, seed, mounts: 200 }),
   streams: () => streams({ count: 10_000, flooded: 30 }),
   'abandoned-sessions': () => abandoned({ what: 'sessions', count: 200_000 }),
   'abandoned-large-sessions': () => abandoned({ what: 'sessions with large handshakes', count: 3200 }),
@@ -31,6 +33,7 @@ const SCENARIOS = {
   'flood-sqlite': () => floods('sqlite'),
   'flood-redis': () => floods('redis'),
   'flood-postgres': () => floods('postgres'),
+  ...Object.fromEntries(Object.keys(BOUNDS).map((bound) => [`share-${bound}`, () => shares(bound)])),
   uploads: () => uploads({ trickling: 2000, messageBytes: 2 ** 24 }),
   growth,
   fuzz,

@@ -4,7 +4,8 @@ import { stressed } from './registry.js'
 import { CAP_MIB } from './target.js'
 
 const [transport, settings] = process.argv.slice(2)
-const registry = stressed(JSON.parse(settings))
+const { trustProxy, ...others } = JSON.parse(settings)
+const registry = stressed(others)
 
 // V8's own cap leaves out buffers and sockets.
 setInterval(() => {
@@ -15,6 +16,6 @@ setInterval(() => {
 
 if (transport === 'stdio') serveStdio(registry)
 else {
-  console.log((await serve(registry, { port: 0 })).url)
+  console.log((await serve(registry, { port: 0, trustProxy })).url)
   process.stdin.on('end', () => process.exit()).resume()
 }

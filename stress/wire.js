@@ -26,22 +26,27 @@ export function hangUp({ socket }) {
   if (socket && !socket.destroyed) socket.resetAndDestroy()
 }
 
-export function modern(url, method, params, credentials = {}) {
+export function modern(url, method, params, credentials = {}, capabilities = { elicitation: {} }) {
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': MODERN,
-    'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
+    'io.modelcontextprotocol/clientCapabilities': capabilities,
   }
   const headers = { 'mcp-protocol-version': MODERN, 'mcp-method': method, 'mcp-name': params.name ?? '' }
   return send(url, { ...headers, ...credentials }, { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } })
 }
 
-export async function openSession(url, protocolVersion = '2025-11-25', capabilities = { elicitation: {} }) {
+export async function openSession(
+  url,
+  protocolVersion = '2025-11-25',
+  capabilities = { elicitation: {} },
+  sender = {},
+) {
   const params = { protocolVersion, capabilities, clientInfo: { name: 'stress', version: '1' } }
-  const opened = await send(url, {}, { jsonrpc: '2.0', id: 0, method: 'initialize', params })
+  const opened = await send(url, sender, { jsonrpc: '2.0', id: 0, method: 'initialize', params })
   const { result, error } = await jsonOf(opened)
   if (error) throw Object.assign(new Error(error.message), { code: error.code })
   assert.equal(result.protocolVersion, protocolVersion)
-  const headers = { 'mcp-session-id': opened.headers['mcp-session-id'] }
+  const headers = { ...sender, 'mcp-session-id': opened.headers['mcp-session-id'] }
   return {
     post: (body) => send(url, headers, body),
     request: (method, params, id = 1) => send(url, headers, { jsonrpc: '2.0', id, method, params }),

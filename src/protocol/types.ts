@@ -6,24 +6,24 @@ export type Fields = Record<string, unknown>
 /** An image that a host may show beside a server or an item. */
 export interface Icon {
   src: string
-  mimeType?: string
-  sizes?: string[]
-  theme?: 'light' | 'dark'
+  mimeType?: string | undefined
+  sizes?: string[] | undefined
+  theme?: 'light' | 'dark' | undefined
 }
 
 /** What every listed item may say about itself. */
 export interface Described {
-  title?: string
-  description?: string
-  icons?: Icon[]
-  _meta?: Fields
+  title?: string | undefined
+  description?: string | undefined
+  icons?: Icon[] | undefined
+  _meta?: Fields | undefined
 }
 
 /** Names a client or a server. */
 export interface Implementation extends Omit<Described, '_meta'> {
   name: string
   version: string
-  websiteUrl?: string
+  websiteUrl?: string | undefined
 }
 
 /** What a client says that it can do. */
@@ -51,18 +51,18 @@ export type Role = 'user' | 'assistant'
 
 /** Hints on who should see a piece of content, and on how much it matters. */
 export interface Annotations {
-  audience?: Role[]
-  priority?: number
-  lastModified?: string
+  audience?: Role[] | undefined
+  priority?: number | undefined
+  lastModified?: string | undefined
 }
 
 /** Hints on what a tool does, by which a host decides whether to ask before it runs. Nothing enforces them. */
 export interface ToolAnnotations {
-  title?: string
-  readOnlyHint?: boolean
-  destructiveHint?: boolean
-  idempotentHint?: boolean
-  openWorldHint?: boolean
+  title?: string | undefined
+  readOnlyHint?: boolean | undefined
+  destructiveHint?: boolean | undefined
+  idempotentHint?: boolean | undefined
+  openWorldHint?: boolean | undefined
 }
 
 /** A tool as it is listed. */
@@ -91,9 +91,9 @@ export interface Prompt extends Described {
 export interface Resource extends Described {
   uri: string
   name: string
-  mimeType?: string
-  size?: number
-  annotations?: Annotations
+  mimeType?: string | undefined
+  size?: number | undefined
+  annotations?: Annotations | undefined
 }
 
 /** A family of resources as it is listed, with an RFC 6570 template for their URIs. */
@@ -109,8 +109,8 @@ export type ResourceContents = { uri: string; mimeType?: string; _meta?: Fields 
 
 /** What any content block may carry beside its body. */
 export interface Annotated {
-  annotations?: Annotations
-  _meta?: Fields
+  annotations?: Annotations | undefined
+  _meta?: Fields | undefined
 }
 
 /** A block of text. */
