@@ -233,7 +233,7 @@ describe('a prefix', () => {
       structuredContent: { uri: 'books://terms' },
       _meta: prefixed,
     })
-    expect((await client.listTools()).tools[1]._meta).toEqual(prefixed)
+    expect((await client.listTools()).tools[1]._meta).toEqual({ ...prefixed, 'pipit-mcp/prefix': 'b_' })
     expect((await client.getPrompt('b_cite')).messages[0].content.uri).toBe('books://b/terms')
   })
 
