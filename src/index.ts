@@ -22,14 +22,25 @@ export type { Connectable, Connection, Receiver } from './protocol/connection.ts
 export type { Declared, DeclaredKind, Declares } from './protocol/declared.ts'
 export { ErrorCode, ProtocolError } from './protocol/errors.ts'
 export type * from './protocol/input.ts'
-export { readJson, writeJson } from './protocol/json.ts'
+export { canonical as canonicalJson, readJson, writeJson } from './protocol/json.ts'
 export type { JsonRpcError, JsonRpcMessage, RequestId } from './protocol/messages.ts'
+export { type MirroredParam, mirroredParams } from './protocol/mirrored-headers.ts'
 export type { Principal } from './protocol/principal.ts'
 export { PROTOCOL_VERSIONS, type ProtocolVersion } from './protocol/revisions.ts'
 export type * from './protocol/types.ts'
-export type { Awaitable } from './runtime/awaitable.ts'
+export { type Awaitable, andThen } from './runtime/awaitable.ts'
+export { FairLimit } from './runtime/fair-limit.ts'
 export { checkOptions, type OptionNames } from './runtime/options.ts'
-export type { JsonSchema, Schema } from './schema/schema.ts'
+export {
+  type Compiled,
+  compileInput,
+  compileOutput,
+  type InputOf,
+  type JsonSchema,
+  type Schema,
+} from './schema/schema.ts'
+export { holds } from './server/catalog/access.ts'
+export { checkAccess } from './server/catalog/checks.ts'
 export type * from './server/catalog/declarations.ts'
 export type { AnyEntry, MountOptions } from './server/catalog/mount.ts'
 export { definePrompt } from './server/catalog/prompt.ts'
@@ -76,6 +87,7 @@ export { type RateLimitOptions, rateLimit } from './server/rate-limit.ts'
 export { Registry } from './server/registry.ts'
 export type { Delegate } from './server/request/delegate.ts'
 export type { RequestRecord } from './server/request/log.ts'
+export type { NotificationStream, StreamedNotification } from './server/request/stream.ts'
 export type { Transport } from './server/request/transport.ts'
 export type { Servable } from './server/server.ts'
 export type { Handles, Session } from './server/sessions/session.ts'

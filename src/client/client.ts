@@ -27,7 +27,7 @@ import { type Completer, type CompleterOptions, createCompleter } from './comple
 import { readCompletion } from './completion.ts'
 import type { ClientConnection } from './connection/connection.ts'
 import { Connector } from './connection/connector.ts'
-import { hasCode, report } from './errors.ts'
+import { callListener, hasCode, report } from './errors.ts'
 import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
 import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
 import { checkTimeouts, Operations } from './operations/operations.ts'
@@ -56,7 +56,10 @@ export interface ClientOptions extends Settings {
 }
 
 /** Adds a protocol extension, or any behaviour around requests, to a client. */
-export interface ClientExtension extends ExtensionDeclaration, Around<ExtensionContext> {}
+export interface ClientExtension extends ExtensionDeclaration, Around<ExtensionContext> {
+  /** Called when the client closes, to end whatever the extension keeps going for it. */
+  close?: ((client: Client) => void) | undefined
+}
 
 export interface ExtensionContext extends CallContext {
   /** For requests of the extension's own, which pass through every `around` in their turn. */
@@ -277,7 +280,10 @@ export class Client<Server = unknown> implements AsyncDisposable {
 
   /** Rejects the calls in flight, and ends the session or the server's process. */
   close(): Promise<void> {
-    this.#closing ??= this.#connector.close()
+    if (this.#closing) return this.#closing
+    this.#closing = this.#connector.close()
+    const extensions: readonly ClientExtension[] = this.#settings.extensions ?? []
+    for (const { close } of extensions) callListener(this.#settings, close, this as Client)
     return this.#closing
   }
 

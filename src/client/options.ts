@@ -1,5 +1,5 @@
 import type { ElicitParams, ElicitResult, Root, SampleParams, SampleResult } from '../protocol/input.ts'
-import type { JsonRpcMessage } from '../protocol/messages.ts'
+import type { JsonRpcMessage, JsonRpcNotification } from '../protocol/messages.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
 import type { ClientCapabilities, Fields, Implementation, LogLevel, LogMessage, Progress } from '../protocol/types.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
@@ -47,6 +47,10 @@ interface BuiltInCallOptions extends SharedOptions {
   /** Cancels the call, which then rejects with the signal's reason. */
   signal?: AbortSignal | undefined
   onProgress?: ((progress: Progress) => void) | undefined
+  /** Gets the notifications that a streaming method sends on a modern request. Each starts `timeoutMs` anew. */
+  onNotification?: ((notification: JsonRpcNotification) => void) | undefined
+  /** The schema of `arguments`, which says what is repeated in headers. Default: the tool's, from `listTools()`. */
+  inputSchema?: Fields | undefined
   /** Further fields for the request's `_meta`. */
   meta?: Fields | undefined
   /** Has `request` refuse unless the client has the extension `id`. The refusal calls it by `name`. */
@@ -64,8 +68,6 @@ export interface CompleteOptions extends CallOptions {
 export interface ForwardOptions extends Omit<BuiltInCallOptions, 'onAsk' | 'cache' | 'needs'> {
   /** What this request declares on the modern revision, exactly as given. Default: what the client declares. */
   capabilities?: ClientCapabilities | undefined
-  /** The tool's schema, which says what `tools/call` repeats in headers. Default: the one from `listTools()`. */
-  inputSchema?: Fields | undefined
   /** The bearer token of this request alone. Default: the client's. */
   token?: string | undefined
 }
@@ -114,7 +116,7 @@ export interface Settings extends SharedOptions {
 const TIMEOUTS = { timeoutMs: true, totalTimeoutMs: true } as const
 const HANDLERS = { onRequest: true, onLog: true, logLevel: true } as const
 const SHARED: OptionNames<SharedOptions> = { ...TIMEOUTS, ...HANDLERS, onAsk: true, cache: true }
-const PER_CALL = { signal: true, onProgress: true, meta: true } as const
+const PER_CALL = { signal: true, onProgress: true, onNotification: true, inputSchema: true, meta: true } as const
 
 export const SIGNAL_OPTION: OptionNames<Pick<CallOptions, 'signal'>> = { signal: true }
 export const CALL_OPTIONS: OptionNames<BuiltInCallOptions> = { ...PER_CALL, ...SHARED, needs: true }
@@ -123,7 +125,6 @@ export const FORWARD_OPTIONS: OptionNames<ForwardOptions> = {
   ...TIMEOUTS,
   ...HANDLERS,
   capabilities: true,
-  inputSchema: true,
   token: true,
 }
 export const CLIENT_OPTIONS: OptionNames<Settings> = {

@@ -17,6 +17,7 @@ import type {
 } from './conversation/questions.ts'
 import type { Notifier } from './notifications/notifier.ts'
 import type { Delegate } from './request/delegate.ts'
+import type { NotificationStream } from './request/stream.ts'
 import type { Transport } from './request/transport.ts'
 import type { Handles, Session } from './sessions/session.ts'
 
@@ -57,6 +58,8 @@ export interface Exchange<out Context = unknown> {
   readonly principal: Principal | undefined
   /** A key for what this caller owns, the same across their tokens and distinct across tenants. Empty if anonymous. */
   readonly caller: string
+  /** The caller's tenant, by the registry's `namespace` option. */
+  readonly tenant: string | undefined
   /** Whom limits count: the principal, else the remote address, else the session. */
   readonly rateKey: string
   /** What the registry's `context` option made for this request. */
@@ -115,4 +118,9 @@ export interface Exchange<out Context = unknown> {
   readonly disconnect: () => void
   /** For extensions: answers the request with `result` now, while the handler goes on and reports to `delegate`. */
   readonly detach: (result: object, delegate: Delegate) => Promise<void>
+  /**
+   * For extensions: return what this gives from a method, and its request stays open for the notifications that `start`
+   * sends. It then counts against `limits.streams` and not as a running call, and does not hold up shutdown.
+   */
+  readonly openStream: (start: (stream: NotificationStream) => unknown) => object
 }

@@ -92,13 +92,14 @@ export class Registry<Context = undefined, out Declarations = Declared>
   readonly #watchers = new Watchers()
   /** The registries that are mounted in this one. */
   readonly #inner: AnyRegistry[] = []
+  /** The registries that this one is mounted in. */
+  readonly #outer: AnyRegistry[] = []
   /** The options of each tool, for extensions that are added after it. */
   readonly #toolOptions = new Map<string, object>()
   readonly #closers: (() => unknown)[] = []
   #report: Report
   #hasOwnOnError: boolean
   #mounts = 0
-  #isMounted = false
   #server: Server | undefined
 
   constructor(name: string, version: string, options: RegistryOptions<Context> = {}) {
@@ -305,6 +306,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
       hub: this.#lent.hub,
       notify: this.notify,
       limits,
+      hasTenants: () => this.#hasTenants(),
+      assertFree: (name) => extensions.assertFree(extension, name),
       report: (error) => report(error),
       requireScopes: (scopes, ex) => requireScopes({ scopes }, ex),
     })
@@ -362,7 +365,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
     const { publisher, options } = this.#parts
     // The lists of the registries around this one change with its own, whether or not it sends notifications.
     if (options.notifications === false) return 'kind' in change ? this.#watchers.tell(change) : undefined
-    if (!this.#isMounted) return publisher.publish(change)
+    if (this.#outer.length === 0) return publisher.publish(change)
     const told = this.#watchers.tell(change)
     return publisher.isServing ? Promise.all([told, publisher.publish(change)]).then(() => undefined) : told
   }
@@ -392,17 +395,21 @@ export class Registry<Context = undefined, out Declarations = Declared>
     }
   }
 
+  #hasTenants(): boolean {
+    return this.#parts.options.namespace !== undefined || this.#outer.some((outer) => outer.#hasTenants())
+  }
+
   #holds(registry: object): boolean {
     return this === registry || this.#inner.some((inner) => inner.#holds(registry))
   }
 
   /** A registry that is in use already, by being served or mounted elsewhere, keeps the backends that hold its state. */
   #adopt(inner: AnyRegistry): void {
-    if (!inner.#isMounted && !inner.#server) {
+    if (inner.#outer.length === 0 && !inner.#server) {
       inner.#lent.moveTo(this.#lent)
       if (!inner.#hasOwnOnError) inner.#report = this.#parts.report
     }
-    inner.#isMounted = true
+    inner.#outer.push(this as AnyRegistry)
     this.#inner.push(inner)
   }
 }

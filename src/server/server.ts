@@ -135,7 +135,7 @@ export function createServer(parts: RegistryParts): Server {
   }
   const encoder = new Encoder(info.name, info.version, limits.messageBytes)
   const dispatcher = new Dispatcher({
-    services: { encoder, callers, storage, report, calls: new FairLimit(limits.calls) },
+    services: { encoder, slots, info, callers, storage, report, calls: new FairLimit(limits.calls) },
     scope,
     log,
     methods: new Map(Object.entries(methods)),

@@ -30,8 +30,11 @@ export interface Hub {
   publish(topic: string, data: unknown): Awaitable<void>
   /** A cursor after every event published so far, and before every later one. It is valid for any topic. */
   head(): Awaitable<string>
-  /** The retained events after a cursor, oldest first; with no cursor, all of them and no gap. */
-  read(topic: string, after?: string): Awaitable<HubPage>
+  /**
+   * The retained events after a cursor, oldest first; with no cursor, all of them and no gap. A hub may stop at `limit`
+   * events, since the reader takes no more.
+   */
+  read(topic: string, after?: string, limit?: number): Awaitable<HubPage>
   /** Delivers, once each and in order, every event published after this settles. Gives the function that stops it. */
   subscribe(topic: string, listener: HubListener): Awaitable<() => void>
 }

@@ -5,21 +5,37 @@ import type { Hub, HubEvent, HubListener, HubPage } from './hub.ts'
 import { toJson } from './json.ts'
 import { RETENTION_OPTIONS, type Retention, type RetentionSettings, retentionOf } from './retention.ts'
 
-/** Linked twice: through the whole log for trimming, and through its topic for reading. */
+/** Linked through the whole log for trimming, and listed by its topic for reading. */
 interface Entry {
   readonly position: number
   readonly topic: string
   readonly json: string
   readonly time: number
   next: Entry | undefined
-  nextInTopic: Entry | undefined
+}
+
+/** A topic's entries in order. Those before `start` have been trimmed. */
+interface Topic {
+  entries: (Entry | undefined)[]
+  start: number
+}
+
+/** The place of a topic's first entry after a position. */
+function placeAfter({ entries, start }: Topic, position: number): number {
+  let [low, high] = [start, entries.length]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if ((entries[middle] as Entry).position > position) high = middle
+    else low = middle + 1
+  }
+  return low
 }
 
 /** The hub of a single process. It holds no timer: old events go when it is next used. */
 export class MemoryHub implements Hub {
   readonly #retention: RetentionSettings
   readonly #listeners = new FanOut()
-  readonly #topics = new Map<string, { oldest: Entry; newest: Entry }>()
+  readonly #topics = new Map<string, Topic>()
   readonly #undelivered: Entry[] = []
   #oldest: Entry | undefined
   #newest: Entry | undefined
@@ -36,7 +52,7 @@ export class MemoryHub implements Hub {
   publish(topic: string, data: unknown): void {
     const json = toJson(data)
     const time = Date.now()
-    const entry: Entry = { position: ++this.#position, topic, json, time, next: undefined, nextInTopic: undefined }
+    const entry: Entry = { position: ++this.#position, topic, json, time, next: undefined }
     this.#append(entry)
     this.#trim(time)
     if (this.#listeners.has(topic)) this.#deliver(entry)
@@ -46,13 +62,12 @@ export class MemoryHub implements Hub {
     return this.#prefix + this.#position
   }
 
-  read(topic: string, after?: string): HubPage {
+  read(topic: string, after?: string, limit: number = Number.POSITIVE_INFINITY): HubPage {
     this.#trim(Date.now())
     const position = after === undefined ? this.#trimmed : this.#positionOf(after)
-    const events: HubEvent[] = []
-    for (let entry = this.#topics.get(topic)?.oldest; entry; entry = entry.nextInTopic) {
-      if (entry.position > position) events.push(this.#eventOf(entry))
-    }
+    const found = this.#topics.get(topic) ?? { entries: [], start: 0 }
+    const first = placeAfter(found, position)
+    const events = found.entries.slice(first, first + limit).map((entry) => this.#eventOf(entry as Entry))
     return { events, gap: position < this.#trimmed }
   }
 
@@ -82,11 +97,9 @@ export class MemoryHub implements Hub {
     this.#newest = entry
     this.#bytes += entry.json.length
 
-    const ends = this.#topics.get(entry.topic)
-    if (ends) {
-      ends.newest.nextInTopic = entry
-      ends.newest = entry
-    } else this.#topics.set(entry.topic, { oldest: entry, newest: entry })
+    const topic = this.#topics.get(entry.topic)
+    if (topic) topic.entries.push(entry)
+    else this.#topics.set(entry.topic, { entries: [entry], start: 0 })
   }
 
   #trim(now: number): void {
@@ -96,11 +109,19 @@ export class MemoryHub implements Hub {
       this.#oldest = entry.next
       this.#trimmed = entry.position
       this.#bytes -= entry.json.length
-      const ends = this.#topics.get(entry.topic)
-      if (ends && entry.nextInTopic) ends.oldest = entry.nextInTopic
-      else this.#topics.delete(entry.topic)
+      this.#dropOldestOf(entry.topic)
     }
     this.#newest = undefined
+  }
+
+  #dropOldestOf(name: string): void {
+    const topic = this.#topics.get(name) as Topic
+    topic.entries[topic.start++] = undefined
+    if (topic.start === topic.entries.length) this.#topics.delete(name)
+    else if (topic.start * 2 > topic.entries.length) {
+      topic.entries = topic.entries.slice(topic.start)
+      topic.start = 0
+    }
   }
 
   /** What a listener publishes waits its turn, so that every listener sees the same order. */

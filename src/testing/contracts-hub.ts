@@ -65,6 +65,12 @@ const RULES: Record<string, Rule<Hub>> = {
     assert.deepEqual(dataOf((await b.read(topic)).events), numbers(600))
   },
 
+  async 'a read with a limit gives the oldest events, and at least that many'(a, b, topic) {
+    const head = await a.head()
+    for (const n of numbers(5)) await a.publish(topic, n)
+    assert.deepEqual(dataOf((await b.read(topic, head, 3)).events).slice(0, 3), numbers(3))
+  },
+
   async 'a cursor is plain text, and resumes on any worker'(a, b, topic) {
     for (const n of numbers(3)) await a.publish(topic, n)
     const { events } = await a.read(topic)

@@ -6,6 +6,7 @@ import { envelopeFor } from '../connection/capabilities.ts'
 import type { ClientConnection } from '../connection/connection.ts'
 import type { Subscriber } from '../connection/pending-requests.ts'
 import { membersOf } from '../connection/request-text.ts'
+import { callListener } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
 import type { Operation, OperationOptions } from '../operations/operation.ts'
 import type { Settings } from '../options.ts'
@@ -25,7 +26,7 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
   /** The `_meta` of a modern request that adds nothing of its own. */
   let plainMeta: string | undefined
 
-  return (connection, operation, params, subscriber) => {
+  return (connection, operation, params, subscriber = subscriberOf(operation)) => {
     const { method, options } = operation
     // Progress is asked for even with nobody to see it, because it keeps the idle time-out away.
     const wantsProgress = options.onProgress !== undefined || mayConverse(method)
@@ -33,6 +34,15 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
     const rest = params._meta === undefined ? params : { ...params, _meta: undefined }
     const mirrored = connection.isModernHttp ? headersFor(method, params, options.inputSchema) : undefined
     return connection.request(operation, method, rest, { meta, wantsProgress, mirrored, subscriber })
+  }
+
+  function subscriberOf(operation: Operation): Subscriber | undefined {
+    const { onNotification } = operation.options
+    if (!onNotification) return undefined
+    return (notification) => {
+      operation.touch()
+      callListener(settings, onNotification, notification)
+    }
   }
 
   /** The members of a request's `_meta`: what its revision asks for, then what the caller adds. */
@@ -61,7 +71,7 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
     const param = nameParams.get(method)
     const name = param && params[param]
     if (typeof name === 'string') headers['mcp-name'] = encodeHeaderValue(name)
-    if (method === 'tools/call') tools.mirror(name as string, params.arguments, headers, inputSchema)
+    if (method === 'tools/call' || inputSchema) tools.mirror(name as string, params.arguments, headers, inputSchema)
     return headers
   }
 }

@@ -1,5 +1,5 @@
 import { ErrorCode, type Exchange, type ExtensionHost, type Fields, ProtocolError, type Stored } from '../../index.ts'
-import { BEATS_PER_LEASE, Lease } from './lease.ts'
+import { BEATS_PER_LEASE, Lease } from '../lease.ts'
 import type { Settings } from './options.ts'
 import { Places } from './places.ts'
 import { type Address, type Change, failed, Records, type TaskRecord } from './records.ts'
@@ -29,7 +29,7 @@ export class Worker {
     this.#host = host
     this.#settings = settings
     this.#records = new Records(host, settings)
-    this.#lease = new Lease(host.sessionStore, settings.leaseMs)
+    this.#lease = new Lease(host.sessionStore, 'task-worker', settings.leaseMs)
     this.#places = new Places(settings)
   }
 

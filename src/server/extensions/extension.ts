@@ -3,7 +3,7 @@ import { isObject } from '../../protocol/messages.ts'
 import { findRevision, type ProtocolVersion, type Revision } from '../../protocol/revisions.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
-import type { InputOf, Schema } from '../../schema/schema.ts'
+import type { InputOf, JsonSchema, Schema } from '../../schema/schema.ts'
 import type { Hub } from '../../state/hub.ts'
 import type { SessionStore } from '../../state/session-store.ts'
 import type {
@@ -27,6 +27,10 @@ export interface ExtensionHost {
   readonly hub: Hub
   readonly notify: Notifier
   readonly limits: Readonly<Limits>
+  /** Whether the registry, or one that it is mounted in, has the `namespace` option. */
+  hasTenants(): boolean
+  /** For an extension with `itemNames`: throws if its like in another mounted registry has an item of this name. */
+  assertFree(itemName: string): void
   /** Hands an error to `onError`, and gives its id. */
   report(error: unknown): string
   /** Throws the 403 that a caller gets who lacks one of `scopes`. */
@@ -47,6 +51,11 @@ export interface ExtensionOptions {
    * registries may then have it, and one that lacks it gets it from the registry that it is mounted in.
    */
   sharedAcrossMounts?: boolean | undefined
+  /**
+   * For an extension that offers named items: their names. Several mounted registries may then have it, as long as no
+   * two have an item of the same name. A request goes to the one whose item its method's `nameParam` names.
+   */
+  itemNames?: (() => readonly string[]) | undefined
   /** Called once, when a registry takes the extension. */
   setup?: ((host: ExtensionHost) => void) | undefined
   /** Called by `registry.close()`, to release what the extension holds. */
@@ -59,6 +68,7 @@ const OPTIONS: OptionNames<ExtensionOptions> = {
   modernOnly: true,
   toolOptions: true,
   sharedAcrossMounts: true,
+  itemNames: true,
   setup: true,
   close: true,
 }
@@ -70,6 +80,10 @@ export interface MethodOptions<Params = Schema | undefined, Result = Schema | un
   negotiated?: boolean | undefined
   /** The parameter that modern HTTP requests repeat in `Mcp-Name`. */
   nameParam?: string | undefined
+  /** Gives the schema of a request's `arguments`. Those that it marks with `x-mcp-header` must be repeated in headers. */
+  argumentsSchema?: ((params: Fields, ex: Exchange) => JsonSchema | undefined) | undefined
+  /** The field of its result that lists the extension's items. The lists of mounted registries are joined. */
+  listField?: string | undefined
   /** Gives its modern results cache hints. */
   cache?: CacheOptions | undefined
 }

@@ -17,6 +17,7 @@ import type { Announcement } from '../notifications/notifier.ts'
 import type { Method } from '../request/method.ts'
 import type { ScopedExchange } from '../scope.ts'
 import type { Declaring, Extension, MethodOptions, NotificationOptions } from './extension.ts'
+import { type MethodPart, mergedMethod } from './merged.ts'
 
 export type AnyExtension = Extension<unknown, unknown>
 
@@ -29,7 +30,7 @@ export interface FilterField {
 /** One extension, compiled. */
 interface Installed {
   readonly extension: AnyExtension
-  readonly methods: ReadonlyMap<string, { readonly method: Method; readonly access: Access }>
+  readonly methods: ReadonlyMap<string, { readonly method: Method; readonly options: MethodOptions }>
   readonly notifications: readonly DeclaredNotification[]
   /** The rules of the mounts that it lies behind, and the way into each, outermost first. */
   readonly access: Access
@@ -58,6 +59,8 @@ const METHOD_OPTIONS: OptionNames<MethodOptions> = {
   result: true,
   negotiated: true,
   nameParam: true,
+  argumentsSchema: true,
+  listField: true,
   cache: true,
 }
 const NOTIFICATION_OPTIONS: OptionNames<NotificationOptions> = {
@@ -90,7 +93,7 @@ export class InstalledExtensions {
       methods: new Map(
         extension.methods.map(([name, options, handler]) => [
           name,
-          { method: toMethod(extension, name, options, handler), access: options },
+          { method: toMethod(extension, name, options, handler), options },
         ]),
       ),
       notifications: extension.notifications.map(([name, options]) => {
@@ -132,12 +135,29 @@ export class InstalledExtensions {
 
   /** The method of this name, if the viewer may see it. */
   method(name: string, viewer: Viewer): Method | undefined {
+    const parts: MethodPart[] = []
     for (const installed of this.#installed) {
       const declared = installed.methods.get(name)
-      if (declared && sees(bothOf(installed.access, declared.access), viewer))
-        return throughMounts(name, declared.method, installed)
+      if (!declared || !sees(bothOf(installed.access, declared.options), viewer)) continue
+      const { listField } = declared.options
+      const { itemNames } = installed.extension.options
+      // A mount's scopes guard the use of its items, which stay listed.
+      const access = listField === undefined ? installed.access : { visible: installed.access.visible }
+      const method = throughMounts(name, declared.method, access, installed.entrances)
+      if (!itemNames) return method
+      parts.push({ method, listField, itemNames })
     }
-    return undefined
+    return parts[0] && (parts.length === 1 ? parts[0].method : mergedMethod(parts[0], parts))
+  }
+
+  /** Throws if the same extension has an item of this name in another registry that is served along with this one. */
+  assertFree(extension: AnyExtension, name: string): void {
+    for (const { extension: other } of this.#installed) {
+      if (other !== extension && other.id === extension.id && other.options.itemNames?.().includes(name)) {
+        throw new TypeError(`extension "${extension.id}": another mounted registry has "${name}" already. Rename one.`)
+      }
+    }
+    for (const outer of this.#outers) outer.assertFree(extension, name)
   }
 
   advertised(revision: Revision): Record<string, Fields> | undefined {
@@ -211,8 +231,10 @@ export class InstalledExtensions {
   /** Methods and notifications take no prefix, so their names must be free here and in every registry around this one. */
   #checkClashes(extension: AnyExtension): void {
     const { id, options, methods, notifications } = extension
+    for (const name of options.itemNames?.() ?? []) this.assertFree(extension, name)
+    const mayRepeat = options.sharedAcrossMounts || options.itemNames
     const others = this.#installed.filter(
-      (other) => other.extension !== extension && !(options.sharedAcrossMounts && other.extension.id === id),
+      (other) => other.extension !== extension && !(mayRepeat && other.extension.id === id),
     )
     const declared = others.flatMap((other) => other.notifications)
     const names = new Set([
@@ -242,7 +264,7 @@ function admit(extension: AnyExtension, options: MethodOptions | NotificationOpt
 }
 
 /** A mounted registry's method, behind the scopes of its mounts and inside each registry's hooks. */
-function throughMounts(name: string, method: Method, { access, entrances }: Installed): Method {
+function throughMounts(name: string, method: Method, access: Access, entrances: readonly Entrance[]): Method {
   if (entrances.length === 0) return method
   const run = entrances.reduceRight<Method['run']>(
     (inner, entrance) => (params, outer, request) =>
@@ -273,6 +295,8 @@ function toMethod(extension: AnyExtension, name: string, options: MethodOptions,
       if (options.visible) request.limitCaching('personal')
       const value = andThen(input.validate(params), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid params for ${where}: ${valid.problem}`)
+        const schema = options.argumentsSchema?.(params, ex)
+        if (schema) request.client.origin.checkMirroredArguments?.(schema, params.arguments)
         return ex.callHandler(handler, valid.value as Fields)
       })
       const checked = output ? andThen(value, (value) => validOutput(output, value, where)) : value

@@ -1,23 +1,17 @@
-import { invalidParams, invalidRequest, ProtocolError } from '../../protocol/errors.ts'
-import { encodeError, isObject } from '../../protocol/messages.ts'
+import { invalidParams, ProtocolError } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/messages.ts'
 import { FILTERED_NOTIFICATIONS, type Fields, type SubscriptionFilter } from '../../protocol/types.ts'
 import { attempt } from '../../runtime/awaitable.ts'
 import { subscribeTo } from '../catalog/operations.ts'
 import type { Pipeline } from '../catalog/pipeline.ts'
 import type { Capability } from '../catalog/provider.ts'
-import { NotFound, type Report, toProtocolError } from '../errors.ts'
+import { NotFound, type Report } from '../errors.ts'
 import type { FilterField } from '../extensions/installed.ts'
 import { interestIn, RESOURCE_UPDATED } from '../notifications/notice.ts'
-import {
-  checkSubscriptions,
-  LONGEST_KEY,
-  Subscription,
-  type SubscriptionServices,
-} from '../notifications/subscription.ts'
+import { checkStreamable, streamResult } from '../notifications/request-stream.ts'
+import { checkSubscriptions, Subscription, type SubscriptionServices } from '../notifications/subscription.ts'
 import { Unsubscribing } from '../notifications/unsubscribing.ts'
 import type { Method } from '../request/method.ts'
-import { OPEN_STREAM } from '../request/outcome.ts'
-import type { Responder } from '../request/responder.ts'
 import type { ScopedExchange } from '../scope.ts'
 import type { Callers } from '../sessions/callers.ts'
 
@@ -95,33 +89,22 @@ export function listenMethod(options: ListenOptions): Method {
     async run({ notifications: filter }, ex, request) {
       const { id, responder, rateKey, client } = request
       if (!isObject(filter)) throw invalidParams('params.notifications must be an object.')
-      if (String(id).length > LONGEST_KEY) {
-        throw invalidRequest(
-          `Every notification repeats this request's id, so keep it within ${LONGEST_KEY} characters.`,
-        )
-      }
-      if (responder?.streams === false) throw invalidRequest('To listen, accept text/event-stream.', 406)
+      checkStreamable(id, responder)
       const unsubscribing = new Unsubscribing(request, options.report)
       const { granted, interests } = await grant(notifies ? filter : {}, ex)
       if (interests.length > 0) await listeners.follow()
       const { principal, connectionId } = client.origin
       const who = { principal, connectionId, tenant: callers.tenantOf(principal), holder: rateKey, interests }
-      return {
-        [OPEN_STREAM](responder: Responder): void {
-          try {
-            const subscription = new Subscription(options, id, who, responder, unsubscribing)
-            subscription.deliver({
-              method: 'notifications/subscriptions/acknowledged',
-              params: { notifications: granted },
-            })
-            if (!notifies) subscription.stop()
-          } catch (thrown) {
-            unsubscribing.end()
-            const error = toProtocolError(thrown, ex.report)
-            responder.end(encodeError(id, error), error)
-          }
-        },
-      }
+      return streamResult(id, ex.report, (responder) => {
+        try {
+          const subscription = new Subscription(options, id, who, responder, unsubscribing)
+          subscription.send({ method: 'notifications/subscriptions/acknowledged', params: { notifications: granted } })
+          if (!notifies) subscription.stop()
+        } catch (error) {
+          unsubscribing.end()
+          throw error
+        }
+      })
     },
   }
 }

@@ -51,6 +51,10 @@ export class RequestExchange implements ScopedExchange {
     return this.#callers.keyOf(this.principal)
   }
 
+  get tenant(): string | undefined {
+    return this.#callers.tenantOf(this.principal)
+  }
+
   get rateKey(): string {
     this.#request.limitCaching('personal')
     return this.#request.rateKey
@@ -190,6 +194,10 @@ export class RequestExchange implements ScopedExchange {
 
   get detach(): Exchange['detach'] {
     return (result, delegate) => this.#request.detach(result, delegate)
+  }
+
+  get openStream(): Exchange['openStream'] {
+    return (start) => this.#request.openStream(start)
   }
 
   // What follows is for the catalog, and is described in `ScopedExchange`.

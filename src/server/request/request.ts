@@ -7,11 +7,12 @@ import {
   type RequestId,
 } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import type { Awaitable } from '../../runtime/awaitable.ts'
+import { type Awaitable, adopt, attempt } from '../../runtime/awaitable.ts'
 import type { FairLimit } from '../../runtime/fair-limit.ts'
 import type { CacheOptions } from '../catalog/declarations.ts'
 import { type AskingRequest, Conversation } from '../conversation/conversation.ts'
 import { InputPending, type Report, shuttingDown, ToolError, toProtocolError } from '../errors.ts'
+import { checkStreamable, RequestStream, type StreamServices, streamResult } from '../notifications/request-stream.ts'
 import type { Callers } from '../sessions/callers.ts'
 import type { RecordStorage } from '../sessions/records.ts'
 import { Cancellation } from './cancellation.ts'
@@ -19,10 +20,11 @@ import type { ClientContext } from './client-context.ts'
 import type { Delegate } from './delegate.ts'
 import { type AnsweredRequest, type Encoder, OPEN_STREAM, type Outcome } from './outcome.ts'
 import type { Responder } from './responder.ts'
+import type { NotificationStream } from './stream.ts'
 import type { PendingWork } from './work.ts'
 
 /** What a request needs of its server. */
-export interface RequestServices {
+export interface RequestServices extends StreamServices {
   readonly encoder: Encoder
   readonly callers: Callers
   readonly storage: RecordStorage
@@ -315,6 +317,24 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     delegate.signal?.addEventListener('abort', abort, { once: true })
     await this.#conversation?.keep(outcome)
     this.#deliver(outcome)
+  }
+
+  /** The result that turns the request into a stream, which no longer counts as a running call. */
+  openStream(start: (stream: NotificationStream) => unknown): object {
+    const { id, method, client, rateKey } = this
+    if (!client.revision.modern) throw new TypeError('ex.openStream is for the methods of a modernOnly extension.')
+    checkStreamable(id, this.responder)
+    const services = this.#services
+    return streamResult(id, services.report, (responder) => {
+      const stream = new RequestStream(services, id, { principal: client.origin.principal, holder: rateKey }, responder)
+      attempt(
+        () => adopt(start(stream)),
+        (error) => {
+          services.report(error, method)
+          stream.stop()
+        },
+      )
+    })
   }
 
   /** Takes the outcome, now or promised, and sees it to the client. */

@@ -24,7 +24,7 @@ function forward(target: Backends, around: <T>(what: string, step: () => Awaitab
     hub: {
       publish: (...args) => around('hub', () => target.hub.publish(...args)),
       head: () => around('hub', () => target.hub.head()),
-      read: (topic, after) => around('hub', () => target.hub.read(topic, after)),
+      read: (...args) => around('hub', () => target.hub.read(...args)),
       subscribe: (topic, listener) => around('hub', () => target.hub.subscribe(topic, listener)),
     },
   }

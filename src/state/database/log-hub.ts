@@ -50,10 +50,10 @@ export class LogHub implements Hub {
     return String(await this.#head())
   }
 
-  async read(topic: string, after?: string): Promise<HubPage> {
+  async read(topic: string, after?: string, limit: number = 2 ** 31 - 1): Promise<HubPage> {
     const position = after !== undefined && /^[1-8]\d{15}$/.test(after) ? Number(after) : 0
     await this.#appends.settled()
-    const rows = await this.#log.read(storedName(topic), position)
+    const rows = await this.#log.read(storedName(topic), position, limit)
     // Asked afterwards: if the log reaches back to the cursor now, it did during the read.
     const gap = after !== undefined && !(await this.#reaches(position))
     return { events: rows.map((row) => eventOf(row.position, row.json)), gap }

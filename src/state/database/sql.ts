@@ -98,11 +98,12 @@ export class Tables {
         const [row] = await query(`SELECT data FROM ${events} WHERE position = ?`, position)
         return row?.data as string | undefined
       },
-      async read(topic, after) {
+      async read(topic, after, limit) {
         const rows = await query(
-          `SELECT position, data FROM ${events} WHERE topic = ? AND position > ? ORDER BY position`,
+          `SELECT position, data FROM ${events} WHERE topic = ? AND position > ? ORDER BY position LIMIT ?`,
           topic,
           after,
+          limit,
         )
         return rows.map((row) => ({ position: Number(row.position), json: row.data as string }))
       },

@@ -35,7 +35,7 @@ export interface Log {
   next(position: number): Promise<LogEntry[]>
   /** One event's JSON, if the log holds that position. */
   get(position: number): Promise<string | undefined>
-  read(topic: string, after: number): Promise<{ position: number; json: string }[]>
+  read(topic: string, after: number, limit: number): Promise<{ position: number; json: string }[]>
   /** Removes the oldest events until the rest are within retention. */
   trim(): Promise<void>
 }

@@ -50,7 +50,8 @@ const GET = script(`${PRELUDE}
 
 const READ = script(`${PRELUDE}
   local topic, after, events = ARGV[1], ARGV[2], {}
-  for i, member in ipairs(redis.call('ZRANGEBYLEX', topics, '(' .. topic .. ' ' .. after, '(' .. topic .. '!')) do
+  local from, to = '(' .. topic .. ' ' .. after, '(' .. topic .. '!'
+  for i, member in ipairs(redis.call('ZRANGEBYLEX', topics, from, to, 'LIMIT', 0, ARGV[3])) do
     local position = string.sub(member, #topic + 2)
     events[i] = { position, get(position) }
   end
@@ -109,8 +110,8 @@ export function redisLog(
     async get(position) {
       return (await connection.run<string | null>(GET, keys, [String(position)])) ?? undefined
     },
-    async read(topic, after) {
-      const events = await connection.run<[string, string][]>(READ, keys, [topic, String(after)])
+    async read(topic, after, limit) {
+      const events = await connection.run<[string, string][]>(READ, keys, [topic, String(after), String(limit)])
       return events.map(([position, json]) => ({ position: Number(position), json }))
     },
     async trim() {

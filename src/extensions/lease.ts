@@ -1,4 +1,4 @@
-import type { SessionStore } from '../../index.ts'
+import type { SessionStore } from '../index.ts'
 
 /** A lease is renewed this often in its life, so that one or two renewals may be late. */
 export const BEATS_PER_LEASE = 3
@@ -12,6 +12,7 @@ export const BEATS_PER_LEASE = 3
 export class Lease {
   readonly worker: string = crypto.randomUUID()
   readonly #store: SessionStore
+  readonly #prefix: string
   readonly #ms: number
   /** When the last renewal that succeeded was sent. */
   #renewedAt = Number.NEGATIVE_INFINITY
@@ -19,7 +20,9 @@ export class Lease {
   #steadySince = Number.NEGATIVE_INFINITY
   #renewing: Promise<void> | undefined
 
-  constructor(store: SessionStore, ms: number) {
+  /** `prefix` starts the key of each worker's record. */
+  constructor(store: SessionStore, prefix: string, ms: number) {
+    this.#prefix = prefix
     this.#store = store
     this.#ms = ms
   }
@@ -39,7 +42,7 @@ export class Lease {
   /** What has become of another worker. It is `'missing'` while an outage of the store could explain its silence. */
   async check(worker: string): Promise<'alive' | 'missing' | 'dead'> {
     const askedAt = performance.now()
-    if (await this.#store.get(keyOf(worker))) return 'alive'
+    if (await this.#store.get(`${this.#prefix}:${worker}`)) return 'alive'
     return !this.#isLate() && askedAt - this.#steadySince >= this.#ms ? 'dead' : 'missing'
   }
 
@@ -50,7 +53,7 @@ export class Lease {
 
   async #write(): Promise<void> {
     const startedAt = performance.now()
-    const key = keyOf(this.worker)
+    const key = `${this.#prefix}:${this.worker}`
     try {
       if (!(await this.#store.touch(key, this.#ms))) await this.#store.create(key, true, this.#ms, { standing: 'live' })
     } catch (error) {
@@ -62,8 +65,4 @@ export class Lease {
     if (this.#isLate()) this.#steadySince = Math.max(this.#steadySince, performance.now())
     this.#renewedAt = startedAt
   }
-}
-
-function keyOf(worker: string): string {
-  return `task-worker:${worker}`
 }
