@@ -1,6 +1,8 @@
 // Runs one contender in a process of its own: node host.js servers/NAME|clients/NAME http|fetch|stdio [SETUP]
 const [module, door, setup = 'small'] = process.argv.slice(2)
-const contender = await import(`./${module}.js`)
+// The baseline is Pipit's contender, with another build behind it.
+if (!module.endsWith('/baseline')) delete process.env.BENCH_BASELINE
+const contender = await import(`./${module.replace(/baseline$/, 'pipit')}.js`)
 const { catalogFor } = await import('./servers/catalog.js')
 const url = await contender[door]?.(catalogFor(setup))
 

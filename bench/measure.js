@@ -1,20 +1,18 @@
 import { startIssuer } from './load/issuer.js'
 import { startHost } from './load/processes.js'
-import { isPeer } from './report/targets.js'
 
-/** A peer whose first round is under this share of the best peer's decides no target, and gets no more rounds. */
-const CONTENDING = 0.6
 /** A process counts as warm after either of these. */
 const WARM = { operations: 30_000, seconds: 3.5 }
 const PATIENCE_SECONDS = 20
 
-/** What rows share: the Node under test, running processes, and a token. */
-export async function openBench(node) {
-  const { issuer, token } = await startIssuer()
+/** What rows share: the Node under test, running processes, tokens, and the names of the contenders that sit out. */
+export async function openBench(node, absent) {
+  const { issuer, tokens } = await startIssuer()
   const hosts = new Map()
   return {
     node,
-    token,
+    absent,
+    tokens,
     host(args, { key = '', core } = {}) {
       const name = [...args, key, core].join()
       if (!hosts.has(name)) hosts.set(name, startHost(node, args, { core, env: { BENCH_ISSUER: issuer } }))
@@ -28,13 +26,12 @@ export async function openBench(node) {
 }
 
 /**
- * Measures a row's contenders in interleaved rounds, so that a slow moment of the machine falls on all alike, and keeps
- * each one's best round. A contender opens to a `load` to put on a host, a `sample` to take, or at once a `value`.
+ * Measures a row's contenders in interleaved rounds, so that a slow moment of the machine falls on all alike. A contender
+ * opens to a `load` to put on a host, a `sample` to take, or at once a `value`.
  */
-export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter }) {
+export async function measureRow(bench, row, { seconds, rounds }) {
   const cells = {}
   const probes = new Map()
-  const score = (cell) => (cell?.value === undefined ? 0 : lowerIsBetter ? 1 / cell.value : cell.value)
   const attempt = (name, step) =>
     patiently(step(), PATIENCE_SECONDS + 5 * seconds).catch((error) => {
       cells[name] = { error: error.message }
@@ -42,33 +39,39 @@ export async function measureRow(bench, row, { seconds, rounds, lowerIsBetter })
     })
 
   for (const [name, open] of Object.entries(row.contenders)) {
+    if (bench.absent.includes(name.split(' ')[0])) continue
     await attempt(name, async () => {
       const probe = await open(bench)
       if (probe.value !== undefined) cells[name] = probe
-      else probes.set(name, probe)
+      else probes.set(name, { ...probe, samples: [] })
       if (probe.load) await warmUp(probe, seconds)
     })
   }
   for (let round = 0; round < rounds; round++) {
-    const bestPeer = Math.max(0, ...Object.keys(cells).map((name) => (isPeer(name) ? score(cells[name]) : 0)))
     for (const [name, probe] of probes) {
-      if (round > 0 && isPeer(name) && score(cells[name]) < CONTENDING * bestPeer) continue
       await attempt(name, async () => {
-        const cell = await (probe.load ? underLoad(probe, seconds / rounds) : probe.sample())
-        if (score(cell) > score(cells[name])) cells[name] = cell
+        probe.samples.push(await (probe.load ? underLoad(probe, seconds / rounds) : probe.sample()))
       })
     }
   }
+  for (const [name, { samples }] of probes) cells[name] = medianRound(samples)
   return cells
+}
+
+/** The middle round, with the lowest and highest values of all. Of two middle rounds, the value is their mean. */
+function medianRound(samples) {
+  const sorted = samples.toSorted((one, other) => one.value - other.value)
+  const [below, above] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]]
+  return { ...above, value: (below.value + above.value) / 2, low: sorted[0].value, high: sorted.at(-1).value }
 }
 
 /** The first time, a process gets a long warm-up: the larger libraries triple their rate over their first three seconds. */
 async function warmUp(probe, seconds) {
   probe.host.warm ??= new Set()
-  // A bulky answer's time goes to native code, which needs no warming.
-  if (probe.isBulky || probe.host.warm.has(probe.warmKey)) return underLoad(probe, Math.max(seconds / 5, 0.2))
-  probe.host.warm.add(probe.warmKey)
   const isQuick = seconds < 0.5
+  // A bulky answer's time goes to native code, which needs no warming.
+  if (probe.isBulky || probe.host.warm.has(probe.warmKey)) return underLoad(probe, isQuick ? 0.2 : 0.4)
+  probe.host.warm.add(probe.warmKey)
   const end = performance.now() + (isQuick ? 0.1 : WARM.seconds) * 1000
   for (let done = 0; done < WARM.operations && performance.now() < end; ) {
     done += (await underLoad(probe, 0.5)).value * 0.5

@@ -1,6 +1,8 @@
-import { Client } from '../../dist/index.js'
-import { stdio as overStdio } from '../../dist/node.js'
 import { CONSENT, REVISIONS } from '../load/caller.js'
+
+const DIST = process.env.BENCH_BASELINE ?? '../../dist'
+const { Client } = await import(`${DIST}/index.js`)
+const { stdio: overStdio } = await import(`${DIST}/node.js`)
 
 export async function connect(target, era) {
   const options = { protocolVersion: REVISIONS[era], onAsk: () => CONSENT }

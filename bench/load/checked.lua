@@ -1,12 +1,16 @@
 -- Sends one JSON-RPC request over and over, each time with a fresh id, and checks every answer.
 -- Arguments: first id, least answer length, body with $ID, then each text that an answer must hold.
-local id, shortest, template, expected
-local waiting = {}
+-- Standard input may have bearer tokens, one a line, for the requests to take in turn.
+local first_id, id, shortest, template, expected
+local waiting, tokens = {}, {}
 right, wrong, sample = 0, 0, ""
 
 function init(args)
   id, shortest = tonumber(args[1]), tonumber(args[2])
+  first_id = id + 1
   expected = { unpack(args, 4) }
+  for token in io.lines() do tokens[#tokens + 1] = token end
+  if #tokens > 0 then wrk.headers["authorization"] = "Bearer $TOKEN" end
   -- Ids have ten digits, so the request's length never changes.
   template = wrk.format("POST", nil, nil, (args[3]:gsub("%$ID", "$ID_______")))
 end
@@ -15,7 +19,9 @@ function request()
   id = id + 1
   local text = string.format("%d", id)
   waiting[text] = true
-  return (template:gsub("%$ID_______", text))
+  local message = template:gsub("%$ID_______", text)
+  if #tokens == 0 then return message end
+  return (message:gsub("%$TOKEN", tokens[(id - first_id) % #tokens + 1], 1))
 end
 
 local function is_right(status, body)

@@ -2,9 +2,10 @@ import { figure } from './markdown.js'
 import { PEERS } from './targets.js'
 
 const WIDTH = 720
-const LABELS = 110
-const LONGEST = 520
+const LABELS = 140
+const LONGEST = 510
 const BAR = 16
+const NAMES = { pipit: 'Pipit, serve', 'pipit fetch': 'Pipit, fetchHandler' }
 const STYLE = `text { font: 12px system-ui, sans-serif; fill: #1f2328 } .row { font-weight: 600 }
   rect { fill: #8c959f } .pipit { fill: #bc4c00 } .floor { fill: #d0d7de } .page { fill: #fff }`
 
@@ -12,7 +13,7 @@ const STYLE = `text { font: 12px system-ui, sans-serif; fill: #1f2328 } .row { f
 export function chart({ node, sections }) {
   const rows = sections.filter(({ name }) => name.startsWith('headline')).flatMap((section) => section.rows)
   if (rows.length === 0) throw new Error('The chart shows the headline rows, and this run has none.')
-  const barsOf = ({ cells }) => ['floor', 'pipit', ...PEERS].filter((name) => cells[name]?.value)
+  const barsOf = ({ cells }) => ['floor', 'pipit', 'pipit fetch', ...PEERS].filter((name) => cells[name]?.value)
   const most = Math.max(...rows.flatMap((row) => barsOf(row).map((name) => row.cells[name].value)))
   const title = `HTTP requests per second on one core, Node ${node}`
 
@@ -25,7 +26,7 @@ export function chart({ node, sections }) {
       const { value } = row.cells[name]
       const length = Math.round((value / most) * LONGEST)
       shapes.push(
-        `<text x="${LABELS - 8}" y="${y + 11}" text-anchor="end">${name === 'pipit' ? 'Pipit' : name}</text>`,
+        `<text x="${LABELS - 8}" y="${y + 11}" text-anchor="end">${NAMES[name] ?? name}</text>`,
         `<rect class="${name}" x="${LABELS}" y="${y}" width="${length}" height="${BAR - 3}" rx="2"/>`,
         `<text x="${LABELS + length + 6}" y="${y + 11}">${figure(value)}</text>`,
       )

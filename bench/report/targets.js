@@ -1,4 +1,4 @@
-export const PEERS = ['official', 'tmcp', 'mcp-lite', 'fastmcp']
+export const PEERS = ['official', 'tmcp', 'mcp-lite', 'fastmcp', 'mcp-use']
 
 export const isPeer = (name) => PEERS.includes(name)
 
@@ -13,7 +13,8 @@ export function judge(cells, target, lowerIsBetter, suffix = '') {
   const ours = cells[`pipit${suffix}`]
   const floor = cells[`floor${suffix}`]
   const [peer] = PEERS.filter((name) => cells[name]?.value).sort((a, b) => ratio(cells[b], cells[a]) - 1)
-  const times = ratio(ours, cells[peer])
+  const counted = (cell) => (target.aboveFloor ? { value: cell?.value - floor?.value } : cell)
+  const times = ratio(counted(ours), counted(cells[peer]))
   const ofFloor = ratio(ours, floor)
 
   // No library can be twice as fast as a peer that is within half of the floor. A floor that waited for load is credited
@@ -21,7 +22,7 @@ export function judge(cells, target, lowerIsBetter, suffix = '') {
   const isOutOfReach = !lowerIsBetter && times < 2 && ratio(floor, cells[peer]) / Math.min(floor?.busy, 1) < 2
   const goals = isOutOfReach
     ? [[`90% of floor (it is under 2× ${peer})`, ofFloor >= 0.9]]
-    : [[`${target.times}× peer`, times >= target.times]]
+    : [[`${target.times}× peer${target.aboveFloor ? ', above the floor' : ''}`, times >= target.times]]
   if (target.orWithin) {
     goals[0] = [
       `${goals[0][0]} or floor + ${target.orWithin}`,
@@ -35,5 +36,6 @@ export function judge(cells, target, lowerIsBetter, suffix = '') {
   }
   const isComplete = !Object.entries(cells).some(([name, cell]) => isPeer(name) && cell.error)
   const holds = isComplete && goals.every(([, met]) => met)
-  return { peer, times, ofFloor, target: goals.map(([text]) => text).join(', '), holds }
+  const ofBaseline = ratio(ours, cells[`baseline${suffix}`])
+  return { peer, times, ofFloor, ofBaseline, target: goals.map(([text]) => text).join(', '), holds }
 }

@@ -16,6 +16,8 @@ export function callingRow(door, era, name) {
     const host = await bench.host([`clients/${library}`, 'client'])
     return { host, warmKey: door, load: (seconds) => host.ask('drive', { target, era, name, seconds }) }
   }
-  const contenders = Object.fromEntries(['floor', 'pipit', 'official'].map((library) => [library, through(library)]))
+  const contenders = Object.fromEntries(
+    ['floor', 'pipit', 'baseline', 'official'].map((library) => [library, through(library)]),
+  )
   return { name: `${door} ${era} ${name}`, contenders, target: { times: 5 } }
 }

@@ -25,8 +25,8 @@ const rates = (name, group, title, list, more) => ({ name, group, title, unit: '
 const costs = (name, title, unit, list) => ({ name, group: name, title, unit, lowerIsBetter: true, rows: list })
 
 export const SECTIONS = [
-  rates('headline-modern', 'http', 'HTTP, modern', rows('http', ['modern'], BASICS, SMALL_HTTP), { weight: 1.5 }),
-  rates('headline-legacy', 'http', 'HTTP, legacy', rows('http', ['legacy'], BASICS, SMALL_HTTP), { weight: 1.5 }),
+  rates('headline-modern', 'http', 'HTTP, modern', rows('http', ['modern'], BASICS, SMALL_HTTP)),
+  rates('headline-legacy', 'http', 'HTTP, legacy', rows('http', ['legacy'], BASICS, SMALL_HTTP)),
   rates('others-modern', 'http', 'HTTP, other modern operations', [
     ...rows('http', ['modern'], [...OTHERS, 'discover'], SMALL_HTTP),
   ]),
@@ -34,9 +34,11 @@ export const SECTIONS = [
     ...rows('http', ['legacy'], [WAITS, 'template read', 'get prompt'], SMALL_HTTP),
     ...rows('http', ['legacy'], ['handshake']),
   ]),
-  ...ERAS.map((era) =>
-    rates(`auth-${era}`, 'http', `HTTP with auth, ${era}`, rows('http', [era], [GUARDED], { ...TWICE, ofOpen: 0.8 })),
-  ),
+  rates('auth', 'http', 'HTTP with auth', [
+    ...rows('http', ERAS, [GUARDED], { ...TWICE, ofOpen: 0.8 }),
+    // A legacy session belongs to one user, so these are modern only.
+    ...rows('http', ['modern'], ['call, 1,000 JWTs', 'call, 20,000 JWTs']),
+  ]),
   rates('payload', 'http', 'HTTP, a large result', rows('http', ERAS, [HUGE])),
   rates('talk-modern', 'http', 'HTTP, modern conversations', rows('http', ['modern'], [...TALKS, 'notification'])),
   rates('talk-legacy', 'http', 'HTTP, legacy conversations', rows('http', ['legacy'], TALKS)),
@@ -60,9 +62,9 @@ export const SECTIONS = [
     idleStreamRow('legacy', ['official', 'tmcp']),
   ]),
   costs('start-up', 'Spawn to first stdio answer', 'ms', [
-    startUpRow('20 tools', 'small'),
-    startUpRow('2,000 tools, 1,000 templates', 'large'),
-    startUpRow('2,000 tools, until they are listed', 'large', OPERATIONS['list, 2,000 tools']),
+    startUpRow('20 tools', 'small', { times: 3, aboveFloor: true }),
+    startUpRow('2,000 tools, 1,000 templates', 'large', { times: 1 }),
+    startUpRow('2,000 tools, until they are listed', 'large', { times: 1 }, OPERATIONS['list, 2,000 tools']),
   ]),
   costs('types', 'Type check', 'ms', [
     typeCheckRow('200 tools, checking', 'Check'),

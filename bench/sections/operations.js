@@ -28,8 +28,8 @@ export const OPERATIONS = {
     params: { name: 'review', arguments: { language: 'go' } },
     expect: ['"text":"Please review my go code."'],
   },
-  // tmcp takes no plain JSON Schema, and mcp-lite lists one but does not validate against it.
-  'call, plain JSON Schema': { ...tool('add_plain', { a: 20, b: 22 }, '42"'), without: ['tmcp', 'mcp-lite'] },
+  // tmcp and mcp-use take no plain JSON Schema, and mcp-lite lists one but does not validate against it.
+  'call, plain JSON Schema': { ...tool('add_plain', { a: 20, b: 22 }, '42"'), without: ['tmcp', 'mcp-lite', 'mcp-use'] },
   discover: { method: 'server/discover', expect: ['"2026-07-28"'] },
   // fastmcp waits a second in each session's life, so its figure would be that timer's.
   handshake: { script: 'handshake', without: ['fastmcp'] },
@@ -39,7 +39,10 @@ export const OPERATIONS = {
   'confirmed call': { ...tool('book', { city: 'Lima' }, 'Booked Lima"'), script: 'confirm', streams: true },
   notification: { ...tool('touch', {}, 'Touched"'), script: 'notify', streams: true },
 
-  'call, JWT and middleware': { ...call, setup: 'guarded' },
+  'call, JWT and middleware': { ...call, setup: 'guarded', users: 1 },
+  'call, 1,000 JWTs': { ...call, setup: 'guarded', users: 1000 },
+  // More than fit in Pipit's cache, so that it has to verify each one, as the peers do.
+  'call, 20,000 JWTs': { ...call, setup: 'guarded', users: 20_000 },
 
   'call, 5 MiB result': { ...tool('report', {}, 'The quick'), bytes: LARGE_BYTES, inFlight: 2 },
   'call, 2,000 tools': { ...tool('search_0', { query: 'owl' }, 'Found owl"'), setup: 'large' },

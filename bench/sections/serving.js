@@ -7,7 +7,7 @@ import { OPERATIONS } from './operations.js'
 import { SCRIPTS } from './scripts.js'
 
 const PEERS = {
-  http: { modern: ['official', 'tmcp'], legacy: ['official', 'tmcp', 'mcp-lite', 'fastmcp'] },
+  http: { modern: ['official', 'tmcp', 'mcp-use'], legacy: ['official', 'tmcp', 'mcp-lite', 'fastmcp'] },
   stdio: { modern: ['official', 'tmcp'], legacy: ['official', 'tmcp', 'fastmcp'] },
 }
 
@@ -29,8 +29,10 @@ export function servingRow(door, era, name, target) {
   const contenders = {
     floor: on('floor', door, floorSetup),
     pipit: on('pipit', door),
+    baseline: on('baseline', door),
     ...(door === 'http' && { 'floor fetch': on('floor', 'fetch', floorSetup), 'pipit fetch': on('pipit', 'fetch') }),
-    ...(setup === 'guarded' && { 'pipit open': on('pipit', door, 'small') }),
+    ...(door === 'http' && { 'baseline fetch': on('baseline', 'fetch') }),
+    ...(operation.users === 1 && { 'pipit open': on('pipit', door, 'small') }),
     ...Object.fromEntries(peers.map((peer) => [peer, on(peer, door, setupOf(peer))])),
   }
   return { name: `${era} ${name}`, contenders, target }
@@ -39,7 +41,8 @@ export function servingRow(door, era, name, target) {
 async function probe(bench, [library, door, setup], era, operation) {
   // A stdio connection keeps the era that it opened with.
   const server = await bench.host([`servers/${library}`, door, setup], { key: door === 'stdio' ? era : '' })
-  const headers = setup === 'guarded' ? { authorization: `Bearer ${bench.token}` } : {}
+  const tokens = setup === 'guarded' ? await bench.tokens(operation.users) : []
+  const headers = tokens.length > 0 ? { authorization: `Bearer ${tokens[0]}` } : {}
   server.callers ??= {}
   server.callers[era] ??= await new Caller(server, era, headers).connect()
   const caller = server.callers[era]
@@ -64,7 +67,11 @@ async function probe(bench, [library, door, setup], era, operation) {
     const request = caller.prepare(operation)
     if (door === 'stdio') return pump(server.child, request, operation, { seconds, inFlight })
     const expect = [...operation.expect, ...(operation.progress ? ['"notifications/progress"'] : [])]
-    return wrk({ url: server.url, ...request, expect, bytes: operation.bytes, seconds, connections: inFlight })
+    const { url } = server
+    const cell = await wrk({ url, ...request, expect, bytes: operation.bytes, tokens, seconds, connections: inFlight })
+    // The next round goes on with the tokens that this one has not reached.
+    if (tokens.length > 1) tokens.push(...tokens.splice(0, cell.count % tokens.length))
+    return cell
   }
 
   // wrk hangs up on requests in flight. The next contender starts only once the server has worked them off.

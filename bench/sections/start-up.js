@@ -11,11 +11,16 @@ async function firstAnswer(child, operation) {
 }
 
 /** A row of the milliseconds from spawning a stdio server to its answer to `initialize`, or to `operation` after that. */
-export function startUpRow(name, setup, operation) {
+export function startUpRow(name, setup, target, operation) {
   const timed = (library) => (bench) => ({
     async sample() {
       const start = performance.now()
-      const command = pinned('measured', bench.node, [HOST, `servers/${library}`, 'stdio', setup])
+      const command = pinned('measured', bench.node, [
+        HOST,
+        `servers/${library === 'floor' ? 'floor-with-schemas' : library}`,
+        'stdio',
+        setup,
+      ])
       const child = spawn(...command, { stdio: ['pipe', 'pipe', 'ignore'] })
       const exited = once(child, 'exit')
       const crashed = exited.then(() => Promise.reject(new Error('The server exited before it answered.')))
@@ -29,10 +34,10 @@ export function startUpRow(name, setup, operation) {
       }
     },
   })
-  const libraries = ['floor', 'pipit', 'official', 'tmcp', 'fastmcp']
+  const libraries = ['floor', 'pipit', 'baseline', 'official', 'tmcp', 'fastmcp']
   return {
     name,
     contenders: Object.fromEntries(libraries.map((library) => [library, timed(library)])),
-    target: { times: 1.3 },
+    target,
   }
 }

@@ -1,4 +1,4 @@
-// The floor parses, answers and serializes, and checks nothing. No library on the same door can do much less.
+// The floor parses, answers and serializes, and checks nothing. It has every trick that Pipit has.
 import * as catalog from './catalog.js'
 
 const { CONFIG_URI, INFO, PLAIN_SUM, SMALL_TEXT, contents, text } = catalog
@@ -13,10 +13,16 @@ const QUESTION = {
   method: 'elicitation/create',
   params: { message: 'Book Lima?', requestedSchema: catalog.CONSENT_FORM },
 }
+const QUESTION_MEMBERS = JSON.stringify(QUESTION).slice(1, -1)
 
 const isModern = (_meta) => _meta?.['io.modelcontextprotocol/protocolVersion'] !== undefined
 
-/** Gives `answer(message, push, reply)`. `push` sends a message ahead of the reply; `reply()` alone acknowledges. */
+const response = (id, json) => `{"jsonrpc":"2.0","id":${id},"result":${json}}`
+
+/**
+ * Gives `answer(message, push, reply)`. `push` sends a message's text ahead of the reply, or with it if it can wait.
+ * `reply()` alone acknowledges.
+ */
 function answerer({ searches }) {
   const tools = [
     ...['add', 'add_plain', 'report', 'work', 'book', 'touch'].map((name) => ({ name, inputSchema: PLAIN_SUM })),
@@ -33,20 +39,21 @@ function answerer({ searches }) {
     report: () => text(catalog.largeText()),
     work({ _meta }, push, id, reply) {
       const params = { progressToken: _meta?.progressToken, progress: 1, total: 2 }
-      if (params.progressToken) push({ jsonrpc: '2.0', method: 'notifications/progress', params })
+      if (params.progressToken) push(JSON.stringify({ jsonrpc: '2.0', method: 'notifications/progress', params }), true)
       const result = text('Done')
       if (isModern(_meta)) result.resultType = 'complete'
-      catalog.nextTurn().then(() => reply({ jsonrpc: '2.0', id, result }))
+      catalog.nextTurn().then(() => reply(response(id, JSON.stringify(result))))
     },
     book({ _meta, inputResponses }, push, id, reply) {
       if (inputResponses) return text('Booked Lima')
       if (isModern(_meta))
         return { resultType: 'input_required', inputRequests: { confirm: QUESTION }, requestState: `${id}` }
-      questions.set(id, () => reply({ jsonrpc: '2.0', id, result: text('Booked Lima') }))
-      push({ jsonrpc: '2.0', id, ...QUESTION })
+      questions.set(id, () => reply(response(id, JSON.stringify(text('Booked Lima')))))
+      push(`{"jsonrpc":"2.0","id":${id},${QUESTION_MEMBERS}}`)
     },
     touch() {
-      for (const notify of listeners) notify('notifications/resources/updated', { uri: CONFIG_URI })
+      const members = JSON.stringify({ uri: CONFIG_URI }).slice(1, -1)
+      for (const notify of listeners) notify('notifications/resources/updated', members)
       return text('Touched')
     },
   }
@@ -60,12 +67,15 @@ function answerer({ searches }) {
     'resources/read': ({ uri }) =>
       Object.assign(contents(uri, uri === CONFIG_URI ? SMALL_TEXT : `Row ${uri.split('/').at(-1)}`), UNCACHED),
     'subscriptions/listen'({ notifications }, push, id) {
-      const _meta = { 'io.modelcontextprotocol/subscriptionId': id }
-      const notify = (method, params) => push({ jsonrpc: '2.0', method, params: { ...params, _meta } })
-      notify('notifications/subscriptions/acknowledged', { notifications })
+      const meta = `"_meta":{"io.modelcontextprotocol/subscriptionId":${id}}`
+      const notify = (method, members) => push(`{"jsonrpc":"2.0","method":"${method}","params":{${members},${meta}}}`)
+      notify('notifications/subscriptions/acknowledged', `"notifications":${JSON.stringify(notifications)}`)
       listeners.add(notify)
     },
   }
+
+  // A result that never changes is serialized once for each era.
+  const constants = { 'tools/list': [], 'server/discover': [] }
 
   return ({ id, method, params }, push, reply) => {
     if (method === undefined) {
@@ -73,15 +83,22 @@ function answerer({ searches }) {
       questions.delete(id)
     }
     if (method === undefined || id === undefined) return reply()
-    const result = methods[method](params, push, id, reply)
-    if (!result) return
-    if (isModern(params?._meta)) result.resultType ??= 'complete'
-    reply({ jsonrpc: '2.0', id, result }, method === 'initialize' ? `${++sessions}` : undefined)
+    const era = Number(isModern(params?._meta))
+    let json = constants[method]?.[era]
+    if (!json) {
+      const result = methods[method](params, push, id, reply)
+      if (!result) return
+      if (era) result.resultType ??= 'complete'
+      json = JSON.stringify(result)
+      if (constants[method]) constants[method][era] = json
+    }
+    reply(response(id, json), method === 'initialize' ? `${++sessions}` : undefined)
   }
 }
 
 const EVENTS = { 'content-type': 'text/event-stream' }
-const event = (message) => `data: ${JSON.stringify(message)}\n\n`
+const LARGE_BODY = 131_072
+const event = (message) => `data: ${message}\n\n`
 
 export async function http(setup) {
   const [{ createServer }, { urlOf }] = await Promise.all([import('node:http'), import('./listen.js')])
@@ -89,21 +106,28 @@ export async function http(setup) {
   const server = createServer((request, response) => {
     if (request.method === 'GET') return response.writeHead(200, EVENTS).write(':\n\n')
     if (request.method === 'DELETE') return response.end()
-    const push = (message) => (response.headersSent ? response : response.writeHead(200, EVENTS)).write(event(message))
+    let held = ''
+    const push = (message, canWait) => {
+      if (canWait) held += event(message)
+      else (response.headersSent ? response : response.writeHead(200, EVENTS)).write(event(message))
+    }
     const reply = (message, session) => {
       if (!message) return response.writeHead(202, { 'content-length': 0 }).end()
       if (response.headersSent) return response.end(event(message))
-      const body = JSON.stringify(message)
-      if (session) response.setHeader('mcp-session-id', session)
-      response
-        .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) })
-        .end(body)
+      const body = held ? held + event(message) : message
+      const length = Buffer.byteLength(body)
+      const headers = { 'content-type': held ? EVENTS['content-type'] : 'application/json', 'content-length': length }
+      if (session) headers['mcp-session-id'] = session
+      response.writeHead(200, headers)
+      if (length > LARGE_BODY) response.flushHeaders()
+      response.end(body, length === body.length ? 'latin1' : 'utf8')
     }
     let body = ''
     request.on('data', (chunk) => {
       body += chunk
     })
-    request.on('end', () => answer(JSON.parse(body), push, reply))
+    // All of a turn's requests are read before any is answered.
+    request.on('end', () => setImmediate(() => answer(JSON.parse(body), push, reply)))
   })
   return urlOf(server.listen(0, '127.0.0.1'))
 }
@@ -115,22 +139,30 @@ export async function fetch(setup) {
   return listenFetch(async (request) => {
     if (request.method === 'GET') return new Response(new ReadableStream(), { headers: EVENTS })
     if (request.method === 'DELETE') return new Response()
-    const message = await request.json()
+    const message = JSON.parse(await request.text())
     return new Promise((respond) => {
+      let held = ''
       let stream
       const start = (controller) => {
         stream = controller
       }
-      const push = (pushed) => {
-        if (!stream) respond(new Response(new ReadableStream({ start }), { headers: EVENTS }))
-        stream.enqueue(encoder.encode(event(pushed)))
+      const push = (pushed, canWait) => {
+        if (canWait) held += event(pushed)
+        else {
+          if (!stream) respond(new Response(new ReadableStream({ start }), { headers: EVENTS }))
+          stream.enqueue(encoder.encode(event(pushed)))
+        }
       }
       answer(message, push, (reply, session) => {
         if (!reply) return respond(new Response(null, { status: 202 }))
-        const headers = { 'content-type': 'application/json', ...(session && { 'mcp-session-id': session }) }
-        if (!stream) return respond(new Response(JSON.stringify(reply), { headers }))
-        push(reply)
-        stream.close()
+        if (held) return respond(new Response(held + event(reply), { headers: EVENTS }))
+        if (stream) {
+          push(reply)
+          return stream.close()
+        }
+        const headers = { 'content-type': 'application/json' }
+        if (session) headers['mcp-session-id'] = session
+        respond(new Response(reply.length > LARGE_BODY ? encoder.encode(reply) : reply, { headers }))
       })
     })
   })
@@ -149,12 +181,13 @@ export function stdio(setup) {
   const write = (message) => {
     if (!message) return
     if (lines++ === 0) process.nextTick(flush)
-    output += `${JSON.stringify(message)}\n`
-    if (lines === 16) flush()
+    output += `${message}\n`
+    if (lines === 16 || output.length > 65_536) flush()
   }
   process.stdin.setEncoding('utf8').on('data', (chunk) => {
     const received = (rest + chunk).split('\n')
     rest = received.pop()
     for (const line of received) answer(JSON.parse(line), write, write)
+    flush()
   })
 }

@@ -1,7 +1,11 @@
-import { fetchHandler, Registry } from '../../dist/index.js'
-import { serve, serveStdio } from '../../dist/node.js'
 import * as catalog from './catalog.js'
 import { consent, language, sum, trip, withSchemas } from './schemas.js'
+
+const DIST = process.env.BENCH_BASELINE ?? '../../dist'
+const [{ fetchHandler, Registry }, { serve, serveStdio }] = await Promise.all([
+  import(`${DIST}/index.js`),
+  import(`${DIST}/node.js`),
+])
 
 const { CONFIG_URI, INFO, PLAIN_SUM, SMALL_TEXT } = catalog
 
@@ -38,7 +42,7 @@ function create({ searches, templates, issuer }) {
 
 async function optionsFor({ issuer }) {
   if (!issuer) return {}
-  const [{ jwt }, { AUDIENCE }] = await Promise.all([import('../../dist/auth.js'), import('./listen.js')])
+  const [{ jwt }, { AUDIENCE }] = await Promise.all([import(`${DIST}/auth.js`), import('./listen.js')])
   return { auth: jwt({ issuer, audience: AUDIENCE }) }
 }
 
@@ -49,7 +53,7 @@ export async function http(setup) {
 
 /** Behind a login whose provider is a stand-in that signs everybody in. */
 export async function login(setup) {
-  const { github, login } = await import('../../dist/login.js')
+  const { github, login } = await import(`${DIST}/login.js`)
   const fetch = async (url) => Response.json(url.endsWith('/access_token') ? { access_token: 'token' } : { id: 1 })
   const provider = github({ clientId: 'id', clientSecret: 'secret', fetch })
   const auth = login({ provider, secret: crypto.randomUUID(), allow: () => ({ scopes: ['read'] }) })
