@@ -1,7 +1,7 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { basename } from 'node:path'
+import { basename, relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 import { buildCommand } from './build-command.js'
 import { buildConsole } from './build-console.js'
@@ -35,6 +35,25 @@ const builtinsAsImports = {
   },
 }
 
+/**
+ * esbuild makes a chunk for each set of entries that share a module, which would cut the root import into twenty files, and
+ * Node takes as long to load those as to compile them. With the root imported by every entry, it stays in one chunk.
+ */
+const rootInOneChunk = {
+  name: 'root-in-one-chunk',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'entry-point' || kind === 'dynamic-import'
+        ? { path: `./${relative('.', resolve(resolveDir, path))}`, namespace: 'entry' }
+        : undefined,
+    )
+    bundler.onLoad({ filter: /./, namespace: 'entry' }, ({ path }) => ({
+      contents: `export {} from './src/index.ts'\nexport * from ${JSON.stringify(path)}`,
+      resolveDir: '.',
+    }))
+  },
+}
+
 rmSync('dist', { recursive: true, force: true })
 const { metafile } = await build({
   entryPoints: entries,
@@ -50,7 +69,7 @@ const { metafile } = await build({
   mainFields: ['module', 'main'],
   target: 'node20',
   external: ['node:*', '#*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
-  plugins: [builtinsAsImports],
+  plugins: [builtinsAsImports, rootInOneChunk],
   metafile: true,
 })
 const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole()), ...(await buildCommand())]
