@@ -43,6 +43,8 @@ const MODERN_STATUS: Partial<Record<number, number>> = {
 /** A smaller response fits in the socket's own buffer, so it takes none of our memory however slowly it is read. */
 const LARGE_RESPONSE_CHARS = 65_536
 const HELD_MESSAGES = 16
+/** Too short for a person to notice, and long enough for a call that only asks a nearby database. */
+const HELD_MS = 10
 const RELEASED: string[] = []
 const SETTLED = Promise.resolve()
 
@@ -60,6 +62,7 @@ export class HttpRequestContext implements MessageOrigin, Responder {
   #id: RequestId | undefined
   #stream: EventStream | undefined
   #held: string[] | undefined
+  #releaseTimer: ReturnType<typeof setTimeout> | undefined
 
   constructor(services: ResponseServices, adapter: HttpAdapter) {
     this.#services = services
@@ -163,21 +166,21 @@ export class HttpRequestContext implements MessageOrigin, Responder {
     this.adapter.respond(status, this.headers)
   }
 
-  send(text: string): Awaitable<void> {
-    return this.hold(text, this) ? undefined : this.stream.write(messageEvent(text))
+  send(text: string, canWait?: boolean): Awaitable<void> {
+    return this.hold(text, this, canWait) ? undefined : this.stream.write(messageEvent(text))
   }
 
   /**
-   * Keeps the first messages until the end of the turn, and says whether it kept this one. If the response has come by
-   * then they all go out as one body, with no stream to keep alive or resume; if not, they are sent through `responder`.
+   * Keeps the first messages until the end of the turn, or for `HELD_MS` while all of them can wait, and says whether it
+   * kept this one. If the response has come by then they all go out as one body, with no stream to keep alive or resume;
+   * if not, they are sent through `responder`.
    */
-  hold(text: string, responder: Responder): boolean {
+  hold(text: string, responder: Responder, canWait = false): boolean {
     if (this.#stream || this.#held === RELEASED) return false
-    if (!this.#held) {
-      this.#held = []
-      void SETTLED.then(() => this.release(responder))
-    }
+    this.#held ??= []
     if (this.#held.push(text) === HELD_MESSAGES) this.release(responder)
+    else if (canWait) this.#releaseTimer ??= setTimeout(() => this.release(responder), HELD_MS)
+    else void SETTLED.then(() => this.release(responder))
     return true
   }
 
@@ -243,6 +246,7 @@ export class HttpRequestContext implements MessageOrigin, Responder {
   #takeHeld(): string[] {
     const held = this.#held ?? RELEASED
     this.#held = RELEASED
+    if (this.#releaseTimer) clearTimeout(this.#releaseTimer)
     return held
   }
 

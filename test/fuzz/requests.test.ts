@@ -317,7 +317,8 @@ describe('over HTTP', () => {
         if (text.includes('id: ')) return /id: (.+)/.exec(text)[1]
       }
     }
-    const ids = [await firstEventId(), await firstEventId(JSON.stringify(requestIn('2025-11-25', REQUESTS[0])))]
+    const asking = requestIn('2025-11-25', ['tools/call', { name: 'elicitation.create' }])
+    const ids = [await firstEventId(), await firstEventId(JSON.stringify(asking))]
     const damage = fc.tuple(fc.constantFrom(...ids), fc.nat(4), textEdits(HEADER_PIECES))
 
     // An id that names no stream is refused only after a wait, so these go side by side.

@@ -70,8 +70,8 @@ export class ResumableResponder implements Responder {
     return this.#journal !== undefined && this.#http.stream.gone
   }
 
-  send(text: string): Awaitable<void> {
-    if (this.#http.hold(text, this)) return
+  send(text: string, canWait?: boolean): Awaitable<void> {
+    if (this.#http.hold(text, this, canWait)) return
     const event = this.#record(text, false)
     return this.#http.stream.write(event)
   }

@@ -123,7 +123,7 @@ class Responses {
       get gone() {
         return responder.gone
       },
-      send: (text) => responder.send(text),
+      send: (text, canWait) => responder.send(text, canWait),
       track: (work) => responder.track(work),
       end: (text) => {
         const fits = this.#length + (text?.length ?? 0) <= this.#limit

@@ -263,7 +263,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     if (this.#delegate) return this.#delegate.notify?.(method, params as Fields)
     if (!this.responder?.streams || this.#unreadChars > MOST_UNREAD_CHARS) return
     const text = encodeNotification(method, params)
-    const behind = this.responder.send(text)
+    const behind = this.responder.send(text, true)
     if (!behind) return
     if (this.#unreadChars === 0) void behind.then(() => this.#caughtUp())
     this.#unreadChars += text.length

@@ -11,8 +11,11 @@ export interface Responder {
   readonly closing: boolean
   /** The client has hung up, though it may come back for the rest. */
   readonly gone?: boolean
-  /** Sends a notification or a question. A promise means that the client is behind, and resolves when it is not. */
-  send(text: string): Awaitable<void>
+  /**
+   * Sends a notification or a question. A promise means that the client is behind, and resolves when it is not.
+   * `canWait` says that nothing depends on the message, so it may be kept for a moment, to go out with the response.
+   */
+  send(text: string, canWait?: boolean): Awaitable<void>
   /** Sends the response, or none for a cancelled request. `error` is the one that `text` holds, if any. */
   end(text?: string, error?: ProtocolError): void
   /** Lets the client cancel the work and shutting down wait for it, until the returned function is called. */
