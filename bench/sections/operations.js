@@ -29,7 +29,10 @@ export const OPERATIONS = {
     expect: ['"text":"Please review my go code."'],
   },
   // tmcp and mcp-use take no plain JSON Schema, and mcp-lite lists one but does not validate against it.
-  'call, plain JSON Schema': { ...tool('add_plain', { a: 20, b: 22 }, '42"'), without: ['tmcp', 'mcp-lite', 'mcp-use'] },
+  'call, plain JSON Schema': {
+    ...tool('add_plain', { a: 20, b: 22 }, '42"'),
+    without: ['tmcp', 'mcp-lite', 'mcp-use'],
+  },
   discover: { method: 'server/discover', expect: ['"2026-07-28"'] },
   // fastmcp waits a second in each session's life, so its figure would be that timer's.
   handshake: { script: 'handshake', without: ['fastmcp'] },
