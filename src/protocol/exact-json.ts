@@ -4,6 +4,10 @@
 /** Turning digits into a `bigint` takes more than linear time, so their count is limited. */
 const MAX_DIGITS = 2000
 
+/** Searching JSON copies it first. Past this length it is quicker to look at the value, if that has `FEW_PARTS`. */
+const LONG_JSON = 65_536
+const FEW_PARTS = 200
+
 const TOKEN = /"|-?\d[\d.eE+-]*/g
 const INTEGER = /^(-?\d+)(?:\.0+)?$/
 const NOT_ZERO = /^[^eE]*[1-9]/
@@ -130,9 +134,25 @@ function write(value: unknown, indent: number | undefined): string {
     // A failure that no bigint caused happens again, and is thrown from there.
     json = writeWithBigints(value, indent)
   }
+  if (json?.length > LONG_JSON && isSurelyWellFormed(value)) return json
   // JSON.stringify escapes a surrogate only when it stands alone.
   if (!json?.includes('\\ud')) return json
   return json.replace(ESCAPED_BACKSLASH_OR_SURROGATE, (found) => (found === '\\\\' ? found : '\ufffd'))
+}
+
+/** Whether a value is plain data of few parts with no lone surrogate. Of Latin-1 text, an engine knows that without reading it. */
+function isSurelyWellFormed(value: unknown): boolean {
+  const parts = [value]
+  for (const part of parts) {
+    if (typeof part === 'string' && !part.isWellFormed()) return false
+    if (typeof part === 'function') return false
+    if (typeof part !== 'object' || part === null) continue
+    const isPlain = Array.isArray(part) || Object.getPrototypeOf(part) === Object.prototype
+    const size = Array.isArray(part) ? part.length : Object.keys(part).length
+    if (!isPlain || 'toJSON' in part || parts.length + size > FEW_PARTS) return false
+    parts.push(...Object.keys(part), ...Object.values(part))
+  }
+  return true
 }
 
 /** Each bigint is written as a string with a mark that no text of the user's can predict, and is then unquoted. */

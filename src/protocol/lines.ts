@@ -3,6 +3,8 @@ import { ID_WINDOW, sniffId } from './json.ts'
 import type { RequestId } from './messages.ts'
 
 const NEWLINE = 10
+/** A line keeps all that was decoded with it in memory, so that is no more than this. */
+const RUN_BYTES = 8192
 
 export interface LineListener {
   line(text: string): void
@@ -26,6 +28,9 @@ export class LineReader {
   push(chunk: Uint8Array): void {
     let start = 0
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      // Short lines are decoded several at a time, as many as are together within the limit.
+      const isFresh = this.#line.length === 0 && this.#ends === undefined
+      if (isFresh) end = Math.max(end, chunk.lastIndexOf(NEWLINE, start + Math.min(this.#limit, RUN_BYTES)))
       this.#keep(new Uint8Array(chunk.buffer, chunk.byteOffset + start, end - start))
       start = end + 1
       this.flush()
@@ -39,7 +44,12 @@ export class LineReader {
     this.#ends = undefined
     const text = this.#line.take()
     if (ends !== undefined) this.#listener.oversized(sniffId(ends + text))
-    else if (text.trim() !== '') this.#listener.line(text)
+    else {
+      for (const line of text.split('\n')) {
+        // The decoder takes a byte order mark off the first line only.
+        if (line.trim() !== '') this.#listener.line(line[0] === '\ufeff' ? line.slice(1) : line)
+      }
+    }
   }
 
   #keep(bytes: Uint8Array): void {

@@ -128,7 +128,7 @@ function keysOf({ steps }: UriTemplate): number[] {
   }
   for (const step of steps) {
     if (step.text === undefined) skip(crossesSegments(step))
-    else if (step.text === step.encoded) keys.push(...Array.from(step.text.toLowerCase(), (char) => char.charCodeAt(0)))
+    else if (step.text === step.encoded) for (const char of step.text.toLowerCase()) keys.push(char.charCodeAt(0))
     else skip(true)
   }
   return keys

@@ -36,6 +36,17 @@ describe('writeJson', () => {
     )
   })
 
+  test.each([
+    ['a value', (half) => ({ half })],
+    ['a key', (half) => ({ [half]: 1 })],
+    ['the result of toJSON', (half) => ({ toJSON: () => half })],
+    ['a boxed string', (half) => Object(half)],
+    ['the last of many parts', (half) => [...Array(500).fill(0), half]],
+  ])('does so beside long text too, in %s', (_, holding) => {
+    const beside = (half) => ['a'.repeat(100_000), holding(half)]
+    expect(writeJson(beside('\ud83c'))).toBe(JSON.stringify(beside('\ufffd')))
+  })
+
   test('still refuses a circle', () => {
     const circle = { id: 1n, self: {} }
     circle.self = circle

@@ -41,8 +41,8 @@ export class Catalog implements KnownProvider {
   readonly #listers = byKind(() => new Map<string, Source>())
   /** The settled items that have been found, so that the depth of a mount costs the next call nothing. */
   readonly #settled = byKind(() => new Map<string, Item>())
-  /** Every declared template, so that the most specific wins whichever source has it. */
-  readonly #templates = new TemplateRouter<Source>()
+  /** Every declared template, so that the most specific wins whichever source has it. One source alone needs none. */
+  #templates: TemplateRouter<Source> | undefined
   readonly #joined = byKind(() => ({ parts: [] as readonly (readonly Item[])[], items: [] as readonly Item[] }))
   readonly #clashes = new Set<string>()
   readonly #offered = new Set<Capability>()
@@ -86,7 +86,10 @@ export class Catalog implements KnownProvider {
       if (kind === 'tool') checkToolName(added.entry.name)
     }
     source.watch((change) => this.#changed(source, change))
-    this.#sources.push(source)
+    if (this.#sources.push(source) === 2) {
+      this.#templates = new TemplateRouter()
+      for (const template of this.#declarers.template.keys()) this.#route(template, this.#own)
+    }
     const prefix = source.prefix?.toLowerCase()
     if (prefix) this.#byPrefix.set(prefix, [...(this.#byPrefix.get(prefix) ?? []), source])
     else this.#unprefixed.push(source)
@@ -166,10 +169,10 @@ export class Catalog implements KnownProvider {
     const known = this.#declarers[kind].get(key) ?? this.#listers[kind].get(key)
     if (known) yield known
     for (const prefix of prefixesOf(kind, key)) yield* this.#byPrefix.get(prefix) ?? []
-    if (kind === 'resource') {
+    if (kind === 'resource' && this.#templates) {
       const likely: Source[] = []
       // Accepting none of the templates walks them all, the most specific first.
-      refusingBadUris(() => this.#templates.match(key, (source) => likely.push(source) < 0))
+      refusingBadUris(() => this.#templates?.match(key, (source) => likely.push(source) < 0))
       yield* likely
     }
     yield* this.#unprefixed
@@ -255,10 +258,13 @@ export class Catalog implements KnownProvider {
     if (declarer && declarer !== source) return added && this.#reportClash(kind, key, declarer, source)
     if (added) this.#declarers[kind].set(key, source)
     else this.#declarers[kind].delete(key)
-    if (kind === 'template' && added)
-      attempt<unknown>(() => this.#templates.add(parseTemplate(key), source), this.#report)
-    if (kind === 'template' && removed) this.#templates.remove(key)
+    if (kind === 'template' && added) this.#route(key, source)
+    if (kind === 'template' && removed) this.#templates?.remove(key)
     return this.#watchers.tell(change)
+  }
+
+  #route(template: string, source: Source): void {
+    attempt<unknown>(() => this.#templates?.add(parseTemplate(template), source), this.#report)
   }
 
   #reportClash(kind: Kind, key: string, earlier: Source, later: Source): void {

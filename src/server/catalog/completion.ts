@@ -74,10 +74,12 @@ export function completerFor(
     if (!field) return toResult(undefined)
     const handler = ref && scoped(ex).scope.hooks.completionHandler
     const bare = (name: string, text: string): string => (handler || sources.has(name) ? bareValue(text) : text)
-    const known = Object.entries(context.arguments)
-      .filter(([other]) => declared.find(other))
-      .map(([other, text]) => [other, bare(other, text)] as const)
-    const filled = Object.fromEntries(known.filter(([other, text]) => other !== name && text !== ''))
+    const known: [string, string][] = []
+    for (const other of Object.keys(context.arguments)) {
+      if (declared.find(other)) known.push([other, bare(other, context.arguments[other] as string)])
+    }
+    const filled =
+      known.length > 0 ? Object.fromEntries(known.filter(([other, text]) => other !== name && text !== '')) : {}
     const typed = bare(name, value)
 
     const source = sources.get(name)

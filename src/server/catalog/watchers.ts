@@ -15,7 +15,11 @@ export class Watchers {
 
   /** Tells every watcher. If any of them waits for a hub, so does the result. */
   tell(change: Change): Awaitable<void> {
-    const told = [...this.#all].map((watcher) => watcher(change)).filter((waiting) => waiting instanceof Promise)
+    const told: Promise<void>[] = []
+    for (const watcher of [...this.#all]) {
+      const waiting = watcher(change)
+      if (waiting instanceof Promise) told.push(waiting)
+    }
     if (told.length === 0) return
     const all = Promise.all(told).then(() => undefined)
     // Most changes are not awaited, and a failure of the hub has been reported already.
