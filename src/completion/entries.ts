@@ -6,6 +6,7 @@ export type { TitledValue }
 /** A value to suggest, alone or with a title, other ways to find it and conditions on offering it. */
 export type Choice = string | DetailedChoice
 
+/** A choice that is more than a string. */
 export interface DetailedChoice extends TitledValue {
   /** Other text that finds the value: `Germany` for `DE`. */
   readonly aliases?: readonly string[] | undefined
