@@ -14,7 +14,7 @@ import type {
   ResourceHandler,
   ResourceOptions,
 } from '../catalog/declarations.ts'
-import { allowToolOption } from '../catalog/tool.ts'
+import { allowToolOption, listToolOption, type OptionMeta } from '../catalog/tool.ts'
 import { missingCapability } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import type { AroundTool, Middleware, Observer, OptionCheck } from '../hooks.ts'
@@ -133,6 +133,17 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
   /** Lets tools have these options before any extension that adds them has been made. Call it when your module loads. */
   static reserveToolOptions(...names: string[]): void {
     for (const name of names) allowToolOption(name)
+  }
+
+  /**
+   * Reserves a tool option that clients need to see. What `toMeta` makes of its value joins the tool's listed `_meta`.
+   *
+   * @example
+   * Extension.listToolOption('price', (cents) => ({ 'com.example/price': cents }))
+   */
+  static listToolOption(name: string, toMeta: OptionMeta): void {
+    if (typeof toMeta !== 'function') throw new TypeError('listToolOption() takes a name and a function.')
+    listToolOption(name, toMeta)
   }
 
   /** Called by the registry that has taken what was declared so far, and will not look again. */
