@@ -1,8 +1,8 @@
-/** An SVG map with a dot for each of the biggest towns. Their outline is the country's. */
+/** An SVG map with a dot for each town, in their order. Their outline is the country's. */
 export function drawMap(towns) {
   const [biggest] = towns
   const squeeze = Math.cos((biggest.latitude * Math.PI) / 180)
-  const dots = towns.slice(0, 3000).map(({ latitude, longitude, population }) => ({
+  const dots = towns.map(({ latitude, longitude, population }) => ({
     // Measured from the biggest town, so that the date line cuts no country in two.
     x: (((longitude - biggest.longitude + 540) % 360) - 180) * squeeze,
     y: -latitude,

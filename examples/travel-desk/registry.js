@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { choices, image, Registry } from 'pipit-mcp'
+import { choices, image, Registry, result, ToolError } from 'pipit-mcp'
+import { apps } from 'pipit-mcp/apps'
 import { files } from 'pipit-mcp/node'
 import { z } from 'zod'
 import { drawMap } from './map.js'
@@ -8,6 +10,13 @@ import { cities, citiesIn, countries, findCity } from './places.js'
 
 const country = z.string().describe('A country, by name or two-letter code')
 const city = z.string().describe('A city in that country')
+const facts = z.object({
+  name: z.string(),
+  country: z.string(),
+  population: z.number(),
+  latitude: z.number(),
+  longitude: z.number(),
+})
 
 // `pt` finds Portugal, `york` finds New York City and `sao p` finds São Paulo. Ties keep the order given.
 const countryChoices = choices(
@@ -49,26 +58,55 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: 'Where a city is, and how many people live there.',
       input: z.object({ country, city }),
-      output: z.object({
-        name: z.string(),
-        country: z.string(),
-        population: z.number(),
-        latitude: z.number(),
-        longitude: z.number(),
-      }),
+      output: facts,
       annotations: { readOnlyHint: true },
     },
     ({ country, city }) => findCity(country, city),
   )
 
+  .extension(
+    apps({
+      'ui://travel-desk/map': {
+        name: 'map',
+        description: 'The page that shows a drawn map.',
+        html: readFileSync(join(import.meta.dirname, 'map.html'), 'utf8'),
+        prefersBorder: true,
+      },
+    }),
+  )
+
   .tool(
     'draw_map',
     {
-      description: 'Draw a country from its towns.',
+      description: 'Draw a country from its towns. Click one for its facts.',
       input: z.object({ country }),
       annotations: { readOnlyHint: true },
+      app: 'ui://travel-desk/map',
     },
-    ({ country }) => image(drawMap(citiesIn(country)), 'image/svg+xml'),
+    ({ country }) => {
+      const towns = citiesIn(country).slice(0, 3000)
+      // Any host can show the image. The names are for the app, and cost the model nothing.
+      return result({
+        content: [image(drawMap(towns), 'image/svg+xml').value],
+        _meta: { 'travel-desk/towns': towns.map(({ name }) => name) },
+      })
+    },
+  )
+
+  .tool(
+    'map_town',
+    {
+      description: 'The town behind a dot of the map. It goes by rank, since many towns share a name.',
+      input: z.object({ country, rank: z.int().min(1).describe('1 for the biggest town') }),
+      output: facts,
+      annotations: { readOnlyHint: true },
+      app: { visibility: ['app'] },
+    },
+    ({ country, rank }) => {
+      const town = citiesIn(country)[rank - 1]
+      if (!town) throw new ToolError(`${country} has fewer than ${rank} towns.`)
+      return town
+    },
   )
 
   .tool(
