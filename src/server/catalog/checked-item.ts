@@ -4,6 +4,7 @@ import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import { checkAccess, checkToolName } from './checks.ts'
+import { isMatched } from './lists.ts'
 import { type Item, KINDS, type Kind, keyOf } from './provider.ts'
 
 const isText = (value: unknown): boolean => typeof value === 'string'
@@ -28,7 +29,7 @@ const FIELDS: Record<string, (value: unknown) => boolean> = {
 const trusted = new WeakSet<Item>()
 
 export function trust(item: Item): Item {
-  trusted.add(item)
+  if (!isMatched(item)) trusted.add(item)
   return item
 }
 

@@ -7,7 +7,7 @@ import type { Exchange } from '../exchange.ts'
 import { type Scope, type ScopedExchange, scoped, throughMiddleware, throughObservers } from '../scope.ts'
 import { sees } from './access.ts'
 import { withinFilters } from './filters.ts'
-import { entriesOf, perItem, perList } from './lists.ts'
+import { entriesOf, perItem, perList, perObject } from './lists.ts'
 import { completedItem, noSuggestions, readCompleteParams, usableItem } from './operations.ts'
 import { byKind, type Item, KINDS, type Kind, keyOf, type Provider } from './provider.ts'
 
@@ -27,7 +27,7 @@ type Serve = (params: Fields, ex: ScopedExchange) => Awaitable<object>
 export function mountEntrance(scope: Scope): Entrance {
   const { hooks } = scope
   // Finding an item and running it are one request, which gets one context.
-  const withContext = perItem((outer: ScopedExchange) => {
+  const withContext = perObject((outer: ScopedExchange) => {
     const ex = outer.fork(scope)
     return andThen(ex.makeContext(), () => ex)
   })

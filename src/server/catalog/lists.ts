@@ -13,8 +13,21 @@ export function perList<List extends readonly unknown[], T>(derive: (list: List)
   }
 }
 
-/** Wraps `derive` so that it runs once for each item. */
-export function perItem<Key extends object, T>(derive: (item: Key) => T): (item: Key) => T {
+/** Wraps `derive` so that it runs once for each item. A resource that a template matched serves one request, and is not kept. */
+export function perItem<T>(derive: (item: Item) => T): (item: Item) => T {
+  const kept = perObject(derive)
+  return (item) => (isMatched(item) ? derive(item) : kept(item))
+}
+
+/** Whether an item is the resource that a template made for one URI. */
+export function isMatched(item: Item): boolean {
+  // A faulty provider may have given anything in place of an item.
+  const { uri, uriTemplate } = Object(item?.entry)
+  return uri !== undefined && uriTemplate !== undefined
+}
+
+/** Wraps `derive` so that it runs once for each object. */
+export function perObject<Key extends object, T>(derive: (item: Key) => T): (item: Key) => T {
   const known = new WeakMap<Key, T>()
   return (item) => {
     let derived = known.get(item)

@@ -15,7 +15,7 @@ import type {
   ReadResourceResult,
 } from '../../protocol/types.ts'
 
-import { perItem } from '../catalog/lists.ts'
+import { perObject } from '../catalog/lists.ts'
 import { KINDS } from '../catalog/provider.ts'
 
 // A field is dropped by setting it to undefined, which JSON leaves out.
@@ -89,8 +89,8 @@ function downgradeReadResult({ contents, _meta }: ReadResourceResult, revision: 
 /** A frozen entry, and a frozen list of them, is translated and serialized once for each revision. */
 const FROZEN_LISTS = new Map(
   REVISIONS.map((revision) => {
-    const olderEntry = perItem((entry: Fields) => downgradeEntry(entry, revision))
-    return [revision, perItem((entries: Fields[]) => freezeJsonList(entries.map(olderEntry)))]
+    const olderEntry = perObject((entry: Fields) => downgradeEntry(entry, revision))
+    return [revision, perObject((entries: Fields[]) => freezeJsonList(entries.map(olderEntry)))]
   }),
 )
 
