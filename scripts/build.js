@@ -1,5 +1,5 @@
 // Bundles each public import into dist/. A few shared chunks load much sooner than a file per module.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { basename, relative, resolve } from 'node:path'
 import { build } from 'esbuild'
@@ -79,7 +79,10 @@ const bundled = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(@[
 const licences = [...bundled].map((folder) => {
   const { name } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
-  return `${name}\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : unshippedLicence(name)}`
+  const own = file ? readFileSync(`${folder}/${file}`, 'utf8') : unshippedLicence(name)
+  // A package that has others bundled into it lists their licences here.
+  const inner = `${folder}/dist/THIRD_PARTY_LICENSES`
+  return [name, own, ...(existsSync(inner) ? [readFileSync(inner, 'utf8')] : [])].join('\n\n')
 })
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'))
 
