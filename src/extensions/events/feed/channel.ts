@@ -58,13 +58,9 @@ export class Channel {
     for (const follower of this.#followers) follower.terminate(error)
   }
 
-  /** Ends the subscriptions of those who may no longer have them, and of those for whom that cannot be found out. */
+  /** Ends the subscriptions of those who may no longer have them. */
   recheck(): void {
-    for (const follower of this.#followers) {
-      this.#type
-        .requireAccess(follower.subscriber, this.#host)
-        .catch((error) => follower.terminate(this.errorFor(error)))
-    }
+    for (const follower of this.#followers) void this.#check(follower)
   }
 
   /** Gives a follower its events until it ends. After a failure it goes on from the follower's cursor. Never rejects. */
@@ -78,6 +74,8 @@ export class Channel {
       return follower.take(page)
     }
     this.#add(follower)
+    // Once it is among the followers, so that no revocation falls between this check and the next.
+    await this.#check(follower)
     for (let rounds = 1; !signal.aborted; rounds++) {
       try {
         await this.source.follow(subscriber, { cursor: follower.cursor, notBefore }, take, signal)
@@ -96,6 +94,13 @@ export class Channel {
   errorFor(thrown: unknown): ProtocolError {
     if (thrown instanceof ProtocolError) return thrown
     return new ProtocolError(ErrorCode.InternalError, `Internal error ${this.#host.report(thrown)}.`)
+  }
+
+  /** Access that cannot be found out is not assumed. */
+  #check(follower: Follower): Promise<void> {
+    return this.#type
+      .requireAccess(follower.subscriber, this.#host)
+      .catch((error) => follower.terminate(this.errorFor(error)))
   }
 
   #add(follower: Follower): void {

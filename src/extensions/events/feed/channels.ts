@@ -12,7 +12,7 @@ export interface SubscriptionParams {
   readonly name: string
   readonly arguments?: Fields
   readonly cursor?: string | null
-  readonly maxAgeMs?: number
+  readonly maxAgeMs?: number | bigint
 }
 
 /** A request for events that has passed every check. */
@@ -74,10 +74,9 @@ export class Channels {
     this.#host.requireScopes(type.options.scopes, ex)
     type.requireMode(mode)
     const subscriber = { args: await type.validArguments(params.arguments), principal: ex.principal, tenant: ex.tenant }
-    // Before the check, so that a revocation just after it is heard.
-    if (mode !== 'poll') await this.listen()
     await type.requireAccess(subscriber, ex)
-    const notBefore = cursor === null || maxAgeMs === undefined ? undefined : Date.now() - maxAgeMs
+    if (mode !== 'poll') await this.listen()
+    const notBefore = cursor === null || maxAgeMs === undefined ? undefined : Date.now() - Number(maxAgeMs)
     return { channel, subscriber, from: { cursor, notBefore } }
   }
 

@@ -62,9 +62,9 @@ export function declareMethods(
   about(
     'events/poll',
     { ...POSITION, maxEvents: positive },
-    async (params: SubscriptionParams & { maxEvents?: number }, ex) => {
+    async (params: SubscriptionParams & { maxEvents?: number | bigint }, ex) => {
       const { channel, subscriber, from } = await service().channels.admit(params, 'poll', ex)
-      const limit = Math.min(params.maxEvents ?? PAGE_EVENTS, MOST_EVENTS)
+      const limit = Math.min(Number(params.maxEvents ?? PAGE_EVENTS), MOST_EVENTS)
       const { entries, cursor, truncated, hasMore } = await channel.source.read(subscriber, from, limit)
       return { events: entries.map(({ event }) => event), cursor, truncated, hasMore, nextPollMs: settings.pollMs }
     },
@@ -73,10 +73,10 @@ export function declareMethods(
   about(
     'events/stream',
     { ...POSITION, heartbeatMs: positive },
-    async (params: SubscriptionParams & { heartbeatMs?: number }, ex) => {
+    async (params: SubscriptionParams & { heartbeatMs?: number | bigint }, ex) => {
       const admitted = await service().channels.admit(params, 'push', ex)
       const first = await admitted.channel.source.read(admitted.subscriber, admitted.from, 1)
-      const asked = Math.max(params.heartbeatMs ?? settings.heartbeatMs, SHORTEST_HEARTBEAT_MS)
+      const asked = Math.max(Number(params.heartbeatMs ?? settings.heartbeatMs), SHORTEST_HEARTBEAT_MS)
       return ex.openStream((stream) => PushStream.serve(admitted, first, stream, Math.min(asked, settings.heartbeatMs)))
     },
   )

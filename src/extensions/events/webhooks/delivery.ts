@@ -54,7 +54,6 @@ export class Delivery {
     try {
       // The type may have changed while no worker had the subscription.
       const subscriber = { args: await channel.type.validArguments(record.arguments), principal, tenant }
-      await channel.type.requireAccess(subscriber, { report: (error) => channel.errorFor(error).message })
       await channel.follow(
         {
           subscriber,

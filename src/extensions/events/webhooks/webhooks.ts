@@ -15,7 +15,7 @@ export interface UnsubscribeParams extends Pick<SubscriptionParams, 'name' | 'ar
 
 export interface SubscribeParams extends SubscriptionParams {
   readonly delivery: { readonly url: string; readonly secret: string }
-  readonly ttlMs?: number | null
+  readonly ttlMs?: number | bigint | null
 }
 
 const SHORTEST_TTL_MS = 1000
@@ -108,7 +108,7 @@ export class Webhooks {
   /** A subscription lasts no longer than its token: only a refresh shows that its caller can still sign in. */
   #expiry(askedMs: SubscribeParams['ttlMs'], { expiresAt = Number.POSITIVE_INFINITY }: Principal): number {
     const now = Date.now()
-    const wantedMs = Math.min(askedMs ?? this.#ttlMs, expiresAt - now)
+    const wantedMs = Math.min(Number(askedMs ?? this.#ttlMs), expiresAt - now)
     return now + Math.min(Math.max(wantedMs, SHORTEST_TTL_MS), this.#ttlMs)
   }
 }
