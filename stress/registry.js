@@ -2,6 +2,7 @@
 import { once } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { MemoryHub, MemorySessionStore, Registry, ToolError } from 'pipit-mcp'
+import { events } from 'pipit-mcp/events'
 import { tasks } from 'pipit-mcp/tasks'
 import { z } from 'zod'
 
@@ -11,9 +12,10 @@ const MIB = 2 ** 20
 
 /**
  * `kept` caps the store and the hub; `catalog` adds so many tools and templates; `isShared` adds tasks and a large result;
+ * `hasEvents` adds a type of event and a tool that emits it;
  * `mounts` puts it all two mounts deep, behind so many other mounts. The rest are the registry's options.
  */
-export function stressed({ kept, catalog = 0, isShared, mounts, ...options }) {
+export function stressed({ kept, catalog = 0, isShared, hasEvents, mounts, ...options }) {
   const errors = []
   let running = 0
   const served = new Registry('stressed', '1.0', {
@@ -71,6 +73,12 @@ export function stressed({ kept, catalog = 0, isShared, mounts, ...options }) {
   for (let item = 0; item < catalog; item++) {
     registry.tool(`tool-${item}`, input({ a: z.number() }), ({ a }) => a)
     registry.resource(`shelf://${item}/{name}`, {}, ({ name }) => name)
+  }
+  if (hasEvents) {
+    const feed = events({ pollMs: 10 }).type('counted')
+    registry.extension(feed).tool('emit', input({ first: z.number(), count: z.number() }), async ({ first, count }) => {
+      for (let n = first; n < first + count; n++) await feed.emit('counted', { n, padding: 'x'.repeat(1000) })
+    })
   }
   if (isShared) {
     registry

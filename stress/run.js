@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs, promisify } from 'node:util'
 import { abandoned } from './abandoned.js'
+import { events } from './events.js'
 import { floods } from './floods.js'
 import { growth } from './growth.js'
 import { mixed } from './mixed.js'
@@ -24,6 +25,7 @@ const SCENARIOS = {
   mixed: () => mixed({ requests: 1_000_000, seed }),
   mounts: () => mixed({ requests: 100_000, seed, mounts: 200 }),
   streams: () => streams({ count: 10_000, flooded: 30 }),
+  events: () => events({ count: 50_000, unread: 200 }),
   'abandoned-sessions': () => abandoned({ what: 'sessions', count: 200_000 }),
   'abandoned-large-sessions': () => abandoned({ what: 'sessions with large handshakes', count: 3200 }),
   'abandoned-modern-questions': () => abandoned({ what: 'modern questions', count: 200_000 }),

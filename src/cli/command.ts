@@ -16,6 +16,8 @@ export interface Options extends ConnectOptions {
   json?: boolean
   raw?: boolean
   ask?: boolean
+  cursor?: string
+  count?: number
 }
 
 export interface CommandContext {

@@ -143,6 +143,14 @@ export async function program(argv: string[]): Promise<void> {
       ),
     )
 
+  clientCommand('events', 'NAME [ARG...]', () => import('./commands/events.ts'))
+    .description("follow a type of event, and print each one's data as a line of JSON")
+    .option('-a, --ask', 'ask for optional arguments too')
+    .option('--cursor <cursor>', 'resume after an event, whose cursor --json prints')
+    .option('-n, --count <number>', 'stop after so many events', count)
+    .addHelpText('after', ARGUMENTS)
+    .addHelpText('after', examples('events localhost:3000/mcp incident.created service=db'))
+
   pipit
     .command('logout')
     .usage('URL')
@@ -171,6 +179,11 @@ function collect(value: string, earlier: string[] = []): string[] {
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text)
   throw new InvalidArgumentError('Give a number from 0 to 65535.')
+}
+
+function count(text: string): number {
+  if (/^0*[1-9]\d*$/.test(text)) return Number(text)
+  throw new InvalidArgumentError('Give a whole number above zero.')
 }
 
 function seconds(text: string): number {

@@ -1,4 +1,5 @@
 // What the commands that talk to a server share: connecting, being interrupted, closing, and naming a failure.
+import { eventsClient } from '../extensions/events/follow/client.ts'
 import { taskClient } from '../extensions/tasks/index.ts'
 import type { ClientOptions } from '../index.ts'
 import type { ClientCommand, Options } from './command.ts'
@@ -18,7 +19,7 @@ export async function run(
   const work = await command(operands, options)
   const settings: ClientOptions = {
     ...(await settingsFor(target, options)),
-    extensions: [taskClient()],
+    extensions: [taskClient(), eventsClient()],
     onAsk: isInteractive
       ? async (question, { signal }) => (await import('./terminal/questions.ts')).answer(question, signal)
       : undefined,

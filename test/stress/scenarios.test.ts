@@ -1,6 +1,7 @@
 // The scenarios of `npm run stress`, small. Each checks every reply and the server's memory, and throws at a fault.
 import { expect, test } from 'vitest'
 import { abandoned } from '../../stress/abandoned.js'
+import { events } from '../../stress/events.js'
 import { mixed } from '../../stress/mixed.js'
 import { streams } from '../../stress/streams.js'
 import { uploads } from '../../stress/uploads.js'
@@ -11,6 +12,10 @@ test('mixed requests with cancels and hang-ups all get the right reply, and leav
 
 test('streams that are read hear everything, while those that are not hold little memory', async () => {
   expect(await streams({ count: 200, flooded: 3 })).toMatchObject({ 'notifications checked': 3600 })
+})
+
+test('subscribers get every event beside streams that nobody reads, which leave nothing behind', async () => {
+  expect(await events({ count: 2000, unread: 10 })).toMatchObject({ 'events checked': 4000 })
 })
 
 test.each([

@@ -10,6 +10,7 @@ import { RunView } from '../results/run-view.tsx'
 import type { Entry } from '../state/catalog.ts'
 import type { Connection } from '../state/connection.ts'
 import { textOf } from '../text.ts'
+import { EventForm } from './event-form.tsx'
 import { PromptForm } from './prompt-form.tsx'
 import { ResourceForm } from './resource-form.tsx'
 import { SkillForm } from './skill-form.tsx'
@@ -57,6 +58,7 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
         {entry.kind === 'prompt' && <PromptForm entry={entry} {...shared} />}
         {(entry.kind === 'resource' || entry.kind === 'template') && <ResourceForm entry={entry} {...shared} />}
         {entry.kind === 'skill' && <SkillForm entry={entry} {...shared} />}
+        {entry.kind === 'event' && <EventForm entry={entry} {...shared} />}
         {entry.kind === 'task' && <TaskForm entry={entry} {...shared} />}
       </Boundary>
       {entry.kind === 'tool' && <AppView entry={entry} {...shared} />}

@@ -1,5 +1,7 @@
 // What a server offers, in one shape for all kinds.
 import { fold } from '../../../completion/fold.ts'
+import { listEvents } from '../../../extensions/events/follow/client.ts'
+import { EVENTS, type EventDescriptor } from '../../../extensions/events/wire.ts'
 import type { Skill } from '../../../extensions/skills/index.ts'
 import {
   allPages,
@@ -22,6 +24,7 @@ interface Items {
   resource: Resource
   template: ResourceTemplate
   skill: Skill
+  event: EventDescriptor
   task: { taskId: string }
 }
 
@@ -58,7 +61,7 @@ export type Catalog = Partial<Record<Kind, Listing>>
 interface KindRow {
   label: string
   /** The list whose change notification covers this kind. */
-  changesWith: 'tools' | 'prompts' | 'resources'
+  changesWith: 'tools' | 'prompts' | 'resources' | 'events'
   isOffered(capabilities: ServerCapabilities): unknown
   list(client: Client, options: CallOptions): Promise<Entry[]>
 }
@@ -107,6 +110,13 @@ export const KINDS: Record<ListedKind, KindRow> = {
         entryOf('skill', item.uri, item, { ...item.frontmatter, title: item.frontmatter.name }),
       )
     },
+  },
+  event: {
+    label: 'Events',
+    changesWith: 'events',
+    isOffered: ({ extensions }) => extensions?.[EVENTS],
+    list: async (client, options) =>
+      (await listEvents(client, options)).map((item) => entryOf('event', item.name, item, item)),
   },
 }
 

@@ -1,4 +1,5 @@
 import { appHost } from '../../../extensions/apps/host.ts'
+import { eventsClient } from '../../../extensions/events/follow/client.ts'
 import { taskClient } from '../../../extensions/tasks/client.ts'
 import {
   type Client,
@@ -179,7 +180,7 @@ export class Connection {
       cache: false,
       timeoutMs: PATIENCE_MS,
       logLevel: 'debug',
-      extensions: [appHost(), taskClient()],
+      extensions: [appHost(), taskClient(), eventsClient()],
       onAsk: (params, context) => questions.put('ask', params, context),
       onSample: (params, context) => questions.put('sample', params, context),
       onLog: ({ level, logger, data }) => notices.add(level, [logger, data].map(textOf).filter(Boolean).join(': ')),
@@ -196,7 +197,8 @@ export class Connection {
     const { signal } = listening
     const { uris } = watches
     const lists = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true }
-    const subscription = current.listen({ ...lists, resourceSubscriptions: uris }, { signal })
+    const events = KINDS.event.isOffered(current.client.capabilities) ? { eventsListChanged: true } : {}
+    const subscription = current.listen({ ...lists, ...events, resourceSubscriptions: uris }, { signal })
     try {
       const granted = await subscription.ready.finally(() => previous?.abort())
       for (const uri of uris.filter((uri) => !granted.resourceSubscriptions?.includes(uri))) {

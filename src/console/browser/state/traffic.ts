@@ -84,8 +84,9 @@ export class TrafficTap {
       const row = this.#pending().find((row) => row.id === params?.requestId && row.direction === direction)
       this.#settle(row, { state: 'cancelled' })
     }
-    // One subscription is open at a time.
-    if (method === LISTEN) this.end(LISTEN)
+    // One stream of each kind is open at a time.
+    const isStream = method === LISTEN || method === 'events/stream'
+    if (isStream) this.end(method)
     this.#log.add({
       source: this,
       party: this.#party,
@@ -94,7 +95,7 @@ export class TrafficTap {
       method: clip(textOf(method), 100),
       about: aboutOf(params),
       message: json,
-      state: id === undefined ? 'told' : method === LISTEN ? 'open' : 'waiting',
+      state: id === undefined ? 'told' : isStream ? 'open' : 'waiting',
       likeness: seriesOf(method, params) ?? json,
     })
   }
