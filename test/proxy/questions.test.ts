@@ -121,6 +121,15 @@ describe.each(ERAS)('a %s caller', (protocolVersion) => {
     expect(onAsk).not.toHaveBeenCalledWith(expect.objectContaining({ message: 'a' }), expect.anything())
   })
 
+  test('has its new roots reach an upstream that keeps them', async () => {
+    const uris = ['file:///one', 'file:///two']
+    const onSample = () => ({ role: 'assistant', model: 'm', content: { type: 'text', text: 'Tea' } })
+    const roots = () => [{ uri: uris.shift() }]
+    const client = clientOf(proxy(desk(), { protocolVersion: LEGACY }), { protocolVersion, onSample, roots })
+    expect(await textOf(client, 'survey')).toBe('Tea in file:///one')
+    expect(await textOf(client, 'survey')).toBe('Tea in file:///two')
+  })
+
   test.each(ERAS)("is not asked what the proxy's own options answer for a %s upstream", async (revision) => {
     const onSample = () => ({ role: 'assistant', model: 'm', content: { type: 'text', text: 'Ours' } })
     const upstream = proxy(desk(), { protocolVersion: revision, roots: [{ uri: 'file:///fixed' }] })

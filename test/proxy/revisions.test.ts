@@ -89,8 +89,8 @@ describe.each(['HTTP', 'a line'])('over %s', (way) => {
     expect(heard).toEqual(new Set(['desk://d/status', 'notifications/tools/list_changed']))
 
     if (hasSharedData) {
-      // The check knows no large integer, and no extension in a legacy handshake, although capabilities are an open set.
-      const plain = (key, value) => (typeof value === 'bigint' ? 1 : key === 'extensions' ? undefined : value)
+      // The check knows no large integer.
+      const plain = (_key, value) => (typeof value === 'bigint' ? 1 : value)
       const small = (traffic) => JSON.parse(JSON.stringify(traffic, plain))
       expect([...wireProblems(revision, small(near)), ...wireProblems(upstreamRevision, small(far))]).toEqual([])
     }

@@ -27,14 +27,17 @@ const TRANSPORTS = {
 
 const MODERN = '2026-07-28'
 const table = Object.keys(LAYOUTS).flatMap((layout) =>
-  Object.keys(TRANSPORTS).flatMap((transport) => PROTOCOL_VERSIONS.map((revision) => [layout, transport, revision])),
+  (LAYOUTS[layout].upstream ? ['serve'] : Object.keys(TRANSPORTS)).flatMap((transport) =>
+    PROTOCOL_VERSIONS.map((revision) => [layout, transport, revision]),
+  ),
 )
 
 describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
-  const { name: named, uri: uriOf } = LAYOUTS[layout]
+  const { name: named, uri: uriOf, upstream = revision } = LAYOUTS[layout]
   const order = { type: 'ref/prompt', name: named('order') }
   const repository = { type: 'ref/resource', uri: uriOf('gh://{owner}/{repo}') }
-  const since = (first) => revision >= first
+  // Through a proxy, a feature needs both ends to have it.
+  const since = (first) => revision >= first && upstream >= first
   const traffic = []
   const logs = []
   let client
@@ -77,8 +80,8 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
     expect(client.revision).toBe(revision)
     expect(client.instructions).toBe('Be brief.')
     expect(client.serverInfo).toMatchObject({ name: 'shop', version: '1.0' })
-    expect('title' in client.serverInfo).toBe(since('2025-06-18'))
-    expect('completions' in client.capabilities).toBe(since('2025-03-26'))
+    expect('title' in client.serverInfo).toBe(revision >= '2025-06-18')
+    expect('completions' in client.capabilities).toBe(revision >= '2025-03-26')
   })
 
   test('lists come whole, in order, with the fields that the revision has', async () => {
@@ -111,7 +114,10 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
     const { content } = await callTool('media')
     expect(content[1]).toEqual({ type: 'image', data: 'AQIDBA==', mimeType: 'image/png' })
     expect(since('2025-03-26') ? content[2].data : content[2].resource.blob).toBe('BQY=')
-    expect(since('2025-06-18') ? content[3].uri : content[3].text).toContain(uriOf('shop://about'))
+    // A link that an upstream has spelt out as text keeps no prefix, and is read without one.
+    const linked = upstream < '2025-06-18' && LAYOUTS[layout].upstream ? 'shop://about' : uriOf('shop://about')
+    expect(since('2025-06-18') ? content[3].uri : content[3].text).toContain(linked)
+    expect((await client.readResource(linked)).contents[0].text).toBe('Hi.')
     expect(content[4].resource.text).toBe('A note.')
     expect(content[5].resource.blob).toBe('Bw==')
   })
@@ -122,7 +128,7 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
 
   test('bad arguments are refused by name, in the way of the revision', async () => {
     const calling = callTool('add', { a: 'x', b: 1 })
-    if (since('2025-11-25'))
+    if (upstream >= '2025-11-25')
       expect(await calling).toMatchObject({
         isError: true,
         content: [{ text: expect.stringMatching(/\ba\b.*number/) }],
@@ -194,7 +200,7 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
     for (const uri of ['gh://a/%zz', 'gh://a/..%2Fb']) expect((await failure(read(uri))).code).toBe(-32602)
     for (const uri of ['gh://a/gone', 'gh://a/b/c']) {
       expect(await failure(read(uri))).toMatchObject({
-        code: since(MODERN) ? -32602 : -32002,
+        code: revision === MODERN ? -32602 : -32002,
         data: { uri: uriOf(uri) },
       })
     }
@@ -282,7 +288,7 @@ describe.each(table)('%s, %s, %s', (layout, transport, revision) => {
     expect(await json('cart', { id })).toEqual({ id, items: 5 })
     expect(await call('cart', { id: 'made-up' })).toContain('unknown or has expired')
     expect([await call('visits'), await call('visits')]).toEqual(
-      since(MODERN) ? ['no session', 'no session'] : ['1', '2'],
+      upstream === MODERN ? ['no session', 'no session'] : ['1', '2'],
     )
   })
 

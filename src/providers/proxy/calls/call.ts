@@ -1,12 +1,12 @@
 // One call of a tool, prompt or resource, from the caller's request to the upstream's result. It takes turns: the
 // upstream replies with its result or with questions, and the caller's answers start the next turn.
 import { ErrorCode, type Exchange, type Fields, type InputRequest, ProtocolError } from '../../../index.ts'
-import { askableOf, MODERN, withOwn } from '../upstream/capabilities.ts'
+import { askableOf, withOwn } from '../upstream/capabilities.ts'
 import type { Upstream } from '../upstream/upstream.ts'
 import type { Answers } from './held-call.ts'
 import type { HeldCalls } from './held-calls.ts'
 import { Caller, type Party, type Turn } from './party.ts'
-import { asOurs } from './results.ts'
+import { asOurs, inCallersTerms } from './results.ts'
 import { type Request, UpstreamCall } from './upstream-call.ts'
 
 const MOST_TURNS = 1000
@@ -38,12 +38,7 @@ export async function call(upstream: Upstream, request: Request, ex: Exchange, h
   try {
     return asOurs(await converse(outgoing, caller, first, next))
   } catch (error) {
-    const lacksCapability = error instanceof ProtocolError && error.code === ErrorCode.MissingCapability
-    // The legacy revisions have no such code.
-    if (lacksCapability && ex.revision !== MODERN) {
-      throw new ProtocolError(ErrorCode.InvalidRequest, error.message, { data: error.data })
-    }
-    throw error
+    throw inCallersTerms(error, request.method, ex.revision)
   } finally {
     upstream.lists.callEnded()
   }

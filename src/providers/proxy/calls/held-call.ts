@@ -15,6 +15,9 @@ export interface Answers {
   readonly refusal?: JsonRpcError
 }
 
+/** Questions that a legacy upstream asks together arrive within this time, and make one turn. */
+const GATHER_MS = 5
+
 /** Something that the call waits for its caller to do. */
 interface Wait {
   readonly reply: Fields
@@ -100,8 +103,7 @@ export class HeldCall implements Party {
     return new Promise((resolve, reject) => {
       this.signal.throwIfAborted()
       this.#unshown.push({ reply, resolve, reject })
-      // Questions that an upstream asks together arrive together, and make one turn.
-      queueMicrotask(() => queueMicrotask(() => this.#giveTurn()))
+      setTimeout(() => this.#giveTurn(), GATHER_MS)
     })
   }
 

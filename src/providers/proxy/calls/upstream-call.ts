@@ -46,6 +46,7 @@ export class UpstreamCall {
   readonly #request: Request
   readonly #caller: CallerDetails
   #questions = 0
+  #hasGivenRoots = false
 
   constructor(upstream: Upstream, request: Request, caller: CallerDetails) {
     this.#upstream = upstream
@@ -130,6 +131,7 @@ export class UpstreamCall {
       strays.calls.delete(running)
       // Ending the request would withdraw a question that another call is waiting on.
       if (adopted.length > 0) await Promise.all(adopted)
+      if (this.#hasGivenRoots) await strays.expireRoots(upstream.client)
     }
   }
 
@@ -145,6 +147,7 @@ export class UpstreamCall {
     if (own) return own(context)
     const key = `question ${++this.#questions}`
     const { [key]: answer } = await party.ask({ [key]: question as InputRequest })
+    this.#hasGivenRoots ||= question.method === 'roots/list'
     const { content } = answer as Fields
     // Before 2025-11-25, a model's reply is one block and never a list.
     const isOneBlock = question.method === 'sampling/createMessage' && Array.isArray(content) && content.length === 1

@@ -17,6 +17,7 @@ export interface RunningCall {
   log(message: LogMessage): void
 }
 
+const ROOTS_CHANGED = 'notifications/roots/list_changed'
 /** How long an upstream has to ask for roots that have changed, and then to apply them. */
 const ASK_AGAIN_MS = 1000
 const APPLY_MS = 100
@@ -60,6 +61,11 @@ export class Strays {
     call?.log(message)
   }
 
+  /** An upstream that may keep the roots that it got during a call is told not to, since the next call's may differ. */
+  async expireRoots(client: Client): Promise<void> {
+    if (this.#followsRoots && client.isConnected) await client.notify(ROOTS_CHANGED).catch(() => undefined)
+  }
+
   /** Has the upstream take up a caller's roots, if they are new to it. */
   async giveRoots(client: Client, roots: Fields): Promise<void> {
     if (writeJson(roots) === writeJson(this.#roots)) return
@@ -70,7 +76,7 @@ export class Strays {
         clearTimeout(timer)
         setTimeout(resolve, APPLY_MS)
       }
-      client.notify('notifications/roots/list_changed').catch(reject)
+      client.notify(ROOTS_CHANGED).catch(reject)
     })
     this.#onAskedForRoots = undefined
   }
