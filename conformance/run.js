@@ -1,4 +1,4 @@
-// Runs the official conformance suite: npm run conformance [-- server|client|authorization [PATTERN]]
+// Runs the official conformance suite: npm run conformance [-- server|proxy|client|authorization [PATTERN]]
 // A scenario counts only if, on every revision that it applies to, it ran checks and none failed or warned.
 import { execFile, execSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -8,6 +8,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { signIn, startLogin } from './login.js'
+import { whyNotThroughProxy } from './proxy-limits.js'
 
 // The suite skips this one whatever the server does. The behaviour is tested in test/extensions.
 const ALWAYS_SKIPPED = 'tasks-status-notifications'
@@ -61,16 +62,21 @@ async function problemsOf(side, target, name, wire) {
   return problems.map((problem) => `${wire}: ${problem}`)
 }
 
-async function score(side, target) {
+/** `whyNot` gives the reason that a scenario cannot pass, for one that is left out. */
+async function score(side, target, label = side, whyNot = () => undefined) {
   const scenarios = await scenariosOf(side)
   const queue = scenarios.values()
   let passed = 0
   const work = async () => {
     for (const { name, wires } of queue) {
+      if (whyNot(name)) {
+        console.log(`omit ${label} ${name}: ${whyNot(name)}`)
+        continue
+      }
       const problems = []
       for (const wire of wires) problems.push(...(await problemsOf(side, target, name, wire)))
       const verdict = problems.length === 0 ? 'pass' : name === ALWAYS_SKIPPED ? 'skip' : 'FAIL'
-      console.log([`${verdict} ${side} ${name}`, ...problems].join('\n       '))
+      console.log([`${verdict} ${label} ${name}`, ...problems].join('\n       '))
       if (verdict === 'pass') passed++
       if (verdict === 'FAIL') process.exitCode = 1
     }
@@ -78,20 +84,33 @@ async function score(side, target) {
   // One server scenario's notifications would reach another's listeners, so only clients run two at a time.
   await Promise.all(side === 'client' ? [work(), work()] : [work()])
   if (scenarios.length === 0) process.exitCode = 1
-  return `${side} ${passed}/${scenarios.length}`
+  return `${label} ${passed}/${scenarios.length}`
 }
 
-const scores = []
-const runs = (side) => onlySide === undefined || onlySide === side
-if (runs('server')) {
-  const server = spawn(process.execPath, [here('server.js')], { stdio: ['ignore', 'pipe', 'inherit'] })
+/** Runs a program that prints its URL, for as long as `use` takes. */
+async function withServer(args, use) {
+  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
   try {
     const [url] = await once(createInterface(server.stdout), 'line')
-    scores.push(await score('server', ['--url', url]))
+    return await use(url)
   } finally {
     server.kill()
   }
 }
+
+function scoreThroughProxy(upstream) {
+  const whyNot = (name) => whyNotThroughProxy(name, upstream)
+  return withServer([here('server.js')], (far) =>
+    withServer([here('proxy.js'), far, upstream], (url) =>
+      score('server', ['--url', url], `proxy to ${upstream}`, whyNot),
+    ),
+  )
+}
+
+const scores = []
+const runs = (side) => onlySide === undefined || onlySide === side
+if (runs('server')) scores.push(await withServer([here('server.js')], (url) => score('server', ['--url', url])))
+if (runs('proxy')) scores.push(...(await Promise.all(['2026-07-28', '2025-11-25'].map(scoreThroughProxy))))
 if (runs('client')) {
   scores.push(await score('client', ['--command', `"${process.execPath}" "${here('client.js')}"`]))
 }
