@@ -51,6 +51,7 @@ import { ToolIndex } from './requests/tool-index.ts'
 import { Subscription } from './subscriptions/subscription.ts'
 import type { AnySignature, MethodOf, Methods, NotificationOf, Prompts, Tools } from './typed.ts'
 
+/** The options of `new Client`. */
 export interface ClientOptions extends Settings {
   extensions?: readonly ClientExtension[] | undefined
 }
@@ -61,6 +62,7 @@ export interface ClientExtension extends ExtensionDeclaration, Around<ExtensionC
   close?: ((client: Client) => void) | undefined
 }
 
+/** What a client lends an extension's `around` for one request. */
 export interface ExtensionContext extends CallContext {
   /** For requests of the extension's own, which pass through every `around` in their turn. */
   client: Client

@@ -60,11 +60,13 @@ interface BuiltInCallOptions extends SharedOptions {
 /** The options of one call. An extension adds its own by declaration merging, and names them in `callOptions`. */
 export interface CallOptions extends BuiltInCallOptions {}
 
+/** The options of `client.complete`. */
 export interface CompleteOptions extends CallOptions {
   /** The other arguments, as far as they are filled in. */
   arguments?: Record<string, string | number | bigint | boolean | undefined> | undefined
 }
 
+/** The options of `client.forward`. */
 export interface ForwardOptions extends Omit<BuiltInCallOptions, 'onAsk' | 'cache' | 'needs'> {
   /** What this request declares on the modern revision, exactly as given. Default: what the client declares. */
   capabilities?: ClientCapabilities | undefined

@@ -37,6 +37,7 @@ export interface ExtensionHost {
   requireScopes(scopes: readonly string[] | undefined, ex: Exchange): void
 }
 
+/** The options of `new Extension`. */
 export interface ExtensionOptions {
   /** Advertised under the extension's id in the server's capabilities. */
   settings?: Fields | undefined
@@ -73,6 +74,7 @@ const OPTIONS: OptionNames<ExtensionOptions> = {
   close: true,
 }
 
+/** The options of `extension.method`. */
 export interface MethodOptions<Params = Schema | undefined, Result = Schema | undefined> extends Access {
   params?: Params | undefined
   result?: Result | undefined
@@ -88,6 +90,7 @@ export interface MethodOptions<Params = Schema | undefined, Result = Schema | un
   cache?: CacheOptions | undefined
 }
 
+/** The options of `extension.notification`. */
 export interface NotificationOptions<Params = Schema | undefined, Context = unknown> extends Access {
   params?: Params | undefined
   /** The field of a `subscriptions/listen` filter that asks for it. Default: the notification's own name. */
