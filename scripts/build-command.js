@@ -10,6 +10,7 @@ const PUBLIC = new Map([
   [resolve('src/node/index.ts'), 'pipit-mcp/node'],
   [resolve('src/auth/index.ts'), 'pipit-mcp/auth'],
   [resolve('src/extensions/tasks/index.ts'), 'pipit-mcp/tasks'],
+  [resolve('src/providers/openapi/index.ts'), 'pipit-mcp/openapi'],
   [resolve('src/providers/proxy/index.ts'), 'pipit-mcp/proxy'],
 ])
 

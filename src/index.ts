@@ -1,4 +1,6 @@
 export * from './client/index.ts'
+export { httpSender } from './client/transports/http/http-sender.ts'
+export type { HttpRequest, HttpResponse, HttpSender } from './client/transports/http/sender.ts'
 export {
   type Choice,
   type Choices,
@@ -29,8 +31,10 @@ export type { Principal } from './protocol/principal.ts'
 export { PROTOCOL_VERSIONS, type ProtocolVersion } from './protocol/revisions.ts'
 export type * from './protocol/types.ts'
 export { type Awaitable, andThen } from './runtime/awaitable.ts'
+export { fromBase64, Gathered, toBase64 } from './runtime/bytes.ts'
 export { FairLimit } from './runtime/fair-limit.ts'
 export { checkOptions, type OptionNames } from './runtime/options.ts'
+export { redact } from './runtime/redact.ts'
 export {
   type Compiled,
   compileInput,

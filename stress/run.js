@@ -7,6 +7,7 @@ import { events } from './events.js'
 import { floods } from './floods.js'
 import { growth } from './growth.js'
 import { mixed } from './mixed.js'
+import { openapiCalls } from './openapi.js'
 import { BOUNDS, shares } from './shares.js'
 import { streams } from './streams.js'
 import { CAP_MIB } from './target.js'
@@ -37,6 +38,7 @@ const SCENARIOS = {
   'flood-postgres': () => floods('postgres'),
   ...Object.fromEntries(Object.keys(BOUNDS).map((bound) => [`share-${bound}`, () => shares(bound)])),
   uploads: () => uploads({ trickling: 2000, messageBytes: 2 ** 24 }),
+  openapi: () => openapiCalls({ calls: 100_000 }),
   growth,
   fuzz,
 }

@@ -7,6 +7,9 @@ export interface ConnectOptions {
   timeout?: number
   clientId?: string
   issuer?: string
+  /** These two are for an OpenAPI document. */
+  baseUrl?: string
+  credential?: string[]
   /** Only `serve` has several callers. */
   share?: boolean
 }

@@ -14,12 +14,13 @@ import { findRevision } from '../protocol/revisions.ts'
 import type { ConnectOptions } from './command.ts'
 import { Exit, Failure, SIGNAL_EXITS, usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
-import { headersOf, type Target, withUsualPath } from './target.ts'
+import { headersOf, refuseApiFlags, type Target, withUsualPath } from './target.ts'
 import { manyLines } from './terminal/printable.ts'
 import { isInteractive, note, noteError } from './terminal/status.ts'
 
 /** The client options that a command's flags stand for. */
 export async function settingsFor(target: Target, options: ConnectOptions, isServed = false): Promise<ClientOptions> {
+  refuseApiFlags(target, options)
   const headers = target.kind === 'url' ? headersOf(options.header) : undefined
   if (options.header && (target.kind === 'program' || target.kind === 'module')) {
     throw usage('--header is for a URL. A stdio server reads its environment instead.')

@@ -1,9 +1,9 @@
 // The registries that the command makes of files which describe servers.
-import type { Registry } from '../index.ts'
+import { Registry } from '../index.ts'
 import type { ConnectOptions } from './command.ts'
 import { usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
-import type { DocumentTarget } from './target.ts'
+import { type DocumentTarget, headersOf, refuseApiFlags, urlOf } from './target.ts'
 import { manyLines } from './terminal/printable.ts'
 import { note, noteError } from './terminal/status.ts'
 
@@ -12,10 +12,12 @@ const PATIENT_MS = 60_000
 
 /** `isServed` is false for a registry that only this command's own client will use. */
 export async function registryIn(
-  { file }: DocumentTarget,
+  { kind, file }: DocumentTarget,
   options: ConnectOptions,
   isServed: boolean,
 ): Promise<Registry> {
+  if (kind === 'openapi') return registryOfApi(file, options)
+  refuseApiFlags({ kind, file }, options)
   if (options.header) throw usage('--header is for a URL. In a config file, each server has "headers" of its own.')
   const [{ gateway }, auth] = await Promise.all([import('../providers/proxy/index.ts'), signIn(options, isServed)])
   const timeoutMs = options.timeout && options.timeout * 1000
@@ -32,4 +34,22 @@ export async function registryIn(
   }).catch((error) => {
     throw usage(error.message)
   })
+}
+
+async function registryOfApi(document: string, options: ConnectOptions): Promise<Registry> {
+  const { openapi } = await import('../providers/openapi/index.ts')
+  const credentials = (options.credential ?? []).map((pair) => {
+    const [, name, secret] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
+    if (!name) throw usage('--credential takes NAME=SECRET, where NAME is a security scheme or a parameter.')
+    return [name, secret]
+  })
+  const api = await openapi(document, {
+    baseUrl: options.baseUrl && urlOf(options.baseUrl),
+    headers: headersOf(options.header),
+    credentials: Object.fromEntries(credentials),
+    timeoutMs: (options.timeout ?? 60) * 1000,
+  }).catch((error) => {
+    throw usage(error.message.replace('openapi(): ', '').replace('"baseUrl"', '--base-url'))
+  })
+  return new Registry(api.info.title ?? 'api', api.info.version ?? '0', { onError: noteError }).mount(api)
 }

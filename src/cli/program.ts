@@ -6,9 +6,9 @@ import type { ClientCommand, Options } from './command.ts'
 import { oneLine } from './terminal/printable.ts'
 
 const TARGETS = `
-TARGET is a URL, a module that default-exports a registry, or a host's config
-file such as mcp.json. For any other stdio server, leave it out and end the
-line with: -- command args`
+TARGET is a URL, a module that default-exports a registry, a host's config file
+such as mcp.json, or an OpenAPI document. For any other stdio server, leave it
+out and end the line with: -- command args`
 
 const ARGUMENTS = `
 An ARG is name=value, name:=JSON, a JSON object, @file.json, or - for JSON on
@@ -169,6 +169,8 @@ function reaching(command: Command): Command {
     .option('--timeout <seconds>', 'how long the server may stay silent (default: 60)', seconds)
     .option('--client-id <id>', 'sign in as this registered OAuth client')
     .option('--issuer <url>', 'sign in only at this issuer, as Entra ID and Cognito need')
+    .option('--base-url <url>', "where an OpenAPI document's API is (default: its first server)")
+    .option('--credential <name=secret>', 'for a security scheme of an OpenAPI document; may be repeated', collect)
     .addHelpText('after', TARGETS)
 }
 

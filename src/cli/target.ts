@@ -1,21 +1,25 @@
 // What a command line can name as a server. Whatever is recognised here can be both tried and served.
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { LOOPBACK_HOST } from '../http/origins.ts'
 import { quote } from '../protocol/errors.ts'
+import type { ConnectOptions } from './command.ts'
 import { usage } from './failure.ts'
 
 /** A server that runs by itself. */
 export type ServerTarget = { kind: 'url'; url: URL } | { kind: 'program'; command: string; args: string[] }
 /** A module that default-exports a registry. */
 export type ModuleTarget = { kind: 'module'; file: string }
-/** A file that the command makes a registry of, in `documents.ts`. */
-export type DocumentTarget = { kind: 'config'; file: string }
+/** What the command makes a registry of, in `documents.ts`. An OpenAPI document's `file` may be a URL. */
+export type DocumentTarget = { kind: 'config' | 'openapi'; file: string }
 
 export type Target = ServerTarget | ModuleTarget | DocumentTarget
 
 const SCHEME = /^https?:\/\//i
 const MODULE = /\.[cm]?[jt]sx?$/
-const CONFIG = /\.jsonc?$/i
+const DOCUMENT = /\.(jsonc?|ya?ml)$/i
+/** Where frameworks publish their document: under a file's name, or as Spring and Fastify do. */
+const DOCUMENT_PATH = /(\.|\/documentation\/)(json|ya?ml)$|\/api-docs$/i
+const OPENAPI_VERSION = /"(openapi|swagger)"\s*:\s*"?\d/
 
 /** Takes the target out of `words`, which end with `afterDashes`, and gives it with the operands that are left. */
 export function splitTarget(words: string[], afterDashes: string[]): [Target, string[]] {
@@ -29,10 +33,20 @@ export function splitTarget(words: string[], afterDashes: string[]): [Target, st
 }
 
 function targetOf(word: string): Target {
-  const kind = SCHEME.test(word) ? undefined : MODULE.test(word) ? 'module' : CONFIG.test(word) ? 'config' : undefined
-  if (!kind) return { kind: 'url', url: urlOf(word) }
+  const isAddress = SCHEME.test(word) || /^(localhost|[\d.]*):\d+\//.test(word)
+  if (isAddress || !(MODULE.test(word) || DOCUMENT.test(word))) {
+    const url = urlOf(word)
+    return DOCUMENT_PATH.test(url.pathname) ? { kind: 'openapi', file: url.href } : { kind: 'url', url }
+  }
   if (!statSync(word, { throwIfNoEntry: false })?.isFile()) throw usage(`There is no file ${quote(word)}.`)
-  return { kind, file: word }
+  if (MODULE.test(word)) return { kind: 'module', file: word }
+  const isApi = /\.ya?ml$/i.test(word) || OPENAPI_VERSION.test(readFileSync(word, 'latin1'))
+  return { kind: isApi ? 'openapi' : 'config', file: word }
+}
+
+export function refuseApiFlags({ kind }: Target, { baseUrl, credential }: ConnectOptions): void {
+  if (kind === 'openapi' || (baseUrl ?? credential) === undefined) return
+  throw usage('--base-url and --credential are for an OpenAPI document, whose name ends in .json, .yaml or .yml.')
 }
 
 /** Without a scheme, this machine is reached by HTTP and any other by HTTPS. A port alone means this machine. */

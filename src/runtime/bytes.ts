@@ -24,10 +24,15 @@ export class Gathered {
 
   /** Reads what has come as UTF-8, and starts anew. */
   take(): string {
+    return decoder.decode(this.takeBytes())
+  }
+
+  /** Gives what has come, and starts anew. */
+  takeBytes(): Uint8Array<ArrayBuffer> {
     const bytes = this.length === this.#buffer.length ? this.#buffer : this.#buffer.subarray(0, this.length)
     this.#buffer = NOTHING
     this.length = 0
-    return decoder.decode(bytes)
+    return bytes as Uint8Array<ArrayBuffer>
   }
 }
 
@@ -43,6 +48,10 @@ export function toBase64(bytes: Uint8Array): string {
   return decoder.decode(digits.fill('='.charCodeAt(0), Math.ceil((bytes.length * 4) / 3)))
 }
 
+/** The bytes that Base64 text stands for. Throws if the text is not Base64. */
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(text), (char) => char.charCodeAt(0))
+  const binary = atob(text)
+  const bytes = new Uint8Array(binary.length)
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at)
+  return bytes
 }

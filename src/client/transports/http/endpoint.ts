@@ -4,6 +4,7 @@ import type { AuthRequest, ClientAuth } from '../../client-auth.ts'
 import { ClientError, invalidResponse } from '../../errors.ts'
 import type { Operation } from '../../operations/operation.ts'
 import type { Settings } from '../../options.ts'
+import { httpSender } from './http-sender.ts'
 import type { HttpRequest, HttpResponse, HttpSender } from './sender.ts'
 import { bearerHeader, checkedHeaders, checkedUrl } from './settings.ts'
 
@@ -132,8 +133,8 @@ export class HttpEndpoint {
   }
 
   async #loadSender(): Promise<HttpSender> {
-    const { createSender } = await (this.#fetch ? import('./fetch-sender.ts') : import('#send'))
-    this.#sender ??= createSender(this.#fetch)
+    const sender = await httpSender(this.#fetch)
+    this.#sender ??= sender
     return this.#sender
   }
 

@@ -87,6 +87,8 @@ function begin(
   if (headers['user-agent'] === undefined) list.push('user-agent', USER_AGENT)
   for (const name in headers) list.push(name, headers[name] as string)
   if (body !== undefined) list.push('content-length', String(Buffer.byteLength(body)))
+  // Node would send an empty body in chunks, which many servers refuse.
+  else if (method === 'POST' || method === 'PUT' || method === 'PATCH') list.push('content-length', '0')
   const host = url.hostname.startsWith('[') ? url.hostname.slice(1, -1) : url.hostname
   return open({ agent, host, port: url.port, path: url.pathname + url.search, method, headers: list }, respond).end(
     body,

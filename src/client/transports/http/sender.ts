@@ -1,13 +1,15 @@
+/** A request for an `HttpSender`. */
 export interface HttpRequest {
   url: URL
   method: string
   /** By names in lower case. */
   headers: Record<string, string>
-  body: string | undefined
+  body: string | Uint8Array<ArrayBuffer> | undefined
   /** Running it twice does no harm. */
   repeatable: boolean
 }
 
+/** A response whose head has come. Its body must be read or dropped. */
 export interface HttpResponse {
   readonly status: number
   header(name: string): string | undefined

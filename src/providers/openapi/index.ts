@@ -1,0 +1,2 @@
+export { type OpenApiProvider, openapi } from './openapi.ts'
+export type { Credential, OpenApiOptions } from './options.ts'

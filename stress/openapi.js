@@ -1,0 +1,61 @@
+// Calls to an API that answers well, fails, hangs, breaks off and never stops. Nothing may be left open afterwards.
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { Client, Registry } from 'pipit-mcp'
+import { openapi } from 'pipit-mcp/openapi'
+import { eventually, textOf } from './target.js'
+
+const CALLERS = 64
+const PIECE = Buffer.alloc(2 ** 16, 'x')
+
+/** What the API does, and what the caller must then be told. */
+const BEHAVIOURS = {
+  well: [(response, id) => response.end(id), (text, id) => text === id],
+  failing: [(response) => response.writeHead(503).end(PIECE), (text) => text.startsWith('HTTP 503')],
+  broken: [(response) => response.destroy(), (text) => text.includes('may have been carried out')],
+  endless: [
+    (response) => response.on('drain', () => response.write(PIECE)).write(PIECE),
+    (text) => text.includes('more than the limit'),
+  ],
+  hanging: [(_response, _id, cancel) => cancel.abort(), (text) => text === 'Cancelled.'],
+}
+
+export async function openapiCalls({ calls }) {
+  const cancels = new Map()
+  let [received, open] = [0, 0]
+  const api = createServer(({ url }, response) => {
+    const [, how, id] = url.split('/')
+    received++
+    open++
+    response.on('close', () => open--)
+    BEHAVIOURS[how][0](response, id, cancels.get(id))
+  }).listen(0, '127.0.0.1')
+  await once(api, 'listening')
+
+  const document = { openapi: '3.1.0', paths: { '/{how}/{id}': { post: { operationId: 'act' } } } }
+  const provider = await openapi(document, { baseUrl: `http://127.0.0.1:${api.address().port}`, maxBytes: 2 ** 17 })
+  const registry = new Registry('api', '1').mount(provider)
+  const client = new Client(registry)
+  const names = Object.keys(BEHAVIOURS)
+  let started = 0
+  async function caller() {
+    while (started < calls) {
+      const [how, id, cancel] = [names[started % 20] ?? 'well', String(started++), new AbortController()]
+      cancels.set(id, cancel)
+      const text = await client.callTool('act', { how, id }, { signal: cancel.signal }).then(textOf, () => 'Cancelled.')
+      cancels.delete(id)
+      assert.ok(BEHAVIOURS[how][1](text, id), `${how}: ${text.slice(0, 200)}`)
+    }
+  }
+  await Promise.all(Array.from({ length: CALLERS }, caller))
+  assert.equal(received, calls, 'Each call must reach the API exactly once.')
+  await eventually(() => assert.equal(open, 0, `${open} requests are still open.`))
+  await client.close()
+  await registry.close()
+  api.close()
+  return {
+    'calls, of which one in five went wrong': calls,
+    'peak resident, MiB': process.resourceUsage().maxRSS / 1024,
+  }
+}
