@@ -62,7 +62,7 @@ export class Dispatcher {
     } catch (error) {
       outcome = request.fail(error)
     }
-    request.finish(outcome instanceof Promise ? outcome.catch((error) => request.fail(error)) : outcome)
+    request.finish(outcome)
   }
 
   #admit(method: Method | undefined, request: ServerRequest): Method {

@@ -15,6 +15,7 @@ import { InputPending, type Report, shuttingDown, ToolError, toProtocolError } f
 import { checkStreamable, RequestStream, type StreamServices, streamResult } from '../notifications/request-stream.ts'
 import type { Callers } from '../sessions/callers.ts'
 import type { RecordStorage } from '../sessions/records.ts'
+import { CallSlot } from './call-slot.ts'
 import { Cancellation } from './cancellation.ts'
 import type { ClientContext } from './client-context.ts'
 import type { Delegate } from './delegate.ts'
@@ -45,8 +46,6 @@ export interface MethodTraits {
 const WEIGHT_CHARS = 16_384
 /** Notifications that a handler does not await are dropped once its client is this far behind. */
 const MOST_UNREAD_CHARS = 16 * 1024 * 1024
-/** How long a handler that has been aborted keeps its place among `limits.calls`, if it does not end. */
-const ABORTED_MS = 30_000
 /** How long a handler has to give way at shutdown before its clean-up runs regardless. */
 const STOPPING_MS = 1000
 
@@ -72,8 +71,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   #cleanUps: (() => unknown)[] | undefined
   #answerListeners: ((outcome: Outcome | undefined) => void)[] | undefined
   #finishing: Promise<void> | undefined
-  /** Whose share of `limits.calls` it takes, while it takes one. */
-  #countedAgainst: string | undefined
+  #slot: CallSlot | undefined
   #questionsWaiting = 0
   #neededScopes: readonly string[] | undefined
   #limitsPassed: Set<object> | undefined
@@ -337,7 +335,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     })
   }
 
-  /** Takes the outcome, now or promised, and sees it to the client. */
+  /** Takes the outcome, now or promised, and sees it to the client. A rejection is the handler's failure. */
   finish(outcome: Awaitable<Outcome>): void {
     if (!(outcome instanceof Promise) && !this.#conversation && !this.#cleanUps && !this.#delegate) {
       this.#stage = 'finished'
@@ -350,7 +348,12 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
 
   async #finishLater(promised: Awaitable<Outcome>, untrack: () => void): Promise<void> {
     try {
-      let outcome = await promised
+      let outcome: Outcome
+      try {
+        outcome = await promised
+      } catch (error) {
+        outcome = this.fail(error)
+      }
       const wasRefused = this.#hasFailed && this.#stage === 'dispatched'
       if (this.#conversation) outcome = await this.#conversation.conclude(outcome, wasRefused)
       this.#stage = 'finished'
@@ -418,19 +421,17 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
 
   #abort(why: string, name?: 'TimeoutError'): void {
     this.cancellation.abort(why, name)
-    if (this.#countedAgainst !== undefined) setTimeout(() => this.#stopCounting(), ABORTED_MS).unref?.()
+    this.#slot?.releaseEventually()
   }
 
   #startCounting(): void {
     const isRunning = this.#questionsWaiting === 0 && !this.#isAnswered && !this.#delegate
-    if (!isRunning || this.#countedAgainst !== undefined) return
-    this.#countedAgainst = this.rateKey
-    this.#services.calls.add(this.#countedAgainst, this.weight)
+    if (isRunning) this.#slot ??= new CallSlot(this.#services.calls, this.rateKey, this.weight)
   }
 
   #stopCounting(): void {
-    if (this.#countedAgainst !== undefined) this.#services.calls.remove(this.#countedAgainst, this.weight)
-    this.#countedAgainst = undefined
+    this.#slot?.release()
+    this.#slot = undefined
   }
 
   #caughtUp(): void {
