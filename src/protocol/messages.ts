@@ -75,10 +75,6 @@ export function encodeNotification(method: string, params?: object): string {
   return writeJson({ jsonrpc: '2.0', method, params })
 }
 
-export function encodeRequest(id: RequestId, method: string, params?: object): string {
-  return writeJson({ jsonrpc: '2.0', id, method, params })
-}
-
 /** Wraps a result that is already JSON text. */
 export function encodeResult(id: RequestId, json: string): string {
   return `{"jsonrpc":"2.0","id":${typeof id === 'string' ? writeJson(id) : id},"result":${json}}`

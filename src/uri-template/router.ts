@@ -18,6 +18,8 @@ interface Route<T> {
 /** A trie over the templates' literal characters, in lower case. A variable is an edge that skips text. */
 interface Node<T> {
   edges: Map<number, Node<T>>
+  /** Whether any of its edges is, or was, a variable's. Few are, so most characters cost one look-up. */
+  hasSkips: boolean
   /** The routes that end here. */
   routes: Route<T>[]
   /** How many routes end here or below. */
@@ -37,7 +39,7 @@ type Spend = (characters: number) => void
 
 /** Finds the template for a URI without trying them all. */
 export class TemplateRouter<T> {
-  readonly #root: Node<T> = { edges: new Map(), routes: [], size: 0 }
+  readonly #root: Node<T> = newNode()
   readonly #routes = new Map<string, Route<T>>()
   #added = 0
 
@@ -54,8 +56,9 @@ export class TemplateRouter<T> {
     }
     let node = this.#root
     for (const key of keysOf(template)) {
-      const next = node.edges.get(key) ?? { edges: new Map(), routes: [], size: 0 }
+      const next = node.edges.get(key) ?? newNode()
       node.edges.set(key, next)
+      node.hasSkips ||= key < 0
       node = next
       node.size++
     }
@@ -117,6 +120,10 @@ export class TemplateRouter<T> {
   }
 }
 
+function newNode<T>(): Node<T> {
+  return { edges: new Map(), hasSkips: false, routes: [], size: 0 }
+}
+
 function keysOf({ steps }: UriTemplate): number[] {
   const keys: number[] = []
   let isLoose = false
@@ -141,12 +148,14 @@ function candidates<T>(root: Node<T>, uri: string, spend: Spend): Route<T>[] {
   const skipped = new Set<Node<T>>()
 
   function follow(start: Node<T> | undefined, from: number): void {
-    for (let node = start, at = from; node; node = node.edges.get(uri.charCodeAt(at++))) {
-      spend(1)
+    let at = from
+    for (let node = start; node; node = node.edges.get(uri.charCodeAt(at++))) {
       if (at === uri.length) routes.push(...node.routes)
+      if (!node.hasSkips) continue
       skip(node.edges.get(SKIP_IN_SEGMENT), at, true)
       skip(node.edges.get(SKIP_ANYTHING), at, false)
     }
+    spend(at - from)
   }
 
   function skip(node: Node<T> | undefined, from: number, inSegment: boolean): void {

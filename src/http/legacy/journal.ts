@@ -115,10 +115,12 @@ export class ResumableResponder implements Responder {
 
   /** Journals a message, and gives its event. */
   #record(text: string | undefined, last: boolean): string {
+    // A client resumes from an event that it has, so the event that opens a stream is never sent again.
+    const kept = this.#journal ? text : undefined
     this.#journal ??= this.#open()
     const journal = this.#journal
     if (text !== undefined) journal.count++
-    this.#publish(journal.topic, { number: journal.count, text, last, request: this.#http.id })
+    this.#publish(journal.topic, { number: journal.count, text: kept, last, request: this.#http.id })
     return text === undefined ? '' : messageEvent(text, journalEventId(journal.id, journal.count))
   }
 

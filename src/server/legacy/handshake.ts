@@ -21,7 +21,7 @@ export function negotiate(served: readonly Revision[], params: Fields): Handshak
   const handshake = {
     version: revision.version,
     capabilities: objectParam(params, 'capabilities'),
-    info: info && { ...info, icons: undefined },
+    info: info?.icons === undefined ? info : { ...info, icons: undefined },
   }
   if (writeJson(handshake).length <= HANDSHAKE_CHARS) return handshake
   throw invalidParams(`The client's capabilities and clientInfo must fit in ${HANDSHAKE_CHARS} characters.`)

@@ -1,6 +1,6 @@
 // From the modern model to what an older revision defines.
-import type { ElicitParams, InputRequest, SampleParams, SamplingContent } from '../../protocol/input.ts'
-import { freezeJsonList, isFrozenJson } from '../../protocol/json-text.ts'
+import type { ElicitParams, FormParams, InputRequest, SampleParams, SamplingContent } from '../../protocol/input.ts'
+import { freezeJson, freezeJsonList, isFrozenJson } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import { REVISIONS, type Revision } from '../../protocol/revisions.ts'
 import type {
@@ -35,7 +35,8 @@ function plain<T extends object>(value: T, revision: Revision): T {
 }
 
 export function downgradeInfo(info: Implementation, revision: Revision): Implementation {
-  return revision.icons ? info : { ...plain(info, revision), description: undefined, websiteUrl: undefined }
+  if (revision.icons || (info.title ?? info.icons ?? info.description ?? info.websiteUrl) === undefined) return info
+  return { ...plain(info, revision), description: undefined, websiteUrl: undefined }
 }
 
 /** A tool, prompt, resource or template as it is listed. */
@@ -129,15 +130,25 @@ export function downgradeQuestion(request: InputRequest, revision: Revision): In
 function downgradeElicitation(params: ElicitParams, revision: Revision): ElicitParams | undefined {
   if (params.mode === 'url') return { ...params, elicitationId: crypto.randomUUID() }
   if (revision.elicitation === 'rich') return params
-  const { properties, required } = params.requestedSchema
+  const form = params.requestedSchema
+  const requestedSchema = isFrozenJson(form) ? downgradeFrozenForm(form).older : downgradeForm(form)
+  return requestedSchema && { message: params.message, requestedSchema }
+}
+
+type Form = FormParams['requestedSchema']
+
+/** A declared form is frozen, so it is translated and serialized once. */
+const downgradeFrozenForm = perObject((form: Form) => {
+  const older = downgradeForm(form)
+  return { older: older && freezeJson(older) }
+})
+
+function downgradeForm({ properties, required }: Form): Form | undefined {
   if (required?.some((name) => properties[name]?.type === 'array')) return undefined
   const fields = Object.entries(properties)
     .filter(([, field]) => field.type !== 'array')
     .map(([name, field]) => [name, downgradeField(field)])
-  return {
-    message: params.message,
-    requestedSchema: { type: 'object', properties: Object.fromEntries(fields), required },
-  }
+  return { type: 'object', properties: Object.fromEntries(fields), required }
 }
 
 function downgradeField(field: Fields): Fields {

@@ -1,6 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.ts'
 import type { InputRequest } from '../../protocol/input.ts'
-import { encodeNotification, encodeRequest, type JsonRpcResponse, type RequestId } from '../../protocol/messages.ts'
+import { JsonText, objectJson } from '../../protocol/json-text.ts'
+import { encodeNotification, type JsonRpcResponse, type RequestId } from '../../protocol/messages.ts'
 import { RELATED_REQUEST } from '../../protocol/types.ts'
 import { FairLimit } from '../../runtime/fair-limit.ts'
 import { InFlight } from '../../runtime/in-flight.ts'
@@ -32,7 +33,7 @@ export class WaitingQuestions {
   }
 
   /** Pushes a question on the call's stream. The person has for as long as a session may sit idle. */
-  ask(session: LegacySession, { method, params }: InputRequest, asker: Asker): Promise<Partial<JsonRpcResponse>> {
+  ask(session: LegacySession, question: InputRequest, asker: Asker): Promise<Partial<JsonRpcResponse>> {
     return new Promise((resolve, reject) => {
       const { rateKey: holder, weight, responder } = asker
       if (!responder) return asker.onAbort(reject)
@@ -41,10 +42,7 @@ export class WaitingQuestions {
         return resolve(noAnswer(`your share of limits.questions (${this.#limit.limit}) is waiting on this worker.`))
       }
       const id = crypto.randomUUID()
-      const text = encodeRequest(id, method, {
-        ...params,
-        _meta: { ...(params as { _meta?: object })._meta, [RELATED_REQUEST]: asker.id },
-      })
+      const text = encodeQuestion(id, question, asker.id)
       const forget = (): boolean => {
         clearTimeout(timer)
         if (this.#questions.get(id)) this.#limit.remove(holder, weight)
@@ -96,6 +94,13 @@ export class WaitingQuestions {
     }
     return limit.admits(holder)
   }
+}
+
+/** The question as a request that names its call. The JSON of a declared form is made once, and reused here. */
+function encodeQuestion(id: string, { method, params }: InputRequest, call: RequestId): string {
+  const _meta = { ...(params as { _meta?: object })._meta, [RELATED_REQUEST]: call }
+  const tagged = new JsonText(objectJson(Object.assign({}, params, { _meta })))
+  return objectJson({ jsonrpc: '2.0', id, method, params: tagged })
 }
 
 const TIMED_OUT = noAnswer('limits.idleMs ran out.')
