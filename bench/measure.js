@@ -38,6 +38,7 @@ export async function measureRow(bench, row, { seconds, rounds }) {
       probes.delete(name)
     })
 
+  await row.prepare?.(bench)
   for (const [name, open] of Object.entries(row.contenders)) {
     if (bench.absent.includes(name.split(' ')[0])) continue
     await attempt(name, async () => {

@@ -35,7 +35,9 @@ export function servingRow(door, era, name, target) {
     ...(operation.users === 1 && { 'pipit open': on('pipit', door, 'small') }),
     ...Object.fromEntries(peers.map((peer) => [peer, on(peer, door, setupOf(peer))])),
   }
-  return { name: `${era} ${name}`, contenders, target }
+  // Signing many tokens takes longer than a contender is given to open.
+  const prepare = (bench) => bench.tokens(operation.users ?? 0)
+  return { name: `${era} ${name}`, contenders, target, prepare }
 }
 
 async function probe(bench, [library, door, setup], era, operation) {
