@@ -28,7 +28,8 @@ export function withAppToolNames(provider: Provider): Provider {
     list: (kind, ex) => provider.list(kind, ex),
     find(kind, name, ex) {
       const found = provider.find(kind, name, ex)
-      if (!ex.clientCapabilities.extensions?.[APPS]) return found
+      const isOpenToAll = found && !(found instanceof Promise) && !found.visible
+      if (isOpenToAll || !ex.clientCapabilities.extensions?.[APPS]) return found
       return andThen(found, (tool) => (tool && sees(tool, ex) ? tool : findUnprefixed(name, ex)))
     },
   }
