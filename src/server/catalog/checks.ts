@@ -42,6 +42,7 @@ export function checkDeclaration(
   return where
 }
 
+/** Throws a `TypeError` for a `visible` or `scopes` of the wrong kind. `where` names the declaration. */
 export function checkAccess({ visible, scopes }: Access, where: string): void {
   if (visible !== undefined && typeof visible !== 'function') {
     throw new TypeError(`${where}: "visible" must be a function of the principal.`)
