@@ -35,7 +35,8 @@ export async function openapiCalls({ calls }) {
 
   const document = { openapi: '3.1.0', paths: { '/{how}/{id}': { post: { operationId: 'act' } } } }
   const provider = await openapi(document, { baseUrl: `http://127.0.0.1:${api.address().port}`, maxBytes: 2 ** 17 })
-  const registry = new Registry('api', '1').mount(provider)
+  const errors = []
+  const registry = new Registry('api', '1', { onError: (error) => errors.push(error) }).mount(provider)
   const client = new Client(registry)
   const names = Object.keys(BEHAVIOURS)
   let started = 0
@@ -51,6 +52,7 @@ export async function openapiCalls({ calls }) {
   await Promise.all(Array.from({ length: CALLERS }, caller))
   assert.equal(received, calls, 'Each call must reach the API exactly once.')
   await eventually(() => assert.equal(open, 0, `${open} requests are still open.`))
+  assert.deepEqual(errors.slice(0, 1), [], 'Neither a failing API nor a cancelled call is a fault of the server.')
   await client.close()
   await registry.close()
   api.close()

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { abandoned } from '../../stress/abandoned.js'
 import { events } from '../../stress/events.js'
 import { mixed } from '../../stress/mixed.js'
+import { openapiCalls } from '../../stress/openapi.js'
 import { streams } from '../../stress/streams.js'
 import { uploads } from '../../stress/uploads.js'
 
@@ -28,4 +29,8 @@ test.each([
 
 test('uploads that never finish hold bounded memory, and give it back', async () => {
   expect((await uploads({ trickling: 100, messageBytes: 2 ** 20 }))['refused with 503']).toBeGreaterThanOrEqual(24)
+})
+
+test('calls to an API that fails in every way each reach it once, and leave nothing open', async () => {
+  await expect(openapiCalls({ calls: 200 })).resolves.toBeDefined()
 })

@@ -77,5 +77,5 @@ async function download(
     throw signal.aborted ? new Error('It did not come within "timeoutMs".') : error
   })
   if (answer.status >= 300) throw new Error(`The server answered ${answer.status}.`)
-  return answer
+  return { text: new TextDecoder().decode(answer.bytes), url: answer.url }
 }

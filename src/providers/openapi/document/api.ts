@@ -102,7 +102,7 @@ function declaredParameters(lists: unknown[], references: References): Data[] {
 }
 
 function readParameter(given: Data): Parameter {
-  const [name, location] = [given.name as string, given.in as Location]
+  const [name, location] = [given.name as string, String(given.in).trim().toLowerCase() as Location]
   if (!Object.hasOwn(STYLES, location)) {
     throw new Error(`The parameter "${name}" is in "${location}". It can be in ${Object.keys(STYLES).join(', ')}.`)
   }

@@ -10,8 +10,8 @@ export interface Loaded {
   readonly url: URL | undefined
 }
 
-/** Fetches a document's bytes, and says where they came from after any redirect. */
-export type Download = (url: URL) => Promise<{ bytes: Uint8Array; url: URL }>
+/** Fetches a document's text, and says where it came from after any redirect. */
+export type Download = (url: URL) => Promise<{ text: string; url: URL }>
 
 /** The library's default of 100 refuses documents that share a few parameters among many operations. */
 const MAX_YAML_ALIASES = 100_000
@@ -23,17 +23,18 @@ export async function load(source: string | URL | object, download: Download): P
   const label = isRemote ? location.origin + location.pathname : String(location)
   let read: { document: unknown; url: URL | undefined }
   try {
-    const { bytes, url } = isRemote ? await download(location) : await readLocal(location)
-    read = { document: await parse(new TextDecoder().decode(bytes), label), url }
+    const { text, url } = isRemote ? await download(location) : await readLocal(location)
+    read = { document: await parse(text, label), url }
   } catch (cause) {
     throw new Error(`openapi(): ${label} cannot be read. ${(cause as Error).message.trim()}`, { cause })
   }
   return checked(read.document, label, read.url)
 }
 
-async function readLocal(file: string | URL): Promise<{ bytes: Uint8Array; url: undefined }> {
-  const { readFile } = await import('node:fs/promises')
-  return { bytes: await readFile(file), url: undefined }
+/** Only the synchronous call keeps no buffer beside the text, which for a large document is a fifth of the peak memory. */
+async function readLocal(file: string | URL): Promise<{ text: string; url: undefined }> {
+  const { readFileSync } = await import('node:fs')
+  return { text: readFileSync(file, 'utf8').replace(/^\ufeff/, ''), url: undefined }
 }
 
 function checked(document: unknown, label: string, url: URL | undefined): Loaded {

@@ -63,7 +63,8 @@ export class Sender {
       }
       throw new ToolError(`The API redirected the request more than ${MAX_REDIRECTS} times.`)
     } catch (error) {
-      if (error instanceof ToolError || signal.aborted) throw error
+      signal.throwIfAborted()
+      if (error instanceof ToolError) throw error
       throw failureOf(error as Error, first, request === first)
     }
   }
