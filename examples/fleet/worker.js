@@ -34,7 +34,7 @@ async function health(response) {
   response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ database }))
 }
 
-const mcp = nodeHandler(registry, { path: '/mcp', publicUrl: PUBLIC_URL })
+const mcp = nodeHandler(registry, { path: '/mcp', publicUrl: PUBLIC_URL, trustProxy: true })
 const server = createServer((request, response) =>
   request.url === '/health' ? health(response) : mcp(request, response),
 )
