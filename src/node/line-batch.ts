@@ -5,15 +5,17 @@ const MOST_CHARS = 65_536
 /** Joins the lines of the stdio transport into few writes. None waits past the end of its turn. */
 export class LineBatch {
   readonly #write: (text: string) => void
+  readonly #atEndOfTurn: (flush: () => void) => unknown
   #text = ''
   #lines = 0
 
-  constructor(write: (text: string) => void) {
+  constructor(write: (text: string) => void, atEndOfTurn: (flush: () => void) => unknown = process.nextTick) {
+    this.#atEndOfTurn = atEndOfTurn
     this.#write = write
   }
 
   add(line: string): void {
-    if (this.#lines === 0) process.nextTick(() => this.flush())
+    if (this.#lines === 0) this.#atEndOfTurn(() => this.flush())
     this.#text += `${line}\n`
     if (++this.#lines === MOST_LINES || this.#text.length > MOST_CHARS) this.flush()
   }

@@ -87,7 +87,8 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
     receiver.closed(new Error(`The server "${command}" ${how}.`))
   })
 
-  const batch = new LineBatch((text) => stdin.writable && stdin.write(text))
+  // A relay's requests come from many sockets, so its turn is the whole pass of the event loop.
+  const batch = new LineBatch((text) => stdin.writable && stdin.write(text), setImmediate)
   return {
     send(text): void {
       if (stdin.writableLength > MAX_BACKLOG) {
