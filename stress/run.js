@@ -8,6 +8,7 @@ import { floods } from './floods.js'
 import { growth } from './growth.js'
 import { mixed } from './mixed.js'
 import { openapiCalls } from './openapi.js'
+import { proxies } from './proxies.js'
 import { BOUNDS, shares } from './shares.js'
 import { streams } from './streams.js'
 import { CAP_MIB } from './target.js'
@@ -39,6 +40,7 @@ const SCENARIOS = {
   ...Object.fromEntries(Object.keys(BOUNDS).map((bound) => [`share-${bound}`, () => shares(bound)])),
   uploads: () => uploads({ trickling: 2000, messageBytes: 2 ** 24 }),
   openapi: () => openapiCalls({ calls: 100_000 }),
+  proxies: () => proxies({ callers: 1000 }),
   growth,
   fuzz,
 }

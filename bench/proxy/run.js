@@ -78,6 +78,7 @@ async function race(urls, revision) {
   const figures = []
   for (const [place, { client, load }] of calls.entries()) {
     const alone = await wrk({ ...load, seconds: seconds / 2, connections: 1 })
+    if (!(alone.value > 0 && median(rates[place]) > 0)) throw new Error(`${load.url} answered nothing in its time.`)
     figures.push({ rate: median(rates[place]), ms: 1000 / alone.value })
     await client.close()
   }

@@ -1,5 +1,5 @@
 // The registries that the command makes of files which describe servers.
-import { Registry } from '../index.ts'
+import { type Connectable, Registry, type Servable } from '../index.ts'
 import type { ConnectOptions } from './command.ts'
 import { usage } from './failure.ts'
 import { signIn } from './sign-in.ts'
@@ -15,7 +15,7 @@ export async function registryIn(
   { kind, file }: DocumentTarget,
   options: ConnectOptions,
   isServed: boolean,
-): Promise<Registry> {
+): Promise<Connectable & Servable> {
   if (kind === 'openapi') return registryOfApi(file, options)
   refuseApiFlags({ kind, file }, options)
   if (options.header) throw usage('--header is for a URL. In a config file, each server has "headers" of its own.')

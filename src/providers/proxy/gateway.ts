@@ -3,7 +3,7 @@ import type { StdioOptions } from '../../node/index.ts'
 import { readConfigFile } from './config/file.ts'
 import { type GatewayConfig, type Server, serversOf } from './config/servers.ts'
 import type { ProxyOptions, ProxyTarget } from './options.ts'
-import { proxy } from './proxy.ts'
+import { type ProxyRegistry, proxy } from './proxy.ts'
 
 type ForAll = Pick<
   ProxyOptions,
@@ -62,7 +62,10 @@ const STARTED_BY = 'PIPIT_GATEWAYS'
  * await using client = new Client(await gateway({ mcpServers: { git: { command: 'uvx', args: ['a-server'] } } }))
  * await client.callTool('git_status')
  */
-export async function gateway(config: string | URL | GatewayConfig, options: GatewayOptions = {}): Promise<Registry> {
+export async function gateway(
+  config: string | URL | GatewayConfig,
+  options: GatewayOptions = {},
+): Promise<ProxyRegistry> {
   checkOptions('gateway()', options, OPTIONS)
   const { onError, hub, sessionStore, limits, log, instructions, stderr, env, inputs = {}, server, ...forAll } = options
   const file = typeof config === 'string' || config instanceof URL ? await readConfigFile(config) : undefined
@@ -93,5 +96,5 @@ export async function gateway(config: string | URL | GatewayConfig, options: Gat
     if (one.url) mount(one, one.url, one.headers)
     else mount(one, programTarget(one, workspace, starting))
   }
-  return registry
+  return registry as ProxyRegistry
 }

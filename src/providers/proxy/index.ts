@@ -1,5 +1,5 @@
 export type { GatewayConfig, ServerConfig } from './config/servers.ts'
 export { type GatewayOptions, gateway, type ServerDescription } from './gateway.ts'
 export type { ProxyOptions, ProxyTarget } from './options.ts'
-export { proxy } from './proxy.ts'
+export { type ProxyRegistry, proxy } from './proxy.ts'
 export type { UpstreamState } from './upstream/health.ts'
