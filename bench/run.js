@@ -23,7 +23,7 @@ const USAGE = `npm run bench -- [options]
   --node PATH     the Node that runs what is measured; "24" installs and uses Node 24
   --json FILE     write the results there
   --from FILE     measure nothing: print the results in that file`
-const SIDE_PACKAGES = ['matchers', 'backends', 'providers', 'proxy']
+const SIDE_PACKAGES = ['matchers', 'backends', 'providers', 'proxy', 'openapi']
 
 const inBench = (path) => fileURLToPath(new URL(path, import.meta.url))
 
