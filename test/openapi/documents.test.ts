@@ -24,6 +24,7 @@ describe('a document', () => {
     const files = [
       saved('a.json', `\ufeff${JSON.stringify(simple)}`),
       saved('a.yaml', `\ufeff${stringify(simple).replaceAll('\n', '\r\n')}`),
+      saved('cr.yaml', stringify(simple).replaceAll('\n', '\r')),
       pathToFileURL(saved('spec', JSON.stringify(simple))),
     ]
     for (const file of files) expect(await namesOf(file)).toEqual(['op'])

@@ -74,7 +74,9 @@ function placeIn(text: string, message: string): string {
 
 async function parseYaml(text: string): Promise<unknown> {
   const { parseDocument, visit } = await import('yaml')
-  const parsed = parseDocument(text, { intAsBigInt: true, merge: true, schema: 'core', logLevel: 'error' })
+  // YAML counts a lone carriage return as a line break, and the library does not.
+  const lines = text.replace(/\r(?!\n)/g, '\n')
+  const parsed = parseDocument(lines, { intAsBigInt: true, merge: true, schema: 'core', logLevel: 'error' })
   if (parsed.errors[0]) throw new SyntaxError(`It is not valid YAML: ${parsed.errors[0].message}`)
   visit(parsed, {
     Scalar(_key, scalar): void {
