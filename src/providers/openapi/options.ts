@@ -6,6 +6,7 @@ export type Credential = string | ((ex: Exchange) => Awaitable<string | undefine
 
 type HeaderValues = Readonly<Record<string, string | undefined>>
 
+/** The options of `openapi`. */
 export interface OpenApiOptions {
   /** What goes before each operation's path. It replaces all of the document's servers. Default: its first server. */
   baseUrl?: string | URL | undefined
