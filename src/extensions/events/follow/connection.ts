@@ -128,7 +128,7 @@ export class Connection {
     if (type) return type
     this.#hasListedAgain = true
     const names = types.slice(0, 20).map(({ name }) => name)
-    const message = `The server has no event type "${this.#name}". It has ${names.join(', ') || 'none'}.`
+    const message = `The server has no event type "${this.#name}". It has ${names.join(', ') || `none in revision ${this.#client.revision}`}.`
     throw new ServerError({ code: EventsErrorCode.NotFound, message, data: { kind: 'event' } })
   }
 
