@@ -21,7 +21,7 @@ export function cellText(cell) {
 }
 
 /** Ratios are rounded down, so that none reaches a target by rounding. */
-export const ratioText = (times) => figure(Math.floor(times * 100) / 100)
+export const ratioText = (times) => (times > 0 ? figure(Math.floor(times * 100) / 100) : '?')
 export const shareText = (share) => `${figure(Math.floor(share * 100))}%`
 
 export function tableText([header, ...lines]) {
