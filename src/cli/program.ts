@@ -80,7 +80,7 @@ export async function program(argv: string[]): Promise<void> {
       examples(
         'serve registry.ts --port 8080 --watch',
         'serve mcp.json',
-        'serve -- npx a-server',
+        'serve -- node server.js',
         'serve https://crm.example/mcp --stdio',
       ),
     )

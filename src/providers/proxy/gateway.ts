@@ -59,7 +59,7 @@ const STARTED_BY = 'PIPIT_GATEWAYS'
  * @example
  * await serve(await gateway('mcp.json'))
  *
- * await using client = new Client(await gateway({ mcpServers: { git: { command: 'uvx', args: ['a-server'] } } }))
+ * await using client = new Client(await gateway({ mcpServers: { git: { command: 'node', args: ['git-server.js'] } } }))
  * await client.callTool('git_status')
  */
 export async function gateway(

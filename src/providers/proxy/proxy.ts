@@ -16,7 +16,7 @@ export type ProxyRegistry = Registry<
  *
  * @example
  * const company = new Registry('company', '1.0')
- *   .mount(proxy(stdio({ command: 'npx', args: ['a-server'] })), { prefix: 'git', scopes: ['dev'] })
+ *   .mount(proxy(stdio({ command: 'node', args: ['git-server.js'] })), { prefix: 'git', scopes: ['dev'] })
  *   .mount(proxy('https://crm.example/mcp', { token: (ex) => tokenOf(ex.principal) }), { prefix: 'crm' })
  */
 export function proxy(target: ProxyTarget, options: ProxyOptions = {}): ProxyRegistry {

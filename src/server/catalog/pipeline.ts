@@ -1,5 +1,6 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import type { Exchange } from '../exchange.ts'
+import { scoped } from '../scope.ts'
 import { restricted } from './access.ts'
 import type { Catalog } from './catalog.ts'
 import { withinFilters } from './filters.ts'
@@ -40,7 +41,8 @@ export class Pipeline implements KnownProvider {
 
   add(transform: Transform<unknown>, entrance: Entrance): void {
     const inner = restricted(this.#outermost)
-    const made = transform(inner, { ...inner, ...intercepted(withinFilters(inner), entrance, () => false) })
+    const reachable = withinFilters({ ...inner, find: this.#findThroughLater(inner, this.#transformed.length + 1) })
+    const made = transform(inner, { ...inner, ...intercepted(reachable, entrance, () => false) })
     if (typeof made?.list !== 'function' || typeof made.find !== 'function') {
       throw new TypeError(
         'A transform must return a provider, with "list" and "find". If a function makes the transform, call it.',
@@ -89,6 +91,21 @@ export class Pipeline implements KnownProvider {
 
   async close(): Promise<void> {
     await Promise.all([this.#catalog.close(), ...this.#transformed.map((made) => made.close?.())])
+  }
+
+  /**
+   * How the tools of the transform at `place` find an item. A direct request passes through the transforms that were
+   * added later, which may hide or guard the item, so these do too.
+   */
+  #findThroughLater(inner: Provider, place: number): Provider['find'] {
+    // The search comes back in through this transform, and must not then go out again.
+    const searches = new WeakSet<Exchange>()
+    return (kind, key, ex) => {
+      if (this.#transformed.length <= place || searches.has(ex)) return inner.find(kind, key, ex)
+      const search = scoped(ex).fork()
+      searches.add(search)
+      return this.#outermost.find(kind, key, search)
+    }
   }
 }
 
