@@ -4,7 +4,7 @@ import { writeJson } from './exact-json.ts'
 import type { Fields } from './types.ts'
 
 /** The JSON of frozen values. A value that middleware has replaced is not here, and is serialized anew. */
-const remembered = new WeakMap<object, string>()
+const remembered = new WeakMap<object, string | (() => string)>()
 
 /** Stands in for a field's value where only its JSON is at hand. */
 export class JsonText {
@@ -25,7 +25,13 @@ export function freezeJson<T extends object>(value: T): T {
 
 /** Like `freezeJson` for a list whose entries appear in other lists too: each entry is serialized only once. */
 export function freezeJsonList<T extends object>(entries: readonly T[]): readonly T[] {
-  remembered.set(entries, `[${entries.map((entry) => remembered.get(freezeJson(entry))).join(',')}]`)
+  for (const entry of entries) freezeDeeply(entry)
+  // The text is made when it is first sent, since a list may only ever go out in an older revision's shape.
+  remembered.set(entries, () => {
+    const json = `[${entries.map((entry) => remembered.get(freezeJson(entry))).join(',')}]`
+    remembered.set(entries, json)
+    return json
+  })
   return Object.freeze(entries)
 }
 
@@ -35,7 +41,8 @@ export function isFrozenJson(value: object): boolean {
 }
 
 function freezeDeeply(value: object): void {
-  for (const member of Object.values(Object.freeze(value))) {
+  for (const key in Object.freeze(value)) {
+    const member = (value as Fields)[key]
     if (typeof member === 'object' && member !== null && !Object.isFrozen(member)) freezeDeeply(member)
   }
 }
@@ -90,5 +97,6 @@ function labelOf(key: string): string {
 function jsonOf(value: unknown): string | undefined {
   if (typeof value !== 'object') return writeJson(value)
   if (value instanceof JsonText) return value.text
-  return remembered.get(value as object) ?? writeJson(value)
+  const known = remembered.get(value as object)
+  return typeof known === 'function' ? known() : (known ?? writeJson(value))
 }

@@ -14,7 +14,6 @@ export interface Message {
   readonly body: string
 }
 
-/** What `ex.ask` gives. Only `action: 'accept'` is consent, and only then is there `content`. */
 export interface Answer {
   readonly failure?: DeliveryFailure
   readonly status?: number

@@ -20,7 +20,6 @@ export interface ApiRequest {
   readonly hasSecretBody: boolean
 }
 
-/** What `ex.ask` gives. Only `action: 'accept'` is consent, and only then is there `content`. */
 export interface Answer extends Pick<HttpResponse, 'status' | 'header'> {
   /** Where it came from, after any redirect. */
   readonly url: URL
