@@ -1,4 +1,5 @@
-// node bench/events/run.js: poll and push, on Pipit and on the official SDK. Each server has one core, and the load another.
+// node bench/events/run.js [WORD...]: poll and push, on Pipit and on the official SDK; with words, the rows that start so.
+// Each server has one core, and the load another.
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -90,10 +91,12 @@ const ROWS = {
   'One event to 10,000 streams, ms': (server) => withStreams(server, 10_000, medianMs),
 }
 
+const words = process.argv.slice(2)
 pinSelf()
 console.log("Rates are for each second, and in brackets for each second of the server's processor.\n")
 console.log('| | Pipit | Official SDK |\n|---|---|---|')
 for (const [label, measure] of Object.entries(ROWS)) {
+  if (words.length > 0 && !words.some((word) => label.startsWith(word))) continue
   const cells = []
   for (const contender of ['pipit', 'official']) {
     const server = await start(contender)
