@@ -61,8 +61,8 @@ const { metafile } = await build({
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
-  // Names stay and lines stay short, so that a stack trace can still be read.
-  minifyWhitespace: true,
+  // This keeps the installed package within 7 MiB. Lines stay short, since Node prints the line of an uncaught error.
+  minify: true,
   lineLimit: 200,
   format: 'esm',
   platform: 'neutral',
