@@ -170,7 +170,7 @@ describe('a failure is one line and an exit code', () => {
     ['Closed for lunch.', 1, ['read', url, 'shop://closed']],
     ['for lunch', 1, ['read', url, 'shop://closed', '--protocol', '2025-11-25']],
     ['in a terminal to answer', 1, ['call', url, 'order']],
-    ['revision 2024-11-05 cannot carry', 1, ['call', url, 'order', '--protocol', '2024-11-05']],
+    ['has to ask the user, which this client cannot do', 1, ['call', url, 'order', '--protocol', '2024-11-05']],
     ['such as tasks', 1, ['call', url, 'bake', '--protocol', '2025-11-25']],
     ['not valid JSON', 2, ['call', url, 'add', '{a:\n1}']],
     ['128 levels', 2, ['call', url, 'echo', `options:=${'['.repeat(20_000)}${']'.repeat(20_000)}`]],
