@@ -4,6 +4,7 @@ export type { HttpRequest, HttpResponse, HttpSender } from './client/transports/
 export {
   type Choice,
   type Choices,
+  type ChoicesCaller,
   type ChoicesOptions,
   choices,
   type KeyedChoicesOptions,

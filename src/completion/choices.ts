@@ -13,7 +13,7 @@ export type { Choice, Matches, Resolution, Suggestion, TitledValue } from './ent
 export type { Match }
 
 /** The part of a request's `ex` that a list may be chosen by. */
-export interface Caller {
+export interface ChoicesCaller {
   readonly principal: Principal | undefined
   readonly context: unknown
   report(error: unknown): void
@@ -35,7 +35,7 @@ export interface ChoicesOptions {
 }
 
 /** The options of a source that has one list for each tenant, repository or the like. */
-export interface KeyedChoicesOptions<Ex = Caller> extends ChoicesOptions {
+export interface KeyedChoicesOptions<Ex = ChoicesCaller> extends ChoicesOptions {
   /** Names the list that serves a request. The loader gets this key. For `undefined`, nothing is on offer. */
   key: (filled: Filled, ex: Ex) => string | undefined
   /** The memory that the lists may hold between them. The least recently used are dropped. Default: 256 MiB. */
@@ -43,7 +43,7 @@ export interface KeyedChoicesOptions<Ex = Caller> extends ChoicesOptions {
 }
 
 /** A completion source whose list can change. `key` names one list of a source that has the `key` option. */
-export interface Choices<Answer = Awaitable<Matches>, Ex = Pick<Caller, 'report'>> {
+export interface Choices<Answer = Awaitable<Matches>, Ex = Pick<ChoicesCaller, 'report'>> {
   (typed: string, filled?: Filled, ex?: Ex): Answer
   /** Adds entries at the end. Each replaces any entry that has the same `value` and the same `when`. */
   add(entries: Iterable<Choice>, key?: string): void
@@ -89,7 +89,7 @@ export function choices<Entry extends Choice>(
   values: Iterable<Entry>,
   options?: ChoicesOptions,
 ): Choices<MatchesOf<Entry>>
-export function choices<Entry extends Choice, Ex = Caller>(
+export function choices<Entry extends Choice, Ex = ChoicesCaller>(
   load: (key: string) => Loaded<Entry>,
   options: KeyedChoicesOptions<Ex>,
 ): Choices<Awaitable<MatchesOf<Entry>>, Ex>
@@ -100,7 +100,7 @@ export function choices<Entry extends Choice>(
 export function choices(
   values: Iterable<Choice> | ((key: string) => Loaded<Choice>),
   options: Partial<KeyedChoicesOptions> = {},
-): Choices<Awaitable<Matches>, Caller> {
+): Choices<Awaitable<Matches>, ChoicesCaller> {
   checkChoicesOptions(options, typeof values === 'function')
   const { match = 'prefix', strict = false, ttl = Number.POSITIVE_INFINITY, maxBytes = 256 * 2 ** 20 } = options
   const { key, onError } = options
@@ -112,7 +112,7 @@ export function choices(
     else console.error('choices(): a refresh failed, so the old values stay in use.', error)
   }
 
-  function createLists(): Lists<Caller> {
+  function createLists(): Lists<ChoicesCaller> {
     if (typeof values !== 'function') return new GivenList(values, indexing)
     const loading = { indexing, ttl, report }
     return key
@@ -127,7 +127,7 @@ export function choices(
   }
 
   const lists = createLists()
-  const source = (typed: string, filled?: Filled, ex?: Caller) =>
+  const source = (typed: string, filled?: Filled, ex?: ChoicesCaller) =>
     andThen(lists.indexFor(filled, ex), (index) => index.search(typed, filled))
 
   return Object.assign(source, {
@@ -135,7 +135,7 @@ export function choices(
     add: (entries: Iterable<Choice>, key?: string) => lists.change(adding(entries), checkKey('add', key)),
     delete: (values: Iterable<string>, key?: string) => lists.change(deleting(values), checkKey('delete', key)),
     refresh: (key?: string) => lists.refresh(checkKey('refresh', key)),
-    resolve: (text: string, filled?: Filled, ex?: Caller) =>
+    resolve: (text: string, filled?: Filled, ex?: ChoicesCaller) =>
       andThen(lists.indexFor(filled, ex), (index) => index.resolve(text, filled)),
   })
 }

@@ -28,7 +28,7 @@ test("a legacy stream does not keep its session's record", async () => {
   const before = heapMiB()
   for (let count = 0; count < 100; count++) {
     const headers = { 'mcp-session-id': (await http(url, { body })).headers['mcp-session-id'] }
-    await (await http(url, { method: 'GET', headers })).next()
+    expect((await http(url, { method: 'GET', headers })).status).toBe(200)
   }
   expect(heapMiB() - before).toBeLessThan(60)
 })
