@@ -41,7 +41,8 @@ import { type ConnectOptions, ServerConnection } from './connection.ts'
 import type { Report } from './errors.ts'
 import type { Extension } from './extensions/extension.ts'
 import { type AnyExtension, InstalledExtensions } from './extensions/installed.ts'
-import type { Hooks, Middleware, OptionCheck } from './hooks.ts'
+import { checkToolOptions, type OptionChecks, WITHOUT_EXTENSION } from './extensions/tool-options.ts'
+import type { Hooks, Middleware } from './hooks.ts'
 import { resolveLimits } from './limits.ts'
 import { type Announcer, Notifier } from './notifications/notifier.ts'
 import { Publisher } from './notifications/publisher.ts'
@@ -178,7 +179,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
   tool(name: string, given: object, handler: Handler<never, Context>): unknown {
     const options = given as ToolOptions
     const item = defineTool(name, options, handler as Handler<unknown>)
-    checkToolOptions(name, options, this.#hooks.toolOptions)
+    for (const checks of [this.#hooks.toolOptions, ...this.#checksInService()]) checkToolOptions(name, options, checks)
     this.#declare('tool', item, options)
     this.#toolOptions.set(name, options)
     return this
@@ -339,6 +340,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
   }
 
   [SERVER](): unknown {
+    if (!this.#server) this.#checkTools(WITHOUT_EXTENSION)
     this.#server ??= createServer(this.#parts)
     return this.#server
   }
@@ -393,6 +395,21 @@ export class Registry<Context = undefined, out Declarations = Declared>
         `mount(): the registry "${name}" keeps tenants apart. Give this one its "namespace" option too.`,
       )
     }
+    for (const checks of this.#checksInService()) inner.#checkTools(checks)
+  }
+
+  /** Checks the options of this registry's tools and of its mounts', each by the nearest extension that has the option. */
+  #checkTools(outer: OptionChecks): void {
+    const checks = new Map([...outer, ...this.#hooks.toolOptions])
+    for (const [name, options] of this.#toolOptions) checkToolOptions(name, options, checks)
+    for (const inner of this.#inner) inner.#checkTools(checks)
+  }
+
+  /** What a new tool must pass, for each way in which this registry is being served: by itself, or through a mount. */
+  #checksInService(): OptionChecks[] {
+    const ways = this.#outer.flatMap((outer) => outer.#checksInService())
+    if (this.#server) ways.push(WITHOUT_EXTENSION)
+    return ways.map((outer) => new Map([...outer, ...this.#hooks.toolOptions]))
   }
 
   #hasTenants(): boolean {
@@ -421,12 +438,5 @@ function checkProvider(given: unknown): void {
   if (then) throw new TypeError('mount() got a promise. Await it first.')
   if (typeof list !== 'function' || typeof find !== 'function') {
     throw new TypeError('mount() takes a Registry, or a provider with "list" and "find".')
-  }
-}
-
-function checkToolOptions(name: string, options: object, checks: Iterable<[string, OptionCheck]>): void {
-  for (const [option, check] of checks) {
-    const value = (options as Fields)[option]
-    if (value !== undefined) check(value, `tool "${name}"`)
   }
 }

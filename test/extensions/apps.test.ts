@@ -1,4 +1,4 @@
-import { Client, defineTool, Extension, PROTOCOL_VERSIONS, Registry } from 'pipit-mcp'
+import { Client, defineTool, Extension, fetchHandler, PROTOCOL_VERSIONS, Registry } from 'pipit-mcp'
 import { appHost, apps } from 'pipit-mcp/apps'
 import { serve } from 'pipit-mcp/node'
 import { proxy } from 'pipit-mcp/proxy'
@@ -68,6 +68,31 @@ describe('apps', () => {
     expect(() => ops().tool('cpu', { app: 'ui://ops/chrat' }, () => 1)).toThrow(problem)
     const early = new Registry('ops', '1.0').tool('cpu', { app: { uri: 'ui://ops/chrat' } }, () => 1)
     expect(() => early.extension(apps({ [CHART]: { html } }))).toThrow(problem)
+  })
+
+  test('a tool without its app is refused as soon as it would be served', async () => {
+    const fix = /tool "cpu" has the option "app"\. Add its extension with registry\.extension\(apps\(/
+    const lacking = (registry = new Registry('team', '1.0')) => registry.tool('cpu', { app: CHART }, () => '')
+    const outer = () => new Registry('company', '1.0')
+    await expect(serve(lacking(), { port: 0 })).rejects.toThrow(fix)
+    expect(() => fetchHandler(outer().mount(outer().mount(lacking())))).toThrow(fix)
+
+    const team = new Registry('team', '1.0')
+    const live = outer()
+      .tool('plain', {}, () => '')
+      .mount(team)
+    const client = connect(live)
+    await client.initialize()
+    for (const declare of [() => lacking(live), () => lacking(team), () => live.mount(lacking())]) {
+      expect(declare).toThrow(fix)
+    }
+    expect(Object.keys(await metaOf(client))).toEqual(['plain'])
+  })
+
+  test("a mounted tool may name an app of the outer registry's, but not an unknown one", async () => {
+    const around = (app) => ops().mount(new Registry('team', '1.0').tool('cpu', { app }, () => '7%'))
+    expect(await textOf(connect(around(CHART)).callTool('cpu'))).toBe('7%')
+    expect(() => fetchHandler(around('ui://ops/chrat'))).toThrow('tool "cpu": there is no app "ui://ops/chrat"')
   })
 
   test('a tool that is declared before its app is listed with it', async () => {

@@ -1,13 +1,15 @@
-import { Extension } from '../../index.ts'
+import { Extension, type Fields } from '../../index.ts'
 import { type App, toResource } from './app.ts'
 import { readLink } from './link.ts'
 import { APPS } from './protocol.ts'
 
 // A tool may be declared before `apps()` is called.
-Extension.listToolOption('app', (option, where) => {
+Extension.listToolOption('app', toMeta, "apps({ 'ui://…': { html } })")
+
+function toMeta(option: unknown, where: string): Fields {
   const { uri, visibility } = readLink(option, where)
   return { ui: { resourceUri: uri, visibility } }
-})
+}
 
 /**
  * Offers apps, by their `ui://` URIs, for `registry.extension`. A tool's `app` option links it to one of them.

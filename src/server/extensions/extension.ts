@@ -20,6 +20,7 @@ import type { Exchange } from '../exchange.ts'
 import type { AroundTool, Middleware, Observer, OptionCheck } from '../hooks.ts'
 import type { Limits } from '../limits.ts'
 import type { Notifier } from '../notifications/notifier.ts'
+import { requireExtension } from './tool-options.ts'
 
 /** What a registry lends its extensions. A failure of the store or the hub is reported, and thrown as a 503. */
 export interface ExtensionHost {
@@ -140,13 +141,15 @@ export class Extension<Context = unknown, Declarations = never> implements Decla
 
   /**
    * Reserves a tool option that clients need to see. What `toMeta` makes of its value joins the tool's listed `_meta`.
+   * A registry refuses to serve such a tool without the extension, and its error shows `madeBy` as the way to make that.
    *
    * @example
-   * Extension.listToolOption('price', (cents) => ({ 'com.example/price': cents }))
+   * Extension.listToolOption('price', (cents) => ({ 'com.example/price': cents }), 'prices()')
    */
-  static listToolOption(name: string, toMeta: OptionMeta): void {
+  static listToolOption(name: string, toMeta: OptionMeta, madeBy?: string): void {
     if (typeof toMeta !== 'function') throw new TypeError('listToolOption() takes a name and a function.')
     listToolOption(name, toMeta)
+    requireExtension(name, madeBy)
   }
 
   /** Called by the registry that has taken what was declared so far, and will not look again. */
