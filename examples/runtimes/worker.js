@@ -18,10 +18,10 @@ export class Kitchen {
 const stateless = fetchHandler(kitchen({ protocolVersions: ['2026-07-28'], notifications: false }), options)
 
 export default {
-  fetch(request, env) {
+  fetch(request, env, ctx) {
     const { pathname } = new URL(request.url)
     if (pathname === '/mcp') return env.KITCHEN.getByName('kitchen').fetch(request)
-    if (pathname === '/stateless/mcp') return stateless(request, extras(request))
+    if (pathname === '/stateless/mcp') return stateless(request, extras(request), ctx)
     return new Response('Not found', { status: 404 })
   },
 }

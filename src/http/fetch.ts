@@ -1,3 +1,4 @@
+import { answerAndWait, type Serverless } from '../runtime/background.ts'
 import { checkOptions } from '../runtime/options.ts'
 import type { Servable } from '../server/server.ts'
 import { type BodySink, type HttpAdapter, type HttpHeaders, type HttpStream, LARGE_BODY } from './adapter.ts'
@@ -21,7 +22,8 @@ interface RuntimeExtras extends FetchExtras {
 
 /** What `fetchHandler` gives: a function from a request to its response, which can be closed. */
 export interface FetchHandler extends AsyncDisposable {
-  (request: Request, extras?: FetchExtras | object): Promise<Response>
+  /** A `context` with `waitUntil`, such as a Cloudflare Worker's `ctx`, lets work go on after the response. */
+  (request: Request, extras?: FetchExtras | object, context?: object): Promise<Response>
   /** Refuses new requests, waits for calls in flight, then ends every stream. */
   close(): Promise<void>
 }
@@ -31,8 +33,10 @@ export function fetchHandler(registry: Servable, options: HttpOptions = {}): Fet
   checkOptions('fetchHandler()', options, HTTP_OPTIONS)
   const endpoint = new Endpoint(registry, options)
   const close = (): Promise<void> => endpoint.close()
-  const handler = (request: Request, extras?: FetchExtras): Promise<Response> =>
+  const answer = (request: Request, extras?: FetchExtras): Promise<Response> =>
     new Promise((resolve) => endpoint.handle(new FetchAdapter(request, extras, resolve)))
+  const handler = (request: Request, extras?: FetchExtras, context?: Partial<Serverless>): Promise<Response> =>
+    context?.waitUntil ? answerAndWait(() => answer(request, extras), context as Serverless) : answer(request, extras)
   return Object.assign(handler, { close, [Symbol.asyncDispose]: close })
 }
 

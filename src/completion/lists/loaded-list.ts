@@ -1,4 +1,5 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { mayOutlastRequest } from '../../runtime/background.ts'
 import type { Choice } from '../entries.ts'
 import { buildIndex, type LiveIndex } from '../live-index.ts'
 import type { Indexing } from '../match-modes.ts'
@@ -94,6 +95,7 @@ export class LoadedList implements Lists<Reporter> {
       this.#staleAt = Date.now() + this.#options.ttl
       this.#options.onResize?.()
     })
+    mayOutlastRequest(this.#loading)
     return this.#loading
   }
 

@@ -1,6 +1,8 @@
 // The server's view of its backends: any failure is reported once and becomes a 503, which ends no session.
+
 import { ProtocolError, unavailable } from '../../protocol/errors.ts'
 import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable.ts'
+import { mayOutlastRequest } from '../../runtime/background.ts'
 import type { Hub, HubListener } from '../../state/hub.ts'
 import type { SessionStore } from '../../state/session-store.ts'
 import type { Report } from '../errors.ts'
@@ -82,7 +84,7 @@ export class LentBackends implements Backends {
 
 /** Runs a step on a guarded backend that nobody waits for. Its failure has been reported already. */
 export function inBackground(step: () => Awaitable<unknown>): void {
-  attempt(step, () => undefined)
+  mayOutlastRequest(attempt(step, () => undefined))
 }
 
 /** Gives a function that subscribes for good when first called, and from then on returns at once. */
