@@ -12,8 +12,8 @@ export interface Run {
   text?: undefined
   variables: Variable[]
   named: boolean
-  /** Whether its value stands for a single segment of a path, or for a part of one. */
-  isSegment: boolean
+  /** Whether its value is a part of the URI's path that has no reason to begin with a slash. */
+  isRelative: boolean
   /** The characters, one of which opens the run. A run that has any may be absent; one that has none may not be empty. */
   openers: string
   /** The characters that it cannot hold. */
@@ -39,7 +39,9 @@ export function stepsOf(parts: readonly Part[]): Step[] {
       addPairs(steps, part)
       inQuery ||= part.operator.separator === '&'
     } else {
-      addValues(steps, part, part.operator.reserved ? opened(parts.slice(index + 1)) : inQuery ? '&#' : '/?#')
+      const { reserved, first } = part.operator
+      const stops = reserved ? opened(parts.slice(index + 1)) : inQuery ? '&#' : '/?#'
+      addValues(steps, part, stops, !inQuery && !(reserved && (first === '#' || needsOwnSlash(parts[index - 1]))))
     }
   }
   return steps
@@ -52,20 +54,25 @@ function withNormalOrigin(text: string, next: Part | undefined): string {
   return text.replace(origin, (found) => normalizeUri(found))
 }
 
+/** Whether a `{+path}` after this part brings the slash that joins them, as in `file://{+path}` and `x://host{+path}`. */
+function needsOwnSlash(before: Part | undefined): boolean {
+  return typeof before === 'object' || /^(?:file:(?:\/\/)?|[^/]*\/\/[^/]+)$/i.test(before ?? '')
+}
+
 /** Which of the query and the fragment `parts` open. A reserved value before them ends there. */
 function opened(parts: readonly Part[]): string {
   const text = parts.map((part) => (typeof part === 'string' ? part : part.operator.first)).join('')
   return ['?', '#'].filter((char) => text.includes(char)).join('')
 }
 
-function addValues(steps: Step[], { operator, variables }: Expression, stops: string): void {
-  const { first, separator, reserved } = operator
+function addValues(steps: Step[], { operator, variables }: Expression, stops: string, isRelative: boolean): void {
+  const { first, separator } = operator
   const absent = steps.length + variables.length
   for (const [index, variable] of variables.entries()) {
     steps.push({
       variables: [variable],
       named: false,
-      isSegment: !reserved && stops.includes('/'),
+      isRelative,
       openers: index ? separator : first,
       stops: variable.explode ? stops.replace(separator, '') : stops,
       separator,
@@ -86,7 +93,7 @@ function addPairs(steps: Step[], { operator: { first, separator }, variables }: 
   steps.push({
     variables: [...variables],
     named: true,
-    isSegment: false,
+    isRelative: false,
     openers: first,
     stops,
     separator,

@@ -17,7 +17,7 @@ export interface UriTemplate {
   /**
    * The variables of `uri`, decoded once, or `undefined` if it has another shape. Takes linear time.
    * Throws a `URIError` if the shape fits but a value has a bad escape, a `..` segment, or an absolute path in place of
-   * one segment.
+   * a relative one.
    */
   match(uri: string): Variables | undefined
 }
@@ -30,8 +30,8 @@ export function parseTemplate(text: string, validated: readonly string[] = []): 
   const parts = partsOf(text)
   const steps = stepsOf(parts)
   const names = parts.flatMap((part) => (typeof part === 'string' ? [] : part.variables.map(({ name }) => name)))
-  const segments = steps
-    .flatMap((step) => (step.text === undefined && step.isSegment ? step.variables.map(({ name }) => name) : []))
+  const relative = steps
+    .flatMap((step) => (step.text === undefined && step.isRelative ? step.variables.map(({ name }) => name) : []))
     .filter((name) => !validated.includes(name))
   return {
     text,
@@ -40,7 +40,7 @@ export function parseTemplate(text: string, validated: readonly string[] = []): 
     expand: (values) => expand(parts, values),
     match(uri): Variables | undefined {
       const variables = match(steps, normalizeEscapes(uri))
-      if (variables) refuseAbsolutePaths(variables, segments)
+      if (variables) refuseAbsolutePaths(variables, relative)
       return variables
     },
   }

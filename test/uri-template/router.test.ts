@@ -38,18 +38,27 @@ test('a value is never decoded twice', () => {
 })
 
 describe.for(['%2Fetc%2Fx', '%5C%5Chost', 'C:%5Cx', 'c%3A%2Fx'])('the absolute path %s', (value) => {
-  test('is refused in place of a segment', () => {
-    for (const text of ['f://n/{x}', 'f://n{/x}', 'f://n{/x*}']) {
+  test('is refused in place of a segment or a relative path', () => {
+    for (const text of ['f://n/{x}', 'f://n{/x}', 'f://n{/x*}', 'f://n/{+x}']) {
       expect(() => parseTemplate(text).match(`f://n/${value}`)).toThrow('"x" is an absolute path')
     }
   })
 
-  test('is left to a schema of its own, and passes in a query or where segments are expected', () => {
+  test('is left to a schema of its own, and passes in a query or where the template has no slash of its own', () => {
     const expected = { x: decodeURIComponent(value) }
     expect(parseTemplate('f://n/{x}', ['x']).match(`f://n/${value}`)).toEqual(expected)
     expect(parseTemplate('f://n{?x}').match(`f://n?x=${value}`)).toEqual(expected)
-    expect(parseTemplate('f://n/{+x}').match(`f://n/${value}`)).toEqual(expected)
+    expect(parseTemplate('f://n/{+x}', ['x']).match(`f://n/${value}`)).toEqual(expected)
+    for (const start of ['file://', 'f://n', 'f://n?x=']) {
+      expect(parseTemplate(`${start}{+x}`).match(start + value)).toEqual(expected)
+    }
   })
+})
+
+test('a second slash does not make {+path} absolute', () => {
+  for (const start of ['docs://', 'docs://handbook/', 'file:///']) {
+    expect(() => parseTemplate(`${start}{+path}`).match(`${start}/etc/passwd`)).toThrow('absolute path')
+  }
 })
 
 describe('a long URI that resembles 5,000 templates', () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { Client, Registry } from 'pipit-mcp'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { attempt } from '../../src/runtime/awaitable.ts'
 import { TemplateRouter } from '../../src/uri-template/router.ts'
 import { parseTemplate } from '../../src/uri-template/template.ts'
 import { hasSharedData, readSharedData } from '../support/shared-data.ts'
@@ -190,14 +191,15 @@ describe('the router', () => {
       '{p:1}',
     ]
     const joined = (from) => fc.array(fc.constantFrom(...from), { maxLength: 5 }).map((parts) => parts.join(''))
+    const outcomeOf = (step) => attempt(step, ({ message }) => message)
     const uris = joined(['a', 'b', '/', 'é', '%C3%A9', '%c3%a9', '-', '.a', ';m=a', '?q=/', '#'])
     fc.assert(
       fc.property(fc.uniqueArray(joined(pieces)), uris, (texts, uri) => {
         const router = routerOf(texts)
         const removed = texts.filter((text, index) => index % 4 === 3 && router.remove(text))
         for (const text of texts) {
-          const expected = removed.includes(text) ? undefined : match(text, uri)
-          expect(router.match(uri, (one) => one === text)?.variables).toEqual(expected)
+          const expected = removed.includes(text) ? undefined : outcomeOf(() => match(text, uri))
+          expect(outcomeOf(() => router.match(uri, (one) => one === text)?.variables)).toEqual(expected)
         }
       }),
       { seed: 1, numRuns: 2000 },
