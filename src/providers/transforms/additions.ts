@@ -119,7 +119,12 @@ export function withAdditions(
 }
 
 /** A mount that is down must not take the transform's items with it. Its failure is reported when it is listed. */
-async function findUnlessFailing(provider: Provider, kind: Kind, key: string, ex: Exchange): Promise<Item | undefined> {
+export async function findUnlessFailing(
+  provider: Provider,
+  kind: Kind,
+  key: string,
+  ex: Exchange,
+): Promise<Item | undefined> {
   try {
     return await provider.find(kind, key, ex)
   } catch {

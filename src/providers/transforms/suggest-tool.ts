@@ -13,7 +13,13 @@ import {
   type Transform,
   writeJson,
 } from '../../index.ts'
-import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
+import {
+  checkTransformOptions,
+  findUnlessFailing,
+  fixedTools,
+  type TransformOptions,
+  withAdditions,
+} from './additions.ts'
 import { asStrings, asToolError, isForModels } from './for-models.ts'
 
 const WHERE = 'suggestTool()'
@@ -64,15 +70,15 @@ export function suggestTool(
     let listed: Item = suggest
 
     /** `suggest_values` as it is listed for a caller who has these tools. */
-    function describedFor(tools: readonly Item[]): Item {
-      const description = SUGGEST.description + helpOnOffer(tools)
+    async function describedFor(tools: readonly Item[], ex: Exchange): Promise<Item> {
+      const description = SUGGEST.description + (await helpOnOffer(direct, tools, ex))
       if (listed.entry.description !== description) listed = { ...suggest, entry: { ...suggest.entry, description } }
       return listed
     }
 
     return withAdditions(WHERE, options, provider, {
       ...fixedTools(suggest),
-      list: (_kind, _ex, tools) => [describedFor(tools)],
+      list: async (_kind, ex, tools) => [await describedFor(tools, ex)],
     })
   }
 }
@@ -106,11 +112,13 @@ function withDots(filled: Fields, prefix = ''): Record<string, string> {
   )
 }
 
-function helpOnOffer(tools: readonly Item[]): string {
+async function helpOnOffer(direct: Provider, tools: readonly Item[], ex: Exchange): Promise<string> {
   let text = ''
   for (const tool of tools) {
     const names = completedArguments(tool.entry as Tool)
     if (names.length === 0 || !isForModels(tool)) continue
+    // A later transform may hide the tool.
+    if (!(await findUnlessFailing(direct, 'tool', tool.entry.name, ex))) continue
     if (text.length > LISTED_CHARACTERS) return ` It helps with:${text}\nand with more tools that are not named here.`
     text += `\n${tool.entry.name}: ${names.join(', ')}`
   }

@@ -37,12 +37,14 @@ export class Catalog implements KnownProvider {
   readonly #unprefixed: Source[] = []
   /** The source of each declared key. It finds an item without asking every mount, and shows a clash at once. */
   readonly #declarers = byKind(() => new Map<string, Source>())
+  /** The declared keys whose items have `resolveArguments`. */
+  readonly #resolving = byKind(() => new Set<string>())
   /** The source that first listed each other key. */
   readonly #listers = byKind(() => new Map<string, Source>())
   /** The settled items that have been found, so that the depth of a mount costs the next call nothing. */
   readonly #settled = byKind(() => new Map<string, Item>())
   /** Every declared template, so that the most specific wins whichever source has it. One source alone needs none. */
-  #templates: TemplateRouter<Source> | undefined
+  #templates: TemplateRouter<string> | undefined
   readonly #joined = byKind(() => ({ parts: [] as readonly (readonly Item[])[], items: [] as readonly Item[] }))
   readonly #clashes = new Set<string>()
   readonly #offered = new Set<Capability>()
@@ -88,7 +90,7 @@ export class Catalog implements KnownProvider {
     source.watch((change) => this.#changed(source, change))
     if (this.#sources.push(source) === 2) {
       this.#templates = new TemplateRouter()
-      for (const template of this.#declarers.template.keys()) this.#route(template, this.#own)
+      for (const template of this.#declarers.template.keys()) this.#route(template)
     }
     const prefix = source.prefix?.toLowerCase()
     if (prefix) this.#byPrefix.set(prefix, [...(this.#byPrefix.get(prefix) ?? []), source])
@@ -135,6 +137,16 @@ export class Catalog implements KnownProvider {
     return this.#settled[kind].get(key) ?? this.#findAmongSources(kind, key, ex)
   }
 
+  /** Finds an item that has arguments to resolve, going by declarations alone: no other provider is asked. */
+  findResolving(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    if (kind !== 'resource')
+      return this.#resolving[kind].has(key) ? this.#declarers[kind].get(key)?.find(kind, key, ex) : undefined
+    const template = this.#declarers.resource.has(key) ? undefined : this.#templatesLike(key)[0]
+    const source =
+      template && this.#resolving.template.has(template) ? this.#declarers.template.get(template) : undefined
+    return (source ?? this.#own).find(kind, key, ex)
+  }
+
   isSettled(kind: Kind, key: string): boolean {
     return this.#declarers[kind].get(key)?.isSettled(kind, key) ?? false
   }
@@ -169,13 +181,18 @@ export class Catalog implements KnownProvider {
     const known = this.#declarers[kind].get(key) ?? this.#listers[kind].get(key)
     if (known) yield known
     for (const prefix of prefixesOf(kind, key)) yield* this.#byPrefix.get(prefix) ?? []
-    if (kind === 'resource' && this.#templates) {
-      const likely: Source[] = []
-      // Accepting none of the templates walks them all, the most specific first.
-      refusingBadUris(() => this.#templates?.match(key, (source) => likely.push(source) < 0))
-      yield* likely
+    if (kind === 'resource') {
+      yield* this.#templatesLike(key).map((template) => this.#declarers.template.get(template) as Source)
     }
     yield* this.#unprefixed
+  }
+
+  /** The declared templates that a URI may match, the most specific first. */
+  #templatesLike(uri: string): string[] {
+    const templates: string[] = []
+    // Accepting none of the templates walks them all.
+    refusingBadUris(() => this.#templates?.match(uri, (template) => templates.push(template) < 0))
+    return templates
   }
 
   /** Asks the candidates in turn. One that fails does not hide another's item, and its error is thrown if there is none. */
@@ -258,13 +275,15 @@ export class Catalog implements KnownProvider {
     if (declarer && declarer !== source) return added && this.#reportClash(kind, key, declarer, source)
     if (added) this.#declarers[kind].set(key, source)
     else this.#declarers[kind].delete(key)
-    if (kind === 'template' && added) this.#route(key, source)
+    if (added?.resolveArguments) this.#resolving[kind].add(key)
+    else this.#resolving[kind].delete(key)
+    if (kind === 'template' && added) this.#route(key)
     if (kind === 'template' && removed) this.#templates?.remove(key)
     return this.#watchers.tell(change)
   }
 
-  #route(template: string, source: Source): void {
-    attempt<unknown>(() => this.#templates?.add(parseTemplate(template), source), this.#report)
+  #route(template: string): void {
+    attempt<unknown>(() => this.#templates?.add(parseTemplate(template), template), this.#report)
   }
 
   #reportClash(kind: Kind, key: string, earlier: Source, later: Source): void {

@@ -36,7 +36,8 @@ export function trust(item: Item): Item {
 /** The item as a plain object whose results are checked too. Throws if it is not an item of this kind. */
 export function checkedItem(kind: Kind, item: Item, label: string): Item {
   if (trusted.has(item)) return item
-  const { entry, visible, scopes, statelessAnswers, isPresumed, complete, subscribe } = Object(item) as Item
+  const { entry, visible, scopes, statelessAnswers, isPresumed, complete, subscribe, resolveArguments, resolveUri } =
+    Object(item) as Item
   const key = isObject(entry) ? keyOf(kind, entry) : undefined
   if (typeof key !== 'string' || typeof entry.name !== 'string' || typeof item.run !== 'function') {
     throw new TypeError(`${label}: a ${kind} needs "run", and an "entry" with its "${KINDS[kind].key}" and "name".`)
@@ -59,6 +60,8 @@ export function checkedItem(kind: Kind, item: Item, label: string): Item {
     scopes,
     statelessAnswers,
     isPresumed,
+    resolveArguments: resolveArguments && ((args, ex) => adopt(resolveArguments.call(item, args, ex))),
+    resolveUri: resolveUri && ((ex) => adopt(resolveUri.call(item, ex))),
     subscribe: subscribe && ((ex) => adopt(subscribe.call(item, ex))),
     run: (args, ex) =>
       expect(item.run(args, ex), KINDS[kind].gives, (parts) => Array.isArray(parts) && parts.every(isObject)),

@@ -4,9 +4,11 @@ import { objectParam } from '../../protocol/params.ts'
 import type { CompleteResult, Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Exchange } from '../exchange.ts'
+import type { Operation } from '../hooks.ts'
 import { type Scope, type ScopedExchange, scoped, throughMiddleware, throughObservers } from '../scope.ts'
 import { sees } from './access.ts'
 import { withinFilters } from './filters.ts'
+import { completeThroughMiddleware, useThroughMiddleware } from './guarded-use.ts'
 import { entriesOf, perItem, perList, perObject } from './lists.ts'
 import { completedItem, noSuggestions, readCompleteParams, usableItem } from './operations.ts'
 import { byKind, type Item, KINDS, type Kind, keyOf, type Provider } from './provider.ts'
@@ -17,11 +19,23 @@ export interface Entrance {
   hasHooks(): boolean
   /** The exchange that the registry's code gets. `needsContext` is false where none of that code will run. */
   exchange(outer: ScopedExchange, needsContext: boolean): Awaitable<ScopedExchange>
-  /** Serves an operation inside the registry's hooks. `item` is the name of its tool or prompt, for observers. */
-  serve(method: string, params: Fields, outer: ScopedExchange, serve: Serve, item?: string): Awaitable<object>
+  /** Runs an operation's `step` inside the registry's observers and context. `item` names its tool or prompt. */
+  enter(operation: Operation, outer: ScopedExchange, step: Step, item?: string): Awaitable<object>
 }
 
-type Serve = (params: Fields, ex: ScopedExchange) => Awaitable<object>
+type Step = (ex: ScopedExchange) => Awaitable<object>
+
+/** Serves an operation inside all of a registry's hooks, with the parameters that its middleware passes on. */
+export function serveInside(
+  entrance: Entrance,
+  { method, params }: Operation,
+  outer: ScopedExchange,
+  serve: (params: Fields, ex: ScopedExchange) => Awaitable<object>,
+): Awaitable<object> {
+  return entrance.enter({ method, params }, outer, (ex) =>
+    throughMiddleware(method, params, ex, (changed) => serve(changed, ex)),
+  )
+}
 
 /** The way into a mounted registry: its observers, its own context, and its middleware. */
 export function mountEntrance(scope: Scope): Entrance {
@@ -36,10 +50,8 @@ export function mountEntrance(scope: Scope): Entrance {
   return {
     hasHooks: () => hooks.middleware.length > 0 || hooks.observers.length > 0 || hooks.exposes !== undefined,
     exchange,
-    serve: (method, params, outer, serve, item) =>
-      throughObservers(outer.describe({ method, params }, item), outer.fork(scope), () =>
-        andThen(exchange(outer, true), (ex) => throughMiddleware(method, params, ex, (changed) => serve(changed, ex))),
-      ),
+    enter: (operation, outer, step, item) =>
+      throughObservers(outer.describe(operation, item), outer.fork(scope), () => andThen(exchange(outer, true), step)),
   }
 }
 
@@ -48,10 +60,7 @@ export function directEntrance({ hooks }: Scope): Entrance {
   return {
     hasHooks: () => hooks.middleware.length > 0,
     exchange: (outer) => outer,
-    serve(method, params, outer, serve) {
-      const ex = outer.fork()
-      return throughMiddleware(method, params, ex, (changed) => serve(changed, ex))
-    },
+    enter: (_operation, outer, step) => step(outer.fork()),
   }
 }
 
@@ -70,7 +79,7 @@ export function intercepted(
     const { list: method, field } = KINDS[kind]
     let items: readonly Item[] = []
     let entries: readonly object[] | undefined
-    const result = entrance.serve(method, {}, outer, (_params, ex) =>
+    const result = serveInside(entrance, { method, params: {} }, outer, (_params, ex) =>
       andThen(provider.list(kind, ex), (all) => {
         items = all.some(({ visible }) => visible) ? all.filter((item) => sees(item, ex)) : all
         entries = entriesOf(items)
@@ -124,34 +133,45 @@ function interceptedItem(provider: Provider, entrance: Entrance, kind: Kind, ite
 
   function runThroughHooks(args: Fields, outer: Exchange): ReturnType<Item['run']> {
     const params = withMeta(name === undefined ? { uri: key } : { name, arguments: args }, scoped(outer))
-    const serve: Serve = (changed, ex) =>
-      andThen(changed[keyParam] === key ? item : usableItem(provider, kind, changed, ex), (named) =>
-        named.run(objectParam(changed, 'arguments'), ex),
-      )
-    return entrance.serve(method, params, scoped(outer), serve, name) as ReturnType<Item['run']>
+    const use: Step = (ex) =>
+      useThroughMiddleware(params, ex, {
+        kind,
+        expected: () => item,
+        find: (changed) => (changed[keyParam] === key ? item : usableItem(provider, kind, changed, ex)),
+        run: (found, changed) => found.run(objectParam(changed, 'arguments'), ex),
+      })
+    return entrance.enter({ method, params }, scoped(outer), use, name) as ReturnType<Item['run']>
   }
 
   const complete: Item['complete'] = (given, outer) => {
     if (!entrance.hasHooks()) return inside(outer, (ex) => item.complete?.(given, ex) ?? noSuggestions())
     const ref = name === undefined ? { type: 'ref/resource', uri: key } : { type: `ref/${kind}`, name }
-    const serve: Serve = (changed, ex) => {
-      const params = readCompleteParams(changed)
-      const named = changed.ref === ref ? item : completedItem(provider, params.ref, ex)
-      return andThen(named, (found) => found.complete?.(params, ex) ?? noSuggestions())
-    }
-    return entrance.serve(
-      'completion/complete',
-      withMeta({ ...given, ref }, scoped(outer)),
-      scoped(outer),
-      serve,
-    ) as Awaitable<CompleteResult>
+    const operation = { method: 'completion/complete', params: withMeta({ ...given, ref }, scoped(outer)) }
+    const suggest: Step = (ex) =>
+      completeThroughMiddleware(operation.params, ex, (changed) => {
+        const params = readCompleteParams(changed)
+        const named = changed.ref === ref ? item : completedItem(provider, params.ref, ex)
+        return andThen(named, (found) => found.complete?.(params, ex) ?? noSuggestions())
+      })
+    return entrance.enter(operation, scoped(outer), suggest) as Awaitable<CompleteResult>
   }
 
   const subscribe: Item['subscribe'] = (outer) => {
     if (!entrance.hasHooks()) return item.subscribe && inside(outer, (ex) => item.subscribe?.(ex))
-    const serve: Serve = (_params, ex) => andThen(item.subscribe?.(ex), () => ({}))
-    return andThen(entrance.serve('resources/subscribe', { uri: key }, scoped(outer), serve), () => undefined)
+    const operation = { method: 'resources/subscribe', params: { uri: key } }
+    const served = serveInside(entrance, operation, scoped(outer), (_params, ex) =>
+      andThen(item.subscribe?.(ex), () => ({})),
+    )
+    return andThen(served, () => undefined)
   }
 
-  return { ...item, run, complete: item.complete && complete, subscribe: kind === 'resource' ? subscribe : undefined }
+  const { resolveArguments, resolveUri } = item
+  return {
+    ...item,
+    run,
+    complete: item.complete && complete,
+    subscribe: kind === 'resource' ? subscribe : undefined,
+    resolveArguments: resolveArguments && ((args, outer) => inside(outer, (ex) => resolveArguments(args, ex))),
+    resolveUri: resolveUri && ((outer) => inside(outer, resolveUri)),
+  }
 }

@@ -11,6 +11,7 @@ import { trust } from './checked-item.ts'
 import { ACCESS_OPTIONS, checkAccess, checkTimeout, checkToolName } from './checks.ts'
 import { contained } from './contained.ts'
 import type { Access } from './declarations.ts'
+import { resolvedUriOf } from './guarded-use.ts'
 import { NO_ITEMS, perItem, perList } from './lists.ts'
 import { checkPrefix, mapUris, mayHoldUris, prefixEntry, withoutPrefix, withPrefix } from './prefix.ts'
 import {
@@ -96,13 +97,19 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
     return mapUris(result, (uri) => (uris.has(uri) ? withPrefix(prefix as string, 'resource', uri) : uri))
   }
 
+  const prefixedUriOf =
+    (resource: Item): Item['resolveUri'] =>
+    (ex) =>
+      andThen(resolvedUriOf(resource, ex), (uri) => withPrefix(prefix as string, 'resource', uri))
+
   const outward = byKind((kind) =>
     perItem((item: Item): Item => {
       if (!prefix) return trust({ ...item, ...bothOf(access, item) })
       const own = kind === 'resource' ? keyOf(kind, item.entry) : undefined
       const run = (args: Fields, ex: Exchange): ReturnType<Item['run']> =>
         andThen(item.run(args, ex), (result) => (mayHoldUris(result) ? withPrefixedUris(result, own, ex) : result))
-      return trust({ ...item, ...bothOf(access, item), entry: prefixEntry(prefix, kind, item.entry), run })
+      const entry = prefixEntry(prefix, kind, item.entry)
+      return trust({ ...item, ...bothOf(access, item), entry, run, resolveUri: item.resolveUri && prefixedUriOf(item) })
     }),
   )
 
@@ -176,7 +183,9 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
     find: (kind, key, ex) => andThen(findKept(kind, inward(kind, key), ex), (item) => item && outward[kind](item)),
     findUnprefixed: (uri, ex) =>
       andThen(findKept('resource', uri, ex), (item) =>
-        item && !item.isPresumed ? { ...item, ...bothOf(access, item), subscribe: unwatchable } : undefined,
+        item && !item.isPresumed
+          ? { ...item, ...bothOf(access, item), subscribe: unwatchable, resolveUri: prefixedUriOf(item) }
+          : undefined,
       ),
     isSettled: (kind, key) => !filter && !visible && provider.isSettled(kind, inward(kind, key) as string),
     mayRead(uri, viewer) {

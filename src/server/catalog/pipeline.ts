@@ -25,6 +25,8 @@ export class Pipeline implements KnownProvider {
   readonly #catalog: Catalog
   readonly #transformed: Provider[] = []
   readonly #watchers = new Watchers()
+  /** For an exchange that a transform's tool lists with: that transform's place, and the kind that it lists. */
+  readonly #listings = new WeakMap<Exchange, { readonly place: number; readonly kind: Kind }>()
   #outermost: Provider
   #stopWatching: () => void
 
@@ -41,8 +43,8 @@ export class Pipeline implements KnownProvider {
 
   add(transform: Transform<unknown>, entrance: Entrance): void {
     const inner = restricted(this.#outermost)
-    const reachable = withinFilters({ ...inner, find: this.#findThroughLater(inner, this.#transformed.length + 1) })
-    const made = transform(inner, { ...inner, ...intercepted(reachable, entrance, () => false) })
+    const place = this.#transformed.length
+    const made = transform(inner, this.#direct(inner, place, entrance))
     if (typeof made?.list !== 'function' || typeof made.find !== 'function') {
       throw new TypeError(
         'A transform must return a provider, with "list" and "find". If a function makes the transform, call it.',
@@ -52,8 +54,12 @@ export class Pipeline implements KnownProvider {
       for (const { entry } of made.declared?.(kind) ?? []) this.#catalog.assertFree(kind, keyOf(kind, entry))
     }
     this.#transformed.push(made)
+    const passable: Provider = {
+      list: (kind, ex) => (this.#passesOver(place, kind, ex) ? inner : made).list(kind, ex),
+      find: (kind, key, ex) => made.find(kind, key, ex),
+    }
     // A transform with no `watch` of its own passes on the changes beneath it.
-    this.#outermost = { ...restricted(made), watch: restricted(made.watch ? made : inner).watch }
+    this.#outermost = { ...restricted(passable), watch: restricted(made.watch ? made : inner).watch }
     this.#stopWatching()
     this.#stopWatching =
       this.#outermost.watch?.((change) => this.#watchers.tell(withoutItems(change))) ?? (() => undefined)
@@ -66,6 +72,10 @@ export class Pipeline implements KnownProvider {
 
   find(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
     return this.#outermost.find(kind, key, ex)
+  }
+
+  findResolving(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    return this.#catalog.findResolving(kind, key, ex)
   }
 
   offers(capability: Capability): boolean {
@@ -94,18 +104,40 @@ export class Pipeline implements KnownProvider {
   }
 
   /**
-   * How the tools of the transform at `place` find an item. A direct request passes through the transforms that were
-   * added later, which may hide or guard the item, so these do too.
+   * The provider that the tools of the transform at `place` use. A direct request passes through the transforms that
+   * were added later, which may hide, rename or guard an item, so what these tools list and find does too.
    */
-  #findThroughLater(inner: Provider, place: number): Provider['find'] {
-    // The search comes back in through this transform, and must not then go out again.
+  #direct(inner: Provider, place: number, entrance: Entrance): Provider {
+    const isLast = (): boolean => this.#transformed.length <= place + 1
+    // A search comes back in through this transform, and must not then go out again.
     const searches = new WeakSet<Exchange>()
-    return (kind, key, ex) => {
-      if (this.#transformed.length <= place || searches.has(ex)) return inner.find(kind, key, ex)
-      const search = scoped(ex).fork()
-      searches.add(search)
-      return this.#outermost.find(kind, key, search)
+    const throughLater: Provider = {
+      list: (kind, ex) => {
+        if (isLast()) return inner.list(kind, ex)
+        const listing = scoped(ex).fork()
+        this.#listings.set(listing, { place, kind })
+        return this.#outermost.list(kind, listing)
+      },
+      find: (kind, key, ex) => {
+        if (isLast() || searches.has(ex)) return inner.find(kind, key, ex)
+        const search = scoped(ex).fork()
+        searches.add(search)
+        return this.#outermost.find(kind, key, search)
+      },
     }
+    const { list, find } = intercepted(withinFilters(throughLater), entrance, () => false)
+    // An earlier transform's listing has been through the middleware already, and will go through the later transforms.
+    return {
+      ...inner,
+      find,
+      list: (kind, ex) => (this.#listings.get(ex)?.kind === kind ? inner.list(kind, ex) : list(kind, ex)),
+    }
+  }
+
+  /** A transform's tool lists what lies beneath that transform, so its listing leaves that one out. */
+  #passesOver(place: number, kind: Kind, ex: Exchange): boolean {
+    const listing = this.#listings.get(ex)
+    return listing?.place === place && listing.kind === kind
   }
 }
 

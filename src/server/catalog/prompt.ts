@@ -29,7 +29,7 @@ export function definePrompt<Input extends Schema | undefined = undefined>(
   const listed = fields.map(({ name, title, description, required }) => ({ name, title, description, required }))
   const declared = argumentsAmong(fields)
   const sources = sourcesOf(options.complete, declared, where)
-  const accept = acceptorFor(input, declared, sources)
+  const { accept, resolve } = acceptorFor(input, declared, sources)
   // The registry's completion handler, once it has one, is a source for every argument.
   const titled = (ex: Exchange) => scoped(ex).scope.hooks.completionHandler && fields
 
@@ -45,6 +45,7 @@ export function definePrompt<Input extends Schema | undefined = undefined>(
     scopes,
     statelessAnswers,
     complete: completerFor(declared, sources, { type: 'ref/prompt', name }),
+    resolveArguments: (args, ex) => resolve(args, ex, titled(ex)),
     run: (args, ex) =>
       andThen(accept(withoutBlanks(args, optional), ex, titled(ex)), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid arguments for ${where}: ${valid.problem}`)

@@ -53,6 +53,10 @@ export interface Item<K extends Kind = Kind> extends Access {
   run(args: Fields, ex: Exchange): Awaitable<Results[K]>
   /** Suggests values for one argument or variable. Without it, there are no suggestions. */
   complete?: ((params: Omit<CompleteParams, 'ref'>, ex: Exchange) => Awaitable<CompleteResult>) | undefined
+  /** For middleware: the arguments as `run` will read them, or the same object if it will read them as they stand. */
+  resolveArguments?: ((args: Fields, ex: Exchange) => Awaitable<Fields>) | undefined
+  /** The same for the URI of a resource. Without it, that is the URI of the entry. */
+  resolveUri?: ((ex: Exchange) => Awaitable<string>) | undefined
   /** Told when a client subscribes to this resource. It can refuse by throwing. */
   subscribe?: ((ex: Exchange) => Awaitable<void>) | undefined
   /** Accepts answers that come with no request state. */

@@ -6,7 +6,7 @@ import { type Awaitable, adopt, andThen } from '../../runtime/awaitable.ts'
 import type { OptionNames } from '../../runtime/options.ts'
 import { fieldsOf } from '../../schema/fields.ts'
 import { type CompiledInput, compileInput, type Schema } from '../../schema/schema.ts'
-import { parseTemplate, type UriTemplate, type VariablesOf } from '../../uri-template/template.ts'
+import { parseTemplate, type UriTemplate, type Variables, type VariablesOf } from '../../uri-template/template.ts'
 import { partsOf, toContents, wholeResult } from '../content.ts'
 import { NotFound } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
@@ -16,7 +16,7 @@ import { argumentsAmong, assertAmong, completerFor, type SourceMap, sourcesOf } 
 import type { ArgumentsOf, ListedResource, ResourceHandler, ResourceOptions } from './declarations.ts'
 import { perList } from './lists.ts'
 import type { Item } from './provider.ts'
-import { acceptorFor } from './suggested-arguments.ts'
+import { type Acceptor, acceptorFor } from './suggested-arguments.ts'
 import { withoutTitles } from './titled-uri.ts'
 
 const OPTIONS: OptionNames<ResourceOptions> = {
@@ -42,7 +42,7 @@ export interface DeclaredTemplate extends TemplateItem {
   readonly template: UriTemplate
   readonly sources: SourceMap
   /** Like `at`, for a URI that has been matched already. */
-  matched(uri: string, variables: Fields): Item<'resource'>
+  matched(uri: string, variables: Variables): Item<'resource'>
   readonly list: ((ex: Exchange) => Awaitable<readonly Item[]>) | undefined
 }
 
@@ -74,15 +74,21 @@ function defineFixed(
     throw new TypeError(`${where}: a resource needs a URI with a scheme, such as "docs://${uri}".`)
   }
   if (options.list) throw new TypeError(`${where}: only a template, which has {variables}, takes "list".`)
-  const { name = uri, size, mimeType } = options
-  const {
-    read,
-    sources: _none,
-    ...shared
-  } = partsFor(uri, [], options.input && compileInput(options.input, where), options, handler, where)
+  const { name = uri, size, mimeType, visible, scopes, statelessAnswers } = options
+  const { read, complete } = readerFor(
+    uri,
+    [],
+    options.input && compileInput(options.input, where),
+    options,
+    handler,
+    where,
+  )
   return {
-    ...shared,
     entry: { name, uri, size, ...describedBy(options, where), mimeType },
+    visible,
+    scopes,
+    statelessAnswers,
+    complete,
     run: (_args, ex) => read(uri, {}, ex),
   }
 }
@@ -96,21 +102,19 @@ function defineTemplate(
   const input = options.input && compileInput(options.input, where)
   const validated = input ? fieldsOf(input.json).map(({ name }) => name) : []
   const template = naming(where, () => parseTemplate(text, validated))
-  const { name = text, mimeType, list } = options
+  const { name = text, mimeType, list, visible, scopes, statelessAnswers } = options
   if (list !== undefined && typeof list !== 'function')
     throw new TypeError(`${where}: "list" must be a function of ex.`)
-  const { read, visible, scopes, statelessAnswers, complete, sources } = partsFor(
-    text,
-    template.variables,
-    input,
-    options,
-    handler,
-    where,
-  )
+  const { read, complete, sources, acceptor } = readerFor(text, template.variables, input, options, handler, where)
   const entry = { name, uriTemplate: text, ...describedBy(options, where), mimeType }
-  const resource = (entry: Resource, run: Item<'resource'>['run']): Item<'resource'> => ({
+  const resource = (
+    entry: Resource,
+    run: Item<'resource'>['run'],
+    resolveUri?: Item['resolveUri'],
+  ): Item<'resource'> => ({
     entry,
     run,
+    resolveUri,
     visible,
     scopes,
     statelessAnswers,
@@ -119,9 +123,15 @@ function defineTemplate(
 
   // Every read makes one, and spelling the fields out is much quicker than a spread.
   const { title, description, icons, annotations, _meta } = entry
-  function matched(uri: string, variables: Fields): Item<'resource'> {
+  function matched(uri: string, variables: Variables): Item<'resource'> {
     const own = { name, uri, uriTemplate: text, title, description, icons, annotations, mimeType, _meta }
-    return resource(own, (_args, ex) => read(uri, variables, ex))
+    const run: Item<'resource'>['run'] = (_args, ex) => read(uri, variables, ex)
+    if (!acceptor.isStrict) return resource(own, run)
+    return resource(own, run, (ex) =>
+      andThen(acceptor.resolve(variables, ex), (resolved) =>
+        resolved === variables ? uri : template.expand(resolved as Variables),
+      ),
+    )
   }
 
   const at = (uri: string): Item<'resource'> | undefined => refusingBadUris(() => resourceAt(uri))
@@ -148,6 +158,7 @@ function defineTemplate(
     visible,
     scopes,
     complete,
+    resolveArguments: sources.size > 0 ? acceptor.resolve : undefined,
     template,
     sources,
     matched,
@@ -170,27 +181,28 @@ export function refusingBadUris<T>(match: () => T): T {
   }
 }
 
-interface SharedParts extends Pick<Item, 'visible' | 'scopes' | 'statelessAnswers' | 'complete'> {
+interface Reader extends Pick<Item, 'complete'> {
+  readonly acceptor: Acceptor
   readonly sources: SourceMap
   read(uri: string, variables: Fields, ex: Exchange): Awaitable<ReadResourceResult>
 }
 
-/** What a fixed resource and a template have in common. */
-function partsFor(
+/** How a fixed resource or a template is read and completed. */
+function readerFor(
   key: string,
   variables: readonly string[],
   input: CompiledInput | undefined,
   options: ResourceOptions,
   handler: ResourceHandler<Fields>,
   where: string,
-): SharedParts {
-  const { visible, scopes, statelessAnswers, mimeType, cache, timeoutMs } = options
+): Reader {
+  const { mimeType, cache, timeoutMs } = options
   const known = input ? fieldsOf(input.json) : []
   for (const field of known) assertAmong(field.name, variables, `${where}: input`)
   const fields = variables.map((name) => known.find((field) => field.name === name) ?? { name })
   const declared = argumentsAmong(fields)
   const sources = sourcesOf(options.complete, declared, where)
-  const accept = acceptorFor(input, declared, sources)
+  const acceptor = acceptorFor(input, declared, sources)
 
   function toResult(value: unknown, uri: string): ReadResourceResult {
     if (value === undefined) throw new NotFound()
@@ -200,14 +212,12 @@ function partsFor(
   }
 
   return {
-    visible,
-    scopes,
-    statelessAnswers,
+    acceptor,
     sources,
     complete: completerFor(declared, sources, { type: 'ref/resource', uri: key }),
     read: (uri, given, ex) =>
       // Titles have come off the URI already.
-      andThen(accept(given, ex, []), (valid) => {
+      andThen(acceptor.accept(given, ex, []), (valid) => {
         if (valid.problem !== undefined) throw invalidParams(`Invalid variables for "${key}": ${valid.problem}`)
         const value = scoped(ex)
           .reading(uri)

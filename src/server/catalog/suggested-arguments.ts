@@ -1,32 +1,63 @@
 // What happens to arguments that have a source, before their schema sees them: titles come off, and strict ones are checked.
-import { bareValue } from '../../protocol/titled-text.ts'
+import { bareValue, titledText } from '../../protocol/titled-text.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { CompiledInput, Validation } from '../../schema/schema.ts'
 import type { Exchange } from '../exchange.ts'
 import type { Argument, Arguments, SourceMap } from './completion.ts'
-import { draftOf } from './slots.ts'
+import { type Draft, draftOf, type Slot } from './slots.ts'
 import { strictCheckFor } from './strict.ts'
 
-/** Validates a request's arguments. `titled` are those that may hold a titled suggestion; by default, those with a source. */
-export type Accept = (args: Fields, ex: Exchange, titled?: readonly Argument[]) => Awaitable<Validation>
+/** In both methods, `titled` are the arguments that may hold a titled suggestion; by default, those with a source. */
+export interface Acceptor {
+  readonly isStrict: boolean
+  /** Validates a request's arguments. */
+  accept(args: Fields, ex: Exchange, titled?: readonly Argument[]): Awaitable<Validation>
+  /** The arguments as `accept` would give them to the schema, or the same object if it would change none. */
+  resolve(args: Fields, ex: Exchange, titled?: readonly Argument[]): Awaitable<Fields>
+}
 
-export function acceptorFor(input: CompiledInput | undefined, declared: Arguments, sources: SourceMap): Accept {
+export function acceptorFor(input: CompiledInput | undefined, declared: Arguments, sources: SourceMap): Acceptor {
   const sourced = [...sources.keys()].map((name) => declared.find(name) as Argument)
   const checkStrict = strictCheckFor(declared, sources, input?.json)
   const validate = (args: Fields): Awaitable<Validation> => (input ? input.validate(args) : { value: args })
 
-  return (given, ex, titled = sourced) => {
-    if (!checkStrict && !titled.some(({ name, path }) => mayHoldTitle(given[path?.[0] ?? name]))) return validate(given)
+  /** There is no draft of arguments that nothing could change. */
+  function draftFor(given: Fields, titled: readonly Argument[]): Draft | undefined {
+    if (!checkStrict && !titled.some(({ name, path }) => mayHoldTitle(given[path?.[0] ?? name]))) return undefined
     // A list or an object that came as JSON text is opened first, so that its members are seen.
-    const draft = draftOf(input ? input.parseText(given) : given)
-    for (const argument of titled) {
-      for (const { read, fill } of draft.slotsOf(argument)) {
-        const text = read()
-        if (typeof text === 'string') fill(bareValue(text))
-      }
-    }
-    return andThen(checkStrict?.(draft, ex), (problem) => (problem === undefined ? validate(draft.args) : { problem }))
+    return draftOf(input ? input.parseText(given) : given)
+  }
+
+  return {
+    isStrict: checkStrict !== undefined,
+    accept(given, ex, titled = sourced) {
+      const draft = draftFor(given, titled)
+      if (!draft) return validate(given)
+      replaceTexts(titled.flatMap(draft.slotsOf), bareValue)
+      return andThen(checkStrict?.(draft, ex), (problem) =>
+        problem === undefined ? validate(draft.args) : { problem },
+      )
+    },
+    resolve(given, ex, titled = sourced) {
+      const draft = draftFor(given, titled)
+      if (!draft) return given
+      const slots = titled.flatMap(draft.slotsOf)
+      const sent = slots.map(({ read }) => read())
+      replaceTexts(slots, bareValue)
+      return andThen(checkStrict?.(draft, ex), () => {
+        // A value that looks like a titled suggestion stays wrapped, since `accept` is yet to unwrap it.
+        replaceTexts(slots, titledText)
+        return slots.every(({ read }, place) => read() === sent[place]) ? given : draft.args
+      })
+    },
+  }
+}
+
+function replaceTexts(slots: readonly Slot[], replace: (text: string) => string): void {
+  for (const { read, fill } of slots) {
+    const text = read()
+    if (typeof text === 'string') fill(replace(text))
   }
 }
 

@@ -68,8 +68,8 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
     find: (name) => fieldAt(input.json, name),
   }
   const sources = sourcesOf(options.complete, declared, where)
-  const accept = sources.size > 0 ? acceptorFor(input, declared, sources) : undefined
-  if (accept) options._meta = { ...options._meta, [COMPLETES]: [...sources.keys()] }
+  const acceptor = sources.size > 0 ? acceptorFor(input, declared, sources) : undefined
+  if (acceptor) options._meta = { ...options._meta, [COMPLETES]: [...sources.keys()] }
   const output = options.output && compileOutput(options.output, where)
   naming(where, () => mirroredParams(input.json))
   const extensionOptions = Object.keys(options).filter((key) => !(key in OWN_OPTIONS) && (options as Fields)[key])
@@ -93,8 +93,9 @@ export function defineTool<Input extends Schema | undefined = undefined, Output 
     scopes: options.scopes,
     statelessAnswers: options.statelessAnswers,
     complete: completerFor(declared, sources),
+    resolveArguments: acceptor?.resolve,
     run: (args, ex) =>
-      andThen(accept ? accept(args, ex) : input.validate(args), (valid) => {
+      andThen(acceptor ? acceptor.accept(args, ex) : input.validate(args), (valid) => {
         if (valid.problem === undefined) {
           return andThen(adopt(call(valid.value as Fields, scoped(ex))), (value) => toResult(value, output, where))
         }

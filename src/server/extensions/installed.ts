@@ -9,7 +9,7 @@ import { type Compiled, compileInput, compileOutput } from '../../schema/schema.
 import { bothOf, mayUse, requireScopes, sees } from '../catalog/access.ts'
 import { ACCESS_OPTIONS, checkCache, checkDeclaration } from '../catalog/checks.ts'
 import type { Access, Handler } from '../catalog/declarations.ts'
-import type { Entrance } from '../catalog/intercepted.ts'
+import { type Entrance, serveInside } from '../catalog/intercepted.ts'
 import type { Viewer } from '../catalog/provider.ts'
 import { validOutput } from '../catalog/tool.ts'
 import type { Hooks } from '../hooks.ts'
@@ -268,7 +268,7 @@ function throughMounts(name: string, method: Method, access: Access, entrances: 
   if (entrances.length === 0) return method
   const run = entrances.reduceRight<Method['run']>(
     (inner, entrance) => (params, outer, request) =>
-      entrance.serve(name, params, outer, (changed, ex) => inner(changed, ex, request)),
+      serveInside(entrance, { method: name, params }, outer, (changed, ex) => inner(changed, ex, request)),
     method.run,
   )
   return {

@@ -1,22 +1,20 @@
 // `tools/call`, `prompts/get` and `resources/read`: find the item, check the caller's access, and run it.
 import { NAME_PARAMS } from '../../protocol/mirrored-headers.ts'
-import { objectParam } from '../../protocol/params.ts'
+import { objectParam, stringParam } from '../../protocol/params.ts'
 import type { Fields, Tool } from '../../protocol/types.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { withAppToolNames } from '../catalog/app-tools.ts'
 import type { CacheOptions } from '../catalog/declarations.ts'
+import { useThroughMiddleware } from '../catalog/guarded-use.ts'
 import { usableItem } from '../catalog/operations.ts'
-import { type Item, KINDS, type KnownProvider } from '../catalog/provider.ts'
+import type { Pipeline } from '../catalog/pipeline.ts'
+import { type Item, KINDS } from '../catalog/provider.ts'
 import type { Exchange } from '../exchange.ts'
 import type { Method } from '../request/method.ts'
 import type { ServerRequest } from '../request/request.ts'
 
-export function itemMethod(
-  provider: KnownProvider,
-  kind: 'tool' | 'prompt' | 'resource',
-  cache?: CacheOptions,
-): Method {
-  const { capability, use } = KINDS[kind]
+export function itemMethod(provider: Pipeline, kind: 'tool' | 'prompt' | 'resource', cache?: CacheOptions): Method {
+  const { capability, use, key } = KINDS[kind]
   const items = kind === 'tool' ? withAppToolNames(provider) : provider
 
   function run(item: Item, params: Fields, ex: Exchange, request: ServerRequest): Awaitable<object> {
@@ -34,6 +32,13 @@ export function itemMethod(
     nameParam: NAME_PARAMS.get(use),
     isOffered: () => provider.offers(capability),
     target: (params, ex) => usableItem(items, kind, params, ex),
+    runWithMiddleware: (sent, ex, request) =>
+      useThroughMiddleware(sent, ex, {
+        kind,
+        expected: () => provider.findResolving(kind, stringParam(sent, key), ex),
+        find: (params) => usableItem(items, kind, params, ex),
+        run: (item, params) => run(item, params, ex, request),
+      }),
     run(params, ex, request) {
       const item = usableItem(items, kind, params, ex)
       return item instanceof Promise

@@ -109,7 +109,10 @@ function perform(method: Method, request: ServerRequest, ex: RequestExchange): A
 }
 
 function operate(method: Method, request: ServerRequest, ex: RequestExchange): Awaitable<Outcome> {
-  const result = throughMiddleware(request.method, request.params, ex, (params) => method.run(params, ex, request))
+  const result =
+    method.runWithMiddleware && ex.scope.hooks.middleware.length > 0
+      ? method.runWithMiddleware(request.params, ex, request)
+      : throughMiddleware(request.method, request.params, ex, (params) => method.run(params, ex, request))
   return result instanceof Promise ? result.then((value) => request.succeed(value)) : request.succeed(result)
 }
 

@@ -16,6 +16,8 @@ export interface Method extends MethodTraits {
   readonly nameParam?: string | undefined
   /** The item that a request is for, if its caller may use it. A method that `asks` has one. */
   target?(params: Fields, ex: ScopedExchange): Awaitable<Item>
+  /** Takes the place of `run` where there is middleware, for a method that decides what the middleware sees. */
+  runWithMiddleware?(params: Fields, ex: ScopedExchange, request: ServerRequest): Awaitable<object>
   run(params: Fields, ex: ScopedExchange, request: ServerRequest): Awaitable<object>
 }
 
