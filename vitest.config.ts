@@ -20,6 +20,7 @@ export default defineConfig({
       ...source,
       { find: '#sha256', replacement: inRepository('src/node/sha256.ts') },
       { find: '#connect', replacement: inRepository('src/network/connect-node.ts') },
+      { find: '#machine', replacement: inRepository('src/providers/proxy/config/machine-node.ts') },
       { find: '#send', replacement: inRepository('src/client/transports/http/node-sender.ts') },
     ],
   },

@@ -18,6 +18,8 @@ const entries = {
   'sha256-node': 'src/node/sha256.ts',
   'connect-fetch': 'src/network/connect-fetch.ts',
   'connect-node': 'src/network/connect-node.ts',
+  machine: 'src/providers/proxy/config/machine.ts',
+  'machine-node': 'src/providers/proxy/config/machine-node.ts',
   'send-fetch': 'src/client/transports/http/fetch-sender.ts',
   'send-node': 'src/client/transports/http/node-sender.ts',
 }

@@ -1,6 +1,5 @@
 import { checkOptions, type MountOptions, type OptionNames, Registry, type RegistryOptions } from '../../index.ts'
 import type { StdioOptions } from '../../node/index.ts'
-import { readConfigFile } from './config/file.ts'
 import { type GatewayConfig, type Server, serversOf } from './config/servers.ts'
 import type { ProxyOptions, ProxyTarget } from './options.ts'
 import { type ProxyRegistry, proxy } from './proxy.ts'
@@ -49,9 +48,6 @@ const OPTIONS: OptionNames<GatewayOptions> = {
   server: true,
 }
 
-/** In a program's environment: the config files of the gateways that started it, one a line. */
-const STARTED_BY = 'PIPIT_GATEWAYS'
-
 /**
  * Puts the servers of a host's config behind one registry, each under its name. It takes the path of the file that
  * Claude, Cursor or VS Code reads, or the same as an object. No server is started until a caller needs it.
@@ -68,17 +64,9 @@ export async function gateway(
 ): Promise<ProxyRegistry> {
   checkOptions('gateway()', options, OPTIONS)
   const { onError, hub, sessionStore, limits, log, instructions, stderr, env, inputs = {}, server, ...forAll } = options
-  const file = typeof config === 'string' || config instanceof URL ? await readConfigFile(config) : undefined
-  const source = file ? String(config) : 'The config'
-  const startedBy = process.env[STARTED_BY]?.split('\n') ?? []
-  if (file && startedBy.includes(file.path)) {
-    throw new Error(`${source} names a server that is a gateway for this same file. Move that entry to another file.`)
-  }
-
-  const { predefinedVariables, programTarget } = await import('./config/programs.ts')
-  const workspace = file?.workspace ?? process.cwd()
-  const variables = { env: env ?? process.env, inputs, predefined: predefinedVariables(workspace) }
-  const starting = { stderr, env: file && { [STARTED_BY]: [...startedBy, file.path].join('\n') } }
+  const opened = await (await import('#machine')).openConfig(config)
+  const source = typeof config === 'string' || config instanceof URL ? String(config) : 'The config'
+  const variables = { env: env ?? opened.env, inputs, predefined: opened.predefined }
   const registry = new Registry('gateway', '1.0', { onError, hub, sessionStore, limits, log, instructions })
 
   function mount({ name, prefix, keepsTool }: Server, target: ProxyTarget, headers?: Record<string, string>): void {
@@ -92,9 +80,9 @@ export async function gateway(
     }
   }
 
-  for (const one of serversOf(file ? file.value : config, source, variables)) {
+  for (const one of serversOf(opened.value, source, variables)) {
     if (one.url) mount(one, one.url, one.headers)
-    else mount(one, programTarget(one, workspace, starting))
+    else mount(one, opened.targetOf(one, stderr))
   }
   return registry as ProxyRegistry
 }

@@ -33,7 +33,9 @@ export async function load(source: string | URL | object, download: Download): P
 
 /** Only the synchronous call keeps no buffer beside the text, which for a large document is a fifth of the peak memory. */
 async function readLocal(file: string | URL): Promise<{ text: string; url: undefined }> {
-  const { readFileSync } = await import('node:fs')
+  // The name is computed so that a bundler for a runtime without files passes it by.
+  const fs = ['node', 'fs'].join(':')
+  const { readFileSync }: typeof import('node:fs') = await import(/* @vite-ignore */ /* webpackIgnore: true */ fs)
   return { text: readFileSync(file, 'utf8').replace(/^\ufeff/, ''), url: undefined }
 }
 

@@ -1,4 +1,8 @@
+import { readFile, realpath, stat } from 'node:fs/promises'
+import { basename, dirname, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import type { Node, ParseError } from 'jsonc-parser'
+import { isComment } from './servers.ts'
 
 /** A host's config file, parsed. */
 export interface ConfigFile {
@@ -13,12 +17,7 @@ const LARGEST_BYTES = 16 * 1024 * 1024
 
 /** Reads JSON as editors save it: with comments, trailing commas or a byte order mark. */
 export async function readConfigFile(given: string | URL): Promise<ConfigFile> {
-  const [{ readFile, realpath, stat }, { basename, dirname, resolve }, { fileURLToPath }, jsonc] = await Promise.all([
-    import('node:fs/promises'),
-    import('node:path'),
-    import('node:url'),
-    import('jsonc-parser'),
-  ])
+  const jsonc = await import('jsonc-parser')
   const path = resolve(given instanceof URL ? fileURLToPath(given) : given)
   const { size } = await stat(path).catch((cause) => {
     throw new Error(`Cannot read ${given} (${cause.code}).`, { cause })
@@ -59,8 +58,4 @@ function repeatedKey({ type, children = [] }: Node): Node | undefined {
     if (inner) return inner
   }
   return undefined
-}
-
-export function isComment(key: string): boolean {
-  return /^(\/\/|[_$]comment)/i.test(key)
 }

@@ -1,6 +1,5 @@
 // The servers of a host's config, as Claude, Cursor, VS Code and their like write them.
 import type { Fields } from '../../../index.ts'
-import { isComment } from './file.ts'
 import { expand, type Variables } from './variables.ts'
 
 /** One server of a config: a program or a URL. Fields that only a host reads, such as `autoApprove`, are ignored. */
@@ -189,6 +188,10 @@ function prefixFor(name: string, place: number): string {
   const plain = name.normalize('NFKD').replace(/\p{M}/gu, '')
   const prefix = plain.replace(/[^\w-]+/g, '_').replace(/^[_-]+|_$/g, '')
   return prefix.slice(0, LONGEST_PREFIX) || `server${place + 1}`
+}
+
+export function isComment(key: string): boolean {
+  return /^(\/\/|[_$]comment)/i.test(key)
 }
 
 function isObject(value: unknown): value is Fields {

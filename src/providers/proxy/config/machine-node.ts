@@ -1,13 +1,34 @@
-// What of a config needs Node: its variables, and the way to start its programs.
+// The `#machine` of Node, Bun and Deno: a config's file, its variables, and the way to start its programs.
 import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, resolve, sep } from 'node:path'
 import { parseEnv } from 'node:util'
 import type { Connectable } from '../../../index.ts'
 import { type StdioOptions, stdio } from '../../../node/index.ts'
+import { readConfigFile } from './file.ts'
+import type { OpenConfig } from './machine.ts'
 import type { Program, Server } from './servers.ts'
 
-export function predefinedVariables(workspace: string): Record<string, string> {
+/** In a program's environment: the config files of the gateways that started it, one a line. */
+const STARTED_BY = 'PIPIT_GATEWAYS'
+
+export async function openConfig(config: unknown): Promise<OpenConfig> {
+  const file = typeof config === 'string' || config instanceof URL ? await readConfigFile(config) : undefined
+  const startedBy = process.env[STARTED_BY]?.split('\n') ?? []
+  if (file && startedBy.includes(file.path)) {
+    throw new Error(`${config} names a server that is a gateway for this same file. Move that entry to another file.`)
+  }
+  const workspace = file?.workspace ?? process.cwd()
+  const env = file && { [STARTED_BY]: [...startedBy, file.path].join('\n') }
+  return {
+    value: file ? file.value : config,
+    env: process.env,
+    predefined: predefinedVariables(workspace),
+    targetOf: (server, stderr) => programTarget(server, workspace, { env, stderr }),
+  }
+}
+
+function predefinedVariables(workspace: string): Record<string, string> {
   return {
     workspaceFolder: workspace,
     workspaceFolderBasename: basename(workspace),
@@ -18,7 +39,7 @@ export function predefinedVariables(workspace: string): Record<string, string> {
 }
 
 /** A program runs in the workspace, and its relative paths start there. */
-export function programTarget(
+function programTarget(
   { program, fail }: Server & { program: Program },
   workspace: string,
   { env, stderr }: Pick<StdioOptions, 'env' | 'stderr'>,
