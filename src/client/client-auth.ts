@@ -5,7 +5,7 @@ import type { Awaitable } from '../runtime/awaitable.ts'
 export interface AuthRequest {
   /** The URL that the client was made with. */
   endpoint: URL
-  /** The URL of this very request, always within the endpoint's origin. */
+  /** The URL of this very request, within the endpoint's origin or that of its redirect to HTTPS. */
   url: URL
   method: string
   signal?: AbortSignal | undefined

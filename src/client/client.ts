@@ -262,11 +262,15 @@ export class Client<Server = unknown> implements AsyncDisposable {
   async forward(method: string, params: object = {}, options?: ForwardOptions): Promise<Result & Fields> {
     checkOptions('forward', options, FORWARD_OPTIONS)
     const sent = forwardedParams(checkedParams(method, params))
-    return this.#operations.run(method, options, async (operation) => {
-      const connection = await this.#connector.connect(operation)
+    const operation = this.#operations.start(method, options)
+    try {
+      options?.onAbort?.((reason) => operation.fail(reason))
+      const connection = this.#connector.live ?? (await this.#connector.connect(operation))
       if (options?.onLog) await this.#connector.enableLogs(connection, operation)
-      return this.#send(connection, operation, sent)
-    })
+      return await this.#send(connection, operation, sent)
+    } finally {
+      operation.end()
+    }
   }
 
   /** Sends a notification, such as `notifications/roots/list_changed`. */

@@ -72,6 +72,8 @@ export interface ForwardOptions extends Omit<BuiltInCallOptions, 'onAsk' | 'cach
   capabilities?: ClientCapabilities | undefined
   /** The bearer token of this request alone. Default: the client's. */
   token?: string | undefined
+  /** Is given the function that cancels the request. Passing `ex.onAbort` costs less than passing `ex.signal`. */
+  onAbort?: ((cancel: (reason: unknown) => void) => void) | undefined
 }
 
 /** What an extension tells the server, and what it has the client accept. */
@@ -128,6 +130,7 @@ export const FORWARD_OPTIONS: OptionNames<ForwardOptions> = {
   ...HANDLERS,
   capabilities: true,
   token: true,
+  onAbort: true,
 }
 export const CLIENT_OPTIONS: OptionNames<Settings> = {
   ...SHARED,

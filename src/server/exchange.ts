@@ -54,6 +54,8 @@ interface Ask {
 export interface Exchange<out Context = unknown> {
   /** Aborts when the client cancels, when the item's `timeoutMs` runs out, or when shutdown stops waiting. */
   readonly signal: AbortSignal
+  /** Calls the listener when `signal` aborts, or at once if it has. It costs far less than reading `signal` does. */
+  readonly onAbort: (listener: (reason: Error) => void) => void
   /** The authenticated caller. */
   readonly principal: Principal | undefined
   /** A key for what this caller owns, the same across their tokens and distinct across tenants. Empty if anonymous. */

@@ -91,6 +91,20 @@ describe('forward', () => {
     },
   )
 
+  test('is cancelled by the function that onAbort is given, also before it is sent', async () => {
+    const mock = await mockServer(MODERN, { 'tools/call': ({ stream }) => void stream() })
+    const client = mock.client()
+    const call = (onAbort) => failure(client.forward('tools/call', { name: 'a' }, { onAbort }))
+    const cancels = []
+    const running = call((cancel) => cancels.push(cancel))
+    await expect.poll(mock.names).toContain('tools/call')
+    cancels[0]('enough')
+    expect(await running).toBe('enough')
+    await expect.poll(() => mock.all('tools/call')[0].isClosed).toBe(true)
+    expect(await call((cancel) => cancel('too late'))).toBe('too late')
+    expect(mock.all('tools/call')).toHaveLength(1)
+  })
+
   test('does not repeat a request whose session was lost, and says that the connection has ended', async () => {
     const mock = await mockServer(LEGACY)
     const ends = []

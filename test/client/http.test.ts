@@ -150,6 +150,19 @@ describe.for([
   })
 })
 
+test('after a redirect to the same URL on HTTPS, nothing more is sent in plain text', async () => {
+  const mock = await mockServer(MODERN)
+  const asked = []
+  // The mock stands in for the server behind TLS.
+  const fetching = async (url, init) => {
+    asked.push(new URL(url).protocol)
+    if (url.startsWith('https:')) return fetch(mock.url, init)
+    return new Response(null, { status: 301, headers: { location: url.replace('http:', 'https:') } })
+  }
+  expect(await mock.client({ fetch: fetching }).callTool('a')).toEqual(text('a'))
+  expect(asked).toEqual(['http:', 'https:', 'https:'])
+})
+
 describe('kept-alive sockets', () => {
   test('serve one call after another', async () => {
     const mock = await mockServer(MODERN, {
@@ -169,6 +182,23 @@ describe('kept-alive sockets', () => {
       mock.server.closeIdleConnections()
     }
     expect(mock.all('tools/call')).toHaveLength(50)
+  })
+
+  test('are not used past the time that the server announces', async () => {
+    const mock = await mockServer(MODERN, { before: ({ response }) => response.setHeader('keep-alive', 'timeout=1') })
+    const client = mock.client()
+    for (const name of ['a', 'b']) await client.callTool(name)
+    expect(new Set(mock.all().map(({ socket }) => socket)).size).toBe(3)
+  })
+
+  test('on which the server has spoken unasked are given up', async () => {
+    const mock = await mockServer(MODERN)
+    const client = mock.client()
+    await client.callTool('a')
+    const [{ socket }] = mock.all('tools/call')
+    await new Promise((written) => socket.write('HTTP/1.1 408 Request Timeout\r\n', written))
+    expect(await client.callTool('b')).toEqual(text('b'))
+    expect(mock.all('tools/call')[1].socket).not.toBe(socket)
   })
 
   test('that die under a listing have it sent again', async () => {

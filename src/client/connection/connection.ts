@@ -24,9 +24,8 @@ import type { Settings, Traffic } from '../options.ts'
 import { isSameRefusal, mayRefuseSession, refusesSession } from '../transports/session-check.ts'
 import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
 import { isLessSevere } from './capabilities.ts'
-import { MAX_DEPTH, metaOf, noMessage, paramsWithout, parseMessages } from './messages.ts'
+import { MAX_DEPTH, metaOf, noMessage, paramsWithout, parseMessages, requestText } from './messages.ts'
 import { type PendingRequest, PendingRequests, sharedOption } from './pending-requests.ts'
-import { requestText } from './request-text.ts'
 import { ServerRequests } from './server-requests.ts'
 
 const SESSION_CHECK: OperationOptions = { ...BACKGROUND, timeoutMs: 5000 }

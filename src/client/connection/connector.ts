@@ -64,6 +64,7 @@ export class Connector {
   /** The live connection. Callers that find none share one handshake, and each may leave without ending it. */
   async connect(operation: Operation): Promise<ClientConnection> {
     if (this.isClosed) throw clientClosed()
+    operation.throwIfFailed()
     if (this.live) return this.live
     if (!this.#opening) {
       const handshake = this.#operations.start('Connecting')

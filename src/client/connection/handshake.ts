@@ -1,5 +1,6 @@
 // The two ways to open a conversation: `server/discover` on the modern revision, and `initialize` before it.
 import { ErrorCode, quote } from '../../protocol/errors.ts'
+import { membersOf } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import { findRevision, NEWEST, NEWEST_LEGACY, PROTOCOL_VERSIONS, type Revision } from '../../protocol/revisions.ts'
 import { type Fields, type Implementation, META } from '../../protocol/types.ts'
@@ -8,7 +9,6 @@ import type { Operation } from '../operations/operation.ts'
 import type { Settings } from '../options.ts'
 import { capabilitiesFor, envelopeFor, infoFor } from './capabilities.ts'
 import type { ClientConnection, ServerDescription } from './connection.ts'
-import { membersOf } from './request-text.ts'
 
 const { HeaderMismatch, MissingCapability, UnsupportedVersion } = ErrorCode
 

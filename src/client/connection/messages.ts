@@ -1,6 +1,7 @@
-// Reads what a server sends as JSON-RPC messages, and accepts the deviations whose meaning is plain.
+// Writes the client's requests, and reads what a server sends, accepting the deviations whose meaning is plain.
 import { ErrorCode, type ProtocolError, quote } from '../../protocol/errors.ts'
-import { parseJson } from '../../protocol/json.ts'
+import { parseJson, writeJson } from '../../protocol/json.ts'
+import { joinMembers, membersOf, objectJson, withMetaJson } from '../../protocol/json-text.ts'
 import { isObject, type JsonRpcMessage, type JsonRpcNotification } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { invalidResponse, isRpcError } from '../errors.ts'
@@ -9,6 +10,13 @@ import { invalidResponse, isRpcError } from '../errors.ts'
 export const MAX_DEPTH = 1000
 /** A request's id goes back in its answer, which may have to wait in a queue. */
 const LONGEST_ID = 1024
+
+/** `meta` holds the members of `_meta`, which `params` must not have. A progress token is the request's id. */
+export function requestText(id: number, method: string, params: Fields, meta: string, wantsProgress: boolean): string {
+  const allMeta = wantsProgress ? joinMembers(meta, `"progressToken":${id}`) : meta
+  const json = allMeta ? withMetaJson(membersOf(params), allMeta) : objectJson(params)
+  return `{"jsonrpc":"2.0","id":${id},"method":${writeJson(method)},"params":${json}}`
+}
 
 /**
  * The messages in a text, with `undefined` for whatever is no message. `awaited` is the id of the request on whose own

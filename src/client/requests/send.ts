@@ -1,11 +1,11 @@
+import { joinMembers, membersOf } from '../../protocol/json-text.ts'
 import { isObject } from '../../protocol/messages.ts'
 import { encodeHeaderValue, NAME_PARAMS } from '../../protocol/mirrored-headers.ts'
 import type { Revision } from '../../protocol/revisions.ts'
-import { type Fields, META } from '../../protocol/types.ts'
-import { envelopeFor } from '../connection/capabilities.ts'
+import { type ClientCapabilities, type Fields, META } from '../../protocol/types.ts'
+import { capabilitiesFor, envelopeFor } from '../connection/capabilities.ts'
 import type { ClientConnection } from '../connection/connection.ts'
 import type { Subscriber } from '../connection/pending-requests.ts'
-import { membersOf } from '../connection/request-text.ts'
 import { callListener } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
 import type { Operation, OperationOptions } from '../operations/operation.ts'
@@ -23,8 +23,8 @@ export type SendRequest = (
 export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>): SendRequest {
   const added = (settings.extensions ?? []).flatMap(({ nameParams = {} }) => Object.entries(nameParams))
   const nameParams = new Map([...NAME_PARAMS, ...added])
-  /** The `_meta` of a modern request that adds nothing of its own. */
-  let plainMeta: string | undefined
+  /** A modern request's `_meta` is most of its text and seldom changes, so it is serialized once, in two parts. */
+  let envelope: { capabilities: string; rest: string } | undefined
 
   return (connection, operation, params, subscriber = subscriberOf(operation)) => {
     const { method, options } = operation
@@ -48,10 +48,13 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
   /** The members of a request's `_meta`: what its revision asks for, then what the caller adds. */
   function metaFor(revision: Revision, options: OperationOptions, inParams: unknown, wantsProgress: boolean): string {
     const { meta, onAsk, onLog, logLevel, capabilities } = options
-    if (!meta && !inParams && !onAsk && !onLog && !logLevel && !capabilities) {
+    if (!meta && !inParams && !onAsk && !onLog && !logLevel) {
       if (!revision.modern) return ''
-      plainMeta ??= membersOf(envelopeFor(revision, settings))
-      return plainMeta
+      envelope ??= {
+        capabilities: declaring(capabilitiesFor(revision, settings)),
+        rest: membersOf({ ...envelopeFor(revision, settings), [META.clientCapabilities]: undefined }),
+      }
+      return joinMembers(envelope.rest, capabilities ? declaring(capabilities) : envelope.capabilities)
     }
     const own = {
       onAsk: onAsk ?? settings.onAsk,
@@ -76,6 +79,10 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
   }
 }
 
+function declaring(capabilities: ClientCapabilities): string {
+  return membersOf({ [META.clientCapabilities]: capabilities })
+}
+
 const PER_HOP: readonly string[] = [
   META.protocolVersion,
   META.clientCapabilities,
@@ -86,7 +93,8 @@ const PER_HOP: readonly string[] = [
 
 /** Another client's params, without the fields of `_meta` that describe its own connection. */
 export function forwardedParams(params: Fields): Fields {
-  if (!isObject(params._meta)) return params
-  const kept = Object.entries(params._meta).filter(([key]) => !PER_HOP.includes(key))
-  return { ...params, _meta: Object.fromEntries(kept) }
+  const meta = params._meta
+  if (!isObject(meta)) return params
+  const kept = Object.keys(meta).filter((key) => !PER_HOP.includes(key))
+  return { ...params, _meta: kept.length > 0 ? Object.fromEntries(kept.map((key) => [key, meta[key]])) : undefined }
 }

@@ -73,9 +73,9 @@ async function download(
   const headers = Object.fromEntries(headersOf(given).map(({ name, value }) => [name, value]))
   const signal = AbortSignal.timeout(options.timeoutMs ?? DEFAULT_TIMEOUT_MS)
   const request = { url, method: 'GET', headers, body: undefined, secrets: [], hasSecretBody: false }
-  const answer = await sender.send(request, signal, MAX_DOCUMENT_BYTES).catch((error) => {
-    throw signal.aborted ? new Error('It did not come within "timeoutMs".') : error
-  })
+  const onAbort: Exchange['onAbort'] = (abort) =>
+    signal.addEventListener('abort', () => abort(new Error('It did not come within "timeoutMs".')))
+  const answer = await sender.send(request, onAbort, MAX_DOCUMENT_BYTES)
   if (answer.status >= 300) throw new Error(`The server answered ${answer.status}.`)
   return { text: new TextDecoder().decode(answer.bytes), url: answer.url }
 }

@@ -86,7 +86,7 @@ function callerOf(plan: Plan, api: Api): (args: Data, ex: Exchange) => Promise<u
     // Made at the first call, which most operations of a large API never get.
     build ??= requestBuilder(plan, api.credentials, api.endpoints)
     const request = await build(args, ex)
-    return resultOf(await api.sender.send(request, ex.signal, api.maxBytes), request.secrets)
+    return resultOf(await api.sender.send(request, ex.onAbort, api.maxBytes), request.secrets)
   }
 }
 

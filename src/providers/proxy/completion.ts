@@ -22,7 +22,7 @@ export function completerFor(pool: Pool, ref: { type: string } & Fields, inputSc
         const context = String(upstream.client.revision) >= FIRST_WITH_CONTEXT ? params.context : undefined
         const sent = { ref, argument: params.argument, context, _meta: ex.meta }
         const { completion, _meta } = asOurs(
-          await upstream.send('completion/complete', sent, { signal: ex.signal, token }),
+          await upstream.send('completion/complete', sent, { onAbort: ex.onAbort, token }),
         )
         return { completion, _meta } as CompleteResult
       }

@@ -36,7 +36,7 @@ export class ProxiedItems {
     return {
       entry,
       complete: completerFor(this.#pool, { type: `ref/${kind}`, name }, inputSchema),
-      run: (args, ex) => this.#call(method, { name, arguments: args }, ex, inputSchema),
+      run: (args, ex) => this.#call(method, { name, arguments: args, _meta: ex.meta }, ex, inputSchema),
     }
   }
 
@@ -52,7 +52,7 @@ export class ProxiedItems {
       complete: completerFor(this.#pool, { type: 'ref/resource', uri: completedAs }),
       subscribe: (ex) => this.#pool.for(ex).subscribe(uri, ex),
       run: (_args, ex) =>
-        this.#call('resources/read', { uri }, ex).catch((error) => {
+        this.#call('resources/read', { uri, _meta: ex.meta }, ex).catch((error) => {
           // Each era has a code of its own for this, and the caller may know the URI under a prefix.
           if (meansNotFound(error)) throw isPresumed ? new NotFound() : new NotFound(error.message)
           throw error

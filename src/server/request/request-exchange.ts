@@ -43,6 +43,11 @@ export class RequestExchange implements ScopedExchange {
     return this.#request.cancellation.signal
   }
 
+  get onAbort(): Exchange['onAbort'] {
+    return (listener) =>
+      this.#request.cancellation.onAbort((reason) => attempt<unknown>(() => listener(reason), this.report))
+  }
+
   get principal(): Principal | undefined {
     return this.#personalClient().origin.principal
   }

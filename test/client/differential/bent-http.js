@@ -8,12 +8,13 @@ import { bentServer, discoveryText, STARTS, writeFramed } from './bent-server.js
 const ENCODERS = {
   gzip: () => zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH }),
   deflate: () => zlib.createDeflate({ flush: zlib.constants.Z_SYNC_FLUSH }),
+  'raw deflate': () => zlib.createDeflateRaw({ flush: zlib.constants.Z_SYNC_FLUSH }),
   br: () => zlib.createBrotliCompress({ flush: zlib.constants.BROTLI_OPERATION_FLUSH }),
 }
 
 function openBody(habits, response, type, status = habits.status) {
   const named = { plain: type, charset: `${type};charset=UTF-8`, 'upper case': type.toUpperCase() }[habits.mediaType]
-  if (habits.encoding) response.setHeader('content-encoding', habits.encoding)
+  if (habits.encoding) response.setHeader('content-encoding', habits.encoding.replace('raw ', ''))
   response.writeHead(status, { 'content-type': named }).flushHeaders()
   const encoder = ENCODERS[habits.encoding]?.()
   encoder?.pipe(response)

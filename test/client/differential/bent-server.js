@@ -29,7 +29,7 @@ const HABITS = {
   body: ['json', 'list', 'events', 'open events', 'resumed events', 'standing stream'],
   status: [200, 201],
   mediaType: ['plain', 'charset', 'upper case'],
-  encoding: [undefined, 'gzip', 'deflate', 'br', 'identity'],
+  encoding: [undefined, 'gzip', 'deflate', 'raw deflate', 'br', 'identity'],
   eventField: ['event: message', '', 'event:message', ': comment', 'retry: soon'],
   session: ['fixed', 'none', 'empty', 'renamed'],
   accepted: [202, 200, 204],

@@ -28,6 +28,8 @@ export class HttpEndpoint {
   readonly #fetch: typeof fetch | undefined
   readonly #sent = new WeakMap<Operation, Record<string, string>>()
   #sender: HttpSender | undefined
+  /** The server has redirected to HTTPS, so nothing more is sent to it in plain text. */
+  #isUpgraded = false
 
   constructor(target: string | URL, options: Settings) {
     const { token, auth, headers } = options
@@ -64,6 +66,7 @@ export class HttpEndpoint {
     const sender = this.#sender ?? (await this.#loadSender())
     const auth = this.#auth
     for (let redirects = 0, attempt = 1; ; ) {
+      if (this.#isUpgraded) request = { ...request, url: overHttps(request.url) }
       const sent =
         auth || this.#token || operation.options.token ? await this.credentials(operation, request) : undefined
       operation.throwIfFailed()
@@ -158,15 +161,22 @@ export class HttpEndpoint {
     const { status } = response
     const location = response.header('location')
     const to = location !== undefined && URL.canParse(location, from) ? new URL(location, from) : undefined
+    const isUpgrade = from.protocol === 'http:' && to?.href === overHttps(from).href && status !== 303
+    this.#isUpgraded ||= isUpgrade
+    if (isUpgrade) return to
     // The other redirects would turn a POST into a GET.
     const keepsMethod = status === 307 || status === 308 || method === 'GET'
     if (to?.origin === from.origin && keepsMethod && count <= MAX_REDIRECTS) return to
     const where = to ? ` to ${to.origin}${to.pathname}` : ''
-    const rule = `The client follows at most ${MAX_REDIRECTS} redirects, each a 307 or 308 within the origin`
+    const rule = `The client follows at most ${MAX_REDIRECTS} redirects, each to the same URL on HTTPS, or a 307 or 308 within the origin`
     throw new ClientError('http', `${this.name} redirects${where} with ${status}. ${rule}; give it the final URL.`, {
       status,
     })
   }
+}
+
+function overHttps(url: URL): URL {
+  return new URL(url.href.replace(/^http:/, 'https:'))
 }
 
 /** Some servers answer a method that they do not know with 401. That is no reason to give up a token that may be good. */

@@ -1,10 +1,9 @@
-import http, { type ClientRequest, type IncomingMessage } from 'node:http'
+import type { ClientRequest, IncomingMessage } from 'node:http'
 import { VERSION } from '../../version.ts'
 import { createSender as createFetchSender } from './fetch-sender.ts'
 import type { Droppable, HttpRequest, HttpResponse, HttpSender } from './sender.ts'
+import { SocketPool } from './socket-pool.ts'
 
-/** Below the five seconds after which many servers close an idle connection. */
-const IDLE_SOCKET_MS = 4000
 const USER_AGENT = `pipit-mcp/${VERSION}`
 
 /**
@@ -15,47 +14,46 @@ const USER_AGENT = `pipit-mcp/${VERSION}`
  */
 export function createSender(): HttpSender {
   if (usesEnvironmentProxy()) return createFetchSender()
-  let pool: Pool | undefined
-  let queue: (() => void)[] = []
-
-  const flush = (): void => {
-    const starts = queue
-    queue = []
-    for (const sockets of Object.values(pool?.agent.freeSockets ?? {})) {
-      for (const socket of sockets ?? []) if (!socket.readable || !socket.writable) socket.destroy()
-    }
-    for (const start of starts) start()
+  const pools = new Map<string, SocketPool>()
+  const waiting: (() => void)[] = []
+  const startAll = (): void => {
+    for (const start of waiting.splice(0)) start()
   }
-  const afterPoll = (): void => void setImmediate(flush)
 
-  const sendOver = (over: Pool, request: HttpRequest, owner: Droppable): Promise<HttpResponse> =>
+  const sendOver = (pool: SocketPool, request: HttpRequest, owner: Droppable): Promise<HttpResponse> =>
     new Promise((resolve, reject) => {
       const start = (): void => {
         try {
           if (owner.failed) throw new Error('The request was dropped.')
-          let isAnswered = false
-          const sent = begin(over, request, (response) => {
-            isAnswered = true
-            resolve(new NodeResponse(response))
+          let response: HttpResponse | undefined
+          const sent = begin(pool, request, (message) => {
+            response = new NodeResponse(message)
+            pool.heed(response.header('keep-alive'))
+            resolve(response)
           })
-          sent.on('error', (error) => (!isAnswered && mayResend(sent, request, error) ? start() : reject(error)))
+          sent.on('error', (error) => (!response && mayResend(sent, request, error) ? start() : reject(error)))
           owner.onHangUp(() => sent.destroy(new Error('The request was dropped.')))
         } catch (error) {
           reject(error)
         }
       }
-      if (queue.push(start) === 1) setImmediate(afterPoll)
+      if (waiting.push(start) === 1) setImmediate(() => setImmediate(startAll))
     })
 
   return {
     send(request, owner): Promise<HttpResponse> {
+      const { url, headers } = request
+      const key = headers.host === undefined ? url.origin : `${url.origin} ${headers.host}`
+      const pool = pools.get(key)
       if (pool) return sendOver(pool, request, owner)
-      return moduleFor(request.url).then(({ Agent, request: open }) => {
-        pool ??= { open, agent: new Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS }) }
-        return sendOver(pool, request, owner)
+      return SocketPool.to(url, headers.host ?? url.host).then((made) => {
+        if (!pools.has(key)) pools.set(key, made)
+        return this.send(request, owner)
       })
     },
-    close: () => pool?.agent.destroy(),
+    close(): void {
+      for (const pool of pools.values()) pool.close()
+    },
   }
 }
 
@@ -66,18 +64,8 @@ function usesEnvironmentProxy(): boolean {
   return isOn && Boolean(env.HTTP_PROXY || env.http_proxy || env.HTTPS_PROXY || env.https_proxy)
 }
 
-/** The connections to one origin. */
-interface Pool {
-  open: typeof http.request
-  agent: http.Agent
-}
-
-async function moduleFor({ protocol }: URL): Promise<Pick<typeof http, 'Agent' | 'request'>> {
-  return protocol === 'https:' ? import('node:https') : http
-}
-
 function begin(
-  { open, agent }: Pool,
+  pool: SocketPool,
   { url, method, headers, body }: HttpRequest,
   respond: (response: IncomingMessage) => void,
 ): ClientRequest {
@@ -89,32 +77,16 @@ function begin(
   if (body !== undefined) list.push('content-length', String(Buffer.byteLength(body)))
   // Node would send an empty body in chunks, which many servers refuse.
   else if (method === 'POST' || method === 'PUT' || method === 'PATCH') list.push('content-length', '0')
-  const host = url.hostname.startsWith('[') ? url.hostname.slice(1, -1) : url.hostname
-  return open({ agent, host, port: url.port, path: url.pathname + url.search, method, headers: list }, respond).end(
-    body,
-  )
+  return pool
+    .request(method, url.pathname + url.search, list)
+    .on('response', respond)
+    .end(body)
 }
 
 /** A failed write means that the server never had the whole request. Each failure uses up one pooled socket. */
 function mayResend(sent: ClientRequest, { repeatable }: HttpRequest, error: NodeJS.ErrnoException): boolean {
   const isStale = sent.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE')
   return isStale && (repeatable || error.syscall === 'write')
-}
-
-/** The body is decoded piece by piece, so the reader's limit holds for what it expands to. */
-async function readEncoded(
-  message: IncomingMessage,
-  encoding: string,
-  take: (chunk: Uint8Array) => void,
-): Promise<void> {
-  const [zlib, { PassThrough, pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')])
-  const name = encoding.trim().toLowerCase()
-  const decoder = /^(gzip|x-gzip|deflate)$/.test(name)
-    ? zlib.createUnzip()
-    : name === 'br'
-      ? zlib.createBrotliDecompress()
-      : new PassThrough()
-  for await (const chunk of pipeline(message, decoder, () => {})) take(chunk)
 }
 
 class NodeResponse implements HttpResponse {
@@ -127,13 +99,22 @@ class NodeResponse implements HttpResponse {
   }
 
   header(name: string): string | undefined {
-    return this.#message.headers[name]?.toString()
+    // Node's table of headers costs more to build than the few look-ups that a response gets.
+    const raw = this.#message.rawHeaders
+    let value: string | undefined
+    for (let at = 0; at < raw.length; at += 2) {
+      if (raw[at]?.length !== name.length || raw[at]?.toLowerCase() !== name) continue
+      // Node knows which repeated headers are joined, and of which only the first counts.
+      if (value !== undefined) return this.#message.headers[name]?.toString()
+      value = raw[at + 1]
+    }
+    return value
   }
 
   read(take: (chunk: Uint8Array) => void): Promise<void> {
     const message = this.#message
-    const encoding = message.headers['content-encoding']
-    if (encoding) return readEncoded(message, encoding, take)
+    const encoding = this.header('content-encoding')
+    if (encoding) return import('./node-decoding.ts').then(({ readEncoded }) => readEncoded(message, encoding, take))
     return new Promise((resolve, reject) => {
       if (message.destroyed) return reject(message.errored ?? new Error('The response was dropped.'))
       message.on('data', (chunk: Buffer) => {

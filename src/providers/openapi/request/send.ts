@@ -1,5 +1,6 @@
 // Sends a request once, follows its redirects, and reads the answer within a limit.
 import {
+  type Exchange,
   Gathered,
   type HttpResponse,
   type HttpSender,
@@ -30,31 +31,25 @@ export interface Answer extends Pick<HttpResponse, 'status' | 'header'> {
 const MAX_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]
 const ERROR_BYTES = 16 * 1024
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
 
 export class Sender {
   readonly #fetch: typeof fetch | undefined
-  /** By protocol, since one sender's connections are all plain or all secure. */
-  readonly #senders = new Map<string, Promise<HttpSender>>()
+  /** For the hosts that the author or the document has named, and for those that only a redirect has. */
+  readonly #senders: { named?: Promise<HttpSender>; public?: Promise<HttpSender> } = {}
 
   constructor(fetcher: typeof fetch | undefined) {
     this.#fetch = fetcher
   }
 
-  /** Rejects with a `ToolError` that says whether the API may have acted. */
-  async send(first: ApiRequest, signal: AbortSignal, maxBytes: number): Promise<Answer> {
-    const owner = {
-      get failed(): boolean {
-        return signal.aborted
-      },
-      onHangUp: (hangUp: () => void): void => signal.addEventListener('abort', hangUp),
-    }
+  /** Rejects with the reason that `onAbort` gives, or with a `ToolError` that says whether the API may have acted. */
+  async send(first: ApiRequest, onAbort: Exchange['onAbort'], maxBytes: number): Promise<Answer> {
+    const owner = new Abortable(onAbort)
     let request = first
     try {
       for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
         const { url, method, headers, body } = request
         const sender = await this.#senderFor(url, first.url)
-        signal.throwIfAborted()
+        if (owner.reason) throw owner.reason
         const response = await sender.send({ url, method, headers, body, repeatable: false }, owner)
         const location = REDIRECTS.includes(response.status) ? response.header('location') : undefined
         if (location === undefined) return await answerOf(response, request, maxBytes)
@@ -63,26 +58,46 @@ export class Sender {
       }
       throw new ToolError(`The API redirected the request more than ${MAX_REDIRECTS} times.`)
     } catch (error) {
-      signal.throwIfAborted()
-      if (error instanceof ToolError) throw error
-      throw failureOf(error as Error, first, request === first)
+      throw owner.reason ?? (error instanceof ToolError ? error : failureOf(error as Error, first, request === first))
     }
   }
 
   async close(): Promise<void> {
-    for (const sender of this.#senders.values()) (await sender).close()
-    this.#senders.clear()
+    for (const sender of Object.values(this.#senders)) (await sender).close()
   }
 
   /** A redirect may lead to another host only if that is public, so that an API cannot point us at a private network. */
-  #senderFor({ protocol, hostname }: URL, api: URL): Promise<HttpSender> {
-    const isNamed = hostname === api.hostname || (LOOPBACK.test(hostname) && LOOPBACK.test(api.hostname))
-    const key = isNamed ? protocol : 'public'
-    if (!this.#senders.has(key)) {
-      this.#senders.set(key, httpSender(this.#fetch ?? (isNamed ? undefined : (publicFetch() as typeof fetch))))
-    }
-    return this.#senders.get(key) as Promise<HttpSender>
+  #senderFor(url: URL, api: URL): Promise<HttpSender> {
+    const isNamed = url === api || url.hostname === api.hostname || [url, api].every(isLoopback)
+    const key = isNamed ? 'named' : 'public'
+    this.#senders[key] ??= httpSender(this.#fetch ?? (isNamed ? undefined : (publicFetch() as typeof fetch)))
+    return this.#senders[key]
   }
+}
+
+/** Hangs up on the request in progress when its call is aborted. */
+class Abortable {
+  reason: Error | undefined
+  #hangUp: (() => void) | undefined
+
+  constructor(onAbort: Exchange['onAbort']) {
+    onAbort((reason) => {
+      this.reason = reason
+      this.#hangUp?.()
+    })
+  }
+
+  get failed(): boolean {
+    return this.reason !== undefined
+  }
+
+  onHangUp(hangUp: () => void): void {
+    this.#hangUp = hangUp
+  }
+}
+
+function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
 }
 
 function redirected(request: ApiRequest, status: number, url: URL): ApiRequest {

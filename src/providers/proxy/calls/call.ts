@@ -18,11 +18,10 @@ export async function call(upstream: Upstream, request: Request, ex: Exchange, h
   const { settings } = upstream
   const token = settings.tokenFor && (await upstream.tokenFor(ex))
   if (!upstream.isReady) await upstream.usage.during(() => upstream.ready())
-  const { clientCapabilities, logLevel, meta } = ex
+  const { clientCapabilities, logLevel } = ex
   const caller = new Caller(ex)
   const outgoing = new UpstreamCall(upstream, request, {
     token,
-    meta,
     logLevel,
     capabilities: withOwn(clientCapabilities, settings.client),
     refreshesRoots: !caller.runsAgain && clientCapabilities.roots?.listChanged === true,

@@ -32,6 +32,9 @@ interface Wait {
 export class HeldCall implements Party {
   readonly #controller = new AbortController()
   readonly #usage: Usage
+  #isCancelled = false
+  /** Cancels the latest request to the upstream. A call has one at a time. */
+  #cancelRequest: ((reason: Error) => void) | undefined
   #unshown: Wait[] = []
   #shown: Wait[] = []
   #outcome: { turn: Turn } | { thrown: unknown } | undefined
@@ -73,8 +76,15 @@ export class HeldCall implements Party {
     return next
   }
 
-  readonly cancel = (): void => {
+  readonly onAbort = (listener: (reason: Error) => void): void => {
+    this.#cancelRequest = listener
+    if (this.#isCancelled) listener(this.signal.reason)
+  }
+
+  cancel(): void {
+    this.#isCancelled = true
     this.#controller.abort()
+    this.#cancelRequest?.(this.signal.reason)
     for (const { reject } of [...this.#takeShown(), ...this.#unshown.splice(0)]) reject(this.signal.reason)
   }
 
@@ -108,10 +118,9 @@ export class HeldCall implements Party {
   }
 
   #attach(listener: Listener): Promise<Turn> {
-    if (listener.signal.aborted) this.cancel()
-    listener.signal.addEventListener('abort', this.cancel)
     return new Promise((resolve, reject) => {
       this.#attached = { listener, resolve, reject }
+      listener.onAbort(() => this.#attached?.listener === listener && this.cancel())
     })
   }
 
@@ -132,7 +141,6 @@ export class HeldCall implements Party {
     const outcome = this.#outcome
     if (!attached || !(outcome || this.#unshown.length > 0)) return
     this.#attached = undefined
-    attached.listener.signal.removeEventListener('abort', this.cancel)
     if (!outcome) attached.resolve({ reply: this.#show() })
     else if ('turn' in outcome) attached.resolve(outcome.turn)
     else attached.reject(outcome.thrown)

@@ -105,7 +105,8 @@ export class HeldCalls {
     const send = (reply: Message): void => this.#send(id, reply)
     const heartbeat = setInterval(send, HEARTBEAT_MS, { type: 'alive' })
     const remote: Listener = {
-      signal: new AbortController().signal,
+      // The other worker cancels with a message.
+      onAbort: () => undefined,
       progress: (progress) => send({ type: 'progress', progress }),
       log: (message) => send({ type: 'log', message }),
     }
@@ -119,13 +120,15 @@ export class HeldCalls {
   }
 
   async #resumeElsewhere(id: string, answers: Answers, listener: Listener): Promise<Turn> {
-    const { signal } = listener
+    let isWaiting = true
     let settle!: (turn: Turn) => void
     const settled = new Promise<Turn>((resolve) => {
       settle = resolve
     })
     let silence: ReturnType<typeof setTimeout> | undefined
     const giveUp = (): void => {
+      if (!isWaiting) return
+      isWaiting = false
       this.#send(id, { type: 'cancel' })
       settle(LOST)
     }
@@ -140,15 +143,14 @@ export class HeldCalls {
       else if (message.type === 'log') listener.log(message.message)
     })
     try {
-      signal.throwIfAborted()
-      signal.addEventListener('abort', giveUp)
+      listener.onAbort(giveUp)
       expectNews()
-      await this.#host.hub.publish(topicOf(id), { type: 'answers', answers })
+      if (isWaiting) await this.#host.hub.publish(topicOf(id), { type: 'answers', answers })
       return await settled
     } finally {
       stopFollowing()
       clearTimeout(silence)
-      signal.removeEventListener('abort', giveUp)
+      isWaiting = false
     }
   }
 

@@ -23,14 +23,14 @@ export type Turn =
   | { readonly error: JsonRpcError }
 
 /** Who takes the progress and logs of a call, and can cancel it. */
-export interface Listener {
-  readonly signal: AbortSignal
+export interface Listener extends Pick<Exchange, 'onAbort'> {
   progress(progress: Progress): void
   log(message: LogMessage): void
 }
 
 /** The caller's side of a call. */
 export interface Party extends Listener {
+  readonly signal: AbortSignal
   /** Gives the answers by the questions' keys. Rejects with a `ProtocolError` if they cannot be had. */
   ask(questions: Record<string, InputRequest>): Promise<Fields>
   /** Takes the turn with this number, unless an earlier run of the call has. */
@@ -52,6 +52,10 @@ export class Caller implements Party {
 
   get signal(): AbortSignal {
     return this.#ex.signal
+  }
+
+  get onAbort(): Exchange['onAbort'] {
+    return this.#ex.onAbort
   }
 
   get runsAgain(): boolean {

@@ -22,6 +22,7 @@ import { failedTurn } from './results.ts'
 /** What is asked of the upstream. */
 export interface Request {
   readonly method: string
+  /** With the caller's `_meta`. */
   readonly params: Fields
   /** A tool's schema, which says what is repeated in headers. */
   readonly inputSchema: Fields | undefined
@@ -30,7 +31,6 @@ export interface Request {
 /** What the upstream learns of the caller. */
 export interface CallerDetails {
   readonly token: string | undefined
-  readonly meta: Fields
   readonly logLevel: LogLevel | undefined
   readonly capabilities: ClientCapabilities
   /** Whether asking for the caller's roots costs nothing unless they have changed. */
@@ -80,14 +80,16 @@ export class UpstreamCall {
     }) as Promise<Fields>
   }
 
-  #sendModern(retry: Fields | undefined, party: Party): Promise<Turn> {
-    const { method, params } = this.#request
+  async #sendModern(retry: Fields | undefined, party: Party): Promise<Turn> {
     const options = this.#options(party)
     options.capabilities = this.#caller.capabilities
-    return this.#upstream
-      .send(method, { ...params, ...retry, _meta: this.#caller.meta }, options)
-      .then((reply) => (reply.resultType === 'input_required' ? this.#questionsIn(reply, party) : this.#result(reply)))
-      .catch((error) => failedTurn(this.#upstream.explain(error)))
+    const { method, params } = this.#request
+    try {
+      const reply = await this.#upstream.send(method, retry ? { ...params, ...retry } : params, options)
+      return reply.resultType === 'input_required' ? await this.#questionsIn(reply, party) : this.#result(reply)
+    } catch (error) {
+      return failedTurn(this.#upstream.explain(error))
+    }
   }
 
   async #questionsIn({ inputRequests, requestState }: Fields, party: Party): Promise<Turn> {
@@ -124,7 +126,7 @@ export class UpstreamCall {
     try {
       if (strays.wantsRoots) await this.#giveRoots(party)
       if (!settings.share) strays.calls.add(running)
-      return this.#result(await upstream.send(method, { ...params, _meta: this.#caller.meta }, options))
+      return this.#result(await upstream.send(method, params, options))
     } catch (error) {
       return failedTurn(upstream.explain(error))
     } finally {
@@ -162,7 +164,7 @@ export class UpstreamCall {
       party.log(message)
     }
     return {
-      signal: party.signal,
+      onAbort: party.onAbort,
       inputSchema: this.#request.inputSchema,
       onProgress: (progress) => party.progress(progress),
       onLog: logLevel && log,

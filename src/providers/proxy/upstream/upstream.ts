@@ -147,18 +147,19 @@ export class Upstream {
   }
 
   /** Sends one request. It goes out again only if the upstream has shown that it lost the session, and so did not run it. */
-  send(method: string, params: Fields, options: ForwardOptions): Promise<Fields> {
+  async send(method: string, params: Fields, options: ForwardOptions): Promise<Fields> {
     this.usage.begin()
-    const sent = this.#isReady
-      ? this.client.forward(method, params, options)
-      : this.#sendOnceReady(method, params, options)
-    return sent
-      .catch((error) => {
-        if (hasCode(error, 'session-lost')) return this.#sendOnceReady(method, params, options)
-        if (hasCode(error, 'timeout')) void this.#probe()
-        throw error
-      })
-      .finally(this.#sent)
+    try {
+      if (!this.#isReady) await this.ready()
+      return await this.client.forward(method, params, options)
+    } catch (error) {
+      if (hasCode(error, 'timeout')) void this.#probe()
+      if (!hasCode(error, 'session-lost')) throw error
+      await this.ready()
+      return await this.client.forward(method, params, options)
+    } finally {
+      this.usage.end()
+    }
   }
 
   /** Turns a failure of `send` into the error for the caller. */
@@ -171,7 +172,7 @@ export class Upstream {
   /** Relays a resource's updates for as long as the request's subscription lasts. */
   async subscribe(uri: string, ex: Exchange): Promise<void> {
     this.usage.begin()
-    ex.onUnsubscribe(this.#sent)
+    ex.onUnsubscribe(() => this.usage.end())
     await this.tokenFor(ex)
     await this.ready()
     if (!this.client.capabilities.resources?.subscribe) return
@@ -185,13 +186,6 @@ export class Upstream {
     // Set first, because closing the client tells of a disconnection at once.
     this.#closed ??= Promise.resolve(this.#owner.after).then(() => this.client.close())
     return this.#closed
-  }
-
-  readonly #sent = (): void => this.usage.end()
-
-  async #sendOnceReady(method: string, params: Fields, options: ForwardOptions): Promise<Fields> {
-    await this.ready()
-    return this.client.forward(method, params, options)
   }
 
   async #fetch(kind: Kind, _meta: Fields): Promise<{ entries: Item['entry'][]; ttlMs: number }> {
