@@ -23,13 +23,22 @@ function grantOf(scenario, context) {
   })
 }
 
+/** Whoever has registered a client knows where. The suite gives credentials without saying, so its server is asked. */
+async function issuerOf(url) {
+  const { origin, pathname } = new URL(url)
+  const metadata = await (await fetch(`${origin}/.well-known/oauth-protected-resource${pathname}`)).json()
+  return metadata.authorization_servers[0]
+}
+
 export default async function run(scenario, url, { protocolVersion, context = {} }) {
+  const grant = grantOf(scenario, context)
   const auth = oauth({
+    issuer: context.client_secret || grant ? await issuerOf(url) : undefined,
     clientId: context.client_id,
     clientSecret: context.client_secret,
     privateKey: context.private_key_pem && { pem: context.private_key_pem, algorithm: context.signing_algorithm },
     clientMetadataUrl: 'https://conformance-test.local/client-metadata.json',
-    grant: grantOf(scenario, context),
+    grant,
     dpop: scenario.startsWith('auth/dpop'),
     // The mock approves at once, and redirects to the client's loopback listener.
     openBrowser: (page) => fetch(page),

@@ -2,7 +2,7 @@
 import { Client } from 'pipit-mcp'
 import { clientCredentials } from 'pipit-mcp/auth'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { failureOf, fakeNetwork, MCP } from './fake-network.ts'
+import { failureOf, fakeNetwork, ISSUER, MCP } from './fake-network.ts'
 
 /** A signed-in client whose notification stream is open. `push` and `cut` act on that stream. */
 async function streaming(authOptions) {
@@ -63,7 +63,12 @@ test('the stream refreshes its token', async () => {
 })
 
 test('the stream uses a grant that needs no person', async () => {
-  const { auth, streams, cut } = await streaming({ clientId: 'job', clientSecret: 's', grant: clientCredentials() })
+  const { auth, streams, cut } = await streaming({
+    issuer: ISSUER,
+    clientId: 'job',
+    clientSecret: 's',
+    grant: clientCredentials(),
+  })
   await auth.forget(MCP)
   cut()
   await expect.poll(() => streams).toHaveLength(2)

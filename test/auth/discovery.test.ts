@@ -164,17 +164,23 @@ describe('a configured secret', () => {
     expect(net.sentTo('https://new.example/token')).toEqual([])
   })
 
-  test('stays with the first issuer, also after a restart', async () => {
+  test('is not stored', async () => {
     const net = fakeNetwork()
     const store = new Map()
-    const first = net.client(net.oauth({ ...machine, store }))
+    await net.client(net.oauth({ ...machine, issuer: ISSUER, store })).callTool('read')
+    expect([store.size, JSON.stringify([...store]).includes(machine.clientSecret)]).toEqual([1, false])
+  })
+
+  test('is not needed for a client id to stay with its first issuer, also after a restart', async () => {
+    const net = fakeNetwork()
+    const store = new Map()
+    const first = net.client(net.oauth({ clientId: 'app', store }))
     await first.callTool('read')
     moveIssuer(net)
-    for (const client of [first, net.client(net.oauth({ ...machine, store }))]) {
+    for (const client of [first, net.client(net.oauth({ clientId: 'app', store }))]) {
       expect((await failureOf(client.callTool('read'))).code).toBe('issuer_mismatch')
     }
     expect(net.sentTo('https://new.example/token')).toEqual([])
-    expect(JSON.stringify([...store])).not.toContain(machine.clientSecret)
   })
 
   test('finds its issuer among several', async () => {

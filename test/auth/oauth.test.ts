@@ -270,7 +270,7 @@ describe('an error', () => {
     ['network failure', async (request) => Promise.reject(new Error('No.', { cause: new Error(await echo(request)) }))],
     ['broken token', () => Response.json({ access_token: 'Zq8wK\nZq8wK', token_type: 'Bearer' })],
   ])('holds no secret that a %s repeats', async (_name, answer) => {
-    const { net, client } = await signedIn({ clientId: 'app', clientSecret: 's3cret/Pq7+key' })
+    const { net, client } = await signedIn({ issuer: ISSUER, clientId: 'app', clientSecret: 's3cret/Pq7+key' })
     net.accessTokens.clear()
     net.routes[TOKEN] = answer
     const error = await failureOf(client.callTool('read'))
@@ -283,7 +283,11 @@ describe('an error', () => {
 describe('with nobody at a browser', () => {
   test('a workload presents a current assertion each time', async () => {
     let serial = 0
-    const { net, client } = await signedIn({ clientId: 'job', grant: workloadIdentity(() => `jwt-${++serial}\n`) })
+    const { net, client } = await signedIn({
+      issuer: ISSUER,
+      clientId: 'job',
+      grant: workloadIdentity(() => `jwt-${++serial}\n`),
+    })
     await client.callTool('write')
     expect(net.sentTo(TOKEN).map(({ form }) => [form.assertion, form.scope, form.resource])).toEqual([
       ['jwt-1', 'read', MCP],
@@ -294,7 +298,9 @@ describe('with nobody at a browser', () => {
   test('a refused grant is neither repeated nor replaced by a sign-in', async () => {
     const net = fakeNetwork()
     net.routes[TOKEN] = () => Response.json({ error: 'unauthorized_client' }, { status: 400 })
-    const client = net.client(net.oauth({ clientId: 'job', clientSecret: 'x', grant: clientCredentials() }))
+    const client = net.client(
+      net.oauth({ issuer: ISSUER, clientId: 'job', clientSecret: 'x', grant: clientCredentials() }),
+    )
     expect((await failureOf(client.callTool('read'))).code).toBe('unauthorized_client')
     expect([net.grants(), net.signIns]).toEqual([['client_credentials'], []])
   })
@@ -313,7 +319,7 @@ describe('with nobody at a browser', () => {
       clientId: 'at-idp',
       idToken: 'the-id',
     })
-    const client = net.client(net.oauth({ clientId: 'app', clientSecret: 'at-the-issuer', grant }))
+    const client = net.client(net.oauth({ issuer: ISSUER, clientId: 'app', clientSecret: 'at-the-issuer', grant }))
     await Promise.allSettled([client.callTool('read')])
     const [exchange, ...others] = net.requests.filter(({ body }) => body.includes('the-id'))
     expect(exchange).toMatchObject({
@@ -336,6 +342,8 @@ test('DPoP is used unasked only where the server requires it', async () => {
 
 test.each([
   [{ clientSecret: 'x' }, 'clientId'],
+  [{ clientId: 'a', clientSecret: 'x' }, '`clientSecret` needs `issuer`'],
+  [{ clientId: 'a', grant: workloadIdentity('jwt') }, '`grant` needs `issuer`'],
   [{ grant: clientCredentials() }, 'clientId'],
   [{ clientId: 'a', grant: 'client_credentials' }, 'clientCredentials()'],
   [{ clientMetadataUrl: 'https://app.example' }, 'with a path'],

@@ -25,7 +25,7 @@ export type Grant = (request: GrantRequest) => Awaitable<{ grant_type: string } 
 
 /** The options of `oauth`. */
 export interface OAuthOptions extends ClientCredentials {
-  /** The only authorization server to deal with. Left out, a `clientId` is tied to the first that it is used at. */
+  /** The only authorization server to deal with. A `clientSecret` or a `grant` needs it. */
   issuer?: string | undefined
   /** The HTTPS URL of your client ID metadata document. It is the client's id wherever such documents are supported. */
   clientMetadataUrl?: string | undefined
@@ -101,8 +101,16 @@ export function checkOAuthOptions(options: OAuthOptions): void {
   }
   if (options.grant && typeof options.grant !== 'function')
     refuse('`grant` takes a grant, such as clientCredentials().')
-  // Another server could name this token endpoint as its own, and replay the assertion there.
-  if (privateKey?.audience === 'token_endpoint' && !issuer) refuse('`privateKey.audience` needs `issuer`.')
+  // Whoever is sent one of these can use it at the real issuer.
+  const reusable = {
+    clientSecret,
+    grant: options.grant,
+    'privateKey.audience': privateKey?.audience === 'token_endpoint',
+  }
+  for (const [name, isGiven] of Object.entries(reusable)) {
+    if (isGiven && !issuer)
+      refuse(`\`${name}\` needs \`issuer\`, or an MCP server could have it sent to one of its own.`)
+  }
   if (options.sendResource === false && !issuer) refuse('`sendResource: false` needs `issuer`.')
   if (options.authorize && !redirectUri) refuse('`authorize` needs the `redirectUri` that the user comes back to.')
 }
