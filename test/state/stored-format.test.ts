@@ -39,9 +39,8 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
 
   for (const kind of KINDS) {
     describeOn(kind, (database) => {
-      test('that the first release left is read and used further', async () => {
-        const prefix = newPrefix()
-        const old = await startRelease(kind, database().target, prefix)
+      test('that the first release left under the default prefix is read and used further', async () => {
+        const old = await startRelease(kind, database().target, 'pipit')
         const legacy = await session(old.url)
         expect(await visit(legacy, old.url)).toBe('1')
         const cart = await newCart(old.url)
@@ -54,7 +53,7 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
         await old.stop()
 
         const charges = []
-        const backend = await opened(kind, database().target, { prefix, timeoutMs: 20_000 })
+        const backend = await opened(kind, database().target, { timeoutMs: 20_000 })
         const { url } = await served(shop(backend, charges))
         expect([await visit(legacy, url), await visit(legacy, url)]).toEqual(['2', '3'])
         expect([await addMilk(url, cart), await addMilk(url, cart)]).toEqual(['tea 🍵,milk', 'tea 🍵,milk,milk'])

@@ -2,6 +2,7 @@ import { reportingOnce } from './failure.ts'
 import { LogHub } from './log-hub.ts'
 import type { Backend, Settings } from './options.ts'
 import { RecordStore } from './record-store.ts'
+import { ServerNames } from './server-names.ts'
 import { FORMAT, type Storage } from './storage.ts'
 
 /** Builds the hub and the store on a database, and sweeps it until it is closed. */
@@ -15,6 +16,8 @@ export async function openBackend(storage: Storage, settings: Settings): Promise
   }
 
   const hub = new LogHub(storage.log, settings)
+  const sessionStore = new RecordStore(storage.records, settings.storeCaps)
+  const names = settings.hasDefaultPrefix ? new ServerNames(storage.records) : undefined
   let closing: Promise<void> | undefined
   const attempt = reportingOnce((error) => closing ?? settings.onError(error))
   const sweeper = setTimeout(async () => {
@@ -23,11 +26,13 @@ export async function openBackend(storage: Storage, settings: Settings): Promise
   }, settings.sweepMs).unref()
 
   return {
-    hub,
-    sessionStore: new RecordStore(storage.records, settings.storeCaps),
+    hub: names?.divideHub(hub) ?? hub,
+    sessionStore: names?.divideStore(sessionStore) ?? sessionStore,
     close(): Promise<void> {
       clearTimeout(sweeper)
-      closing ??= hub.stop().then(() => storage.close())
+      closing ??= Promise.resolve(names?.settled())
+        .then(() => hub.stop())
+        .then(() => storage.close())
       return closing
     },
   }

@@ -16,7 +16,10 @@ export interface Backend {
 
 /** What every database backend takes. Give all workers of a server the same. */
 export interface BackendOptions extends Retention {
-  /** Starts every table's or key's name, so that several servers can share a database. Default: `pipit`. */
+  /**
+   * Starts every table's or key's name. Registries that name the same prefix share their state, whatever they are
+   * called. Default: `pipit`, under which registries of different names are kept apart.
+   */
   readonly prefix?: string | undefined
   /** How many records the session store keeps. Default: 100,000. */
   readonly maxRecords?: number | undefined
@@ -43,6 +46,7 @@ export const BACKEND_OPTIONS: OptionNames<BackendOptions> = {
 /** The options, checked and with their defaults. */
 export interface Settings extends RetentionSettings {
   readonly prefix: string
+  readonly hasDefaultPrefix: boolean
   readonly storeCaps: readonly [Cap, Cap]
   readonly timeoutMs: number
   readonly sweepMs: number
@@ -64,6 +68,7 @@ export function settingsOf(where: string, options: BackendOptions, known = BACKE
   return {
     ...retentionOf(options),
     prefix,
+    hasDefaultPrefix: options.prefix === undefined,
     storeCaps: capsOf('maxStoreBytes', options.maxRecords, options.maxStoreBytes),
     timeoutMs: Math.min(positive('timeoutMs', timeoutMs), LONGEST_DELAY_MS),
     sweepMs: Math.min(positive('sweepMs', sweepMs), LONGEST_DELAY_MS),

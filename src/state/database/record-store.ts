@@ -15,7 +15,7 @@ function lifetimeOf(ttlMs: number): Lifetime {
   return { least: asked + 1, most: asked + 1 + Math.floor(asked / 100) }
 }
 
-function newRecord(name: string, value: unknown, ttlMs: number, standing: Standing): NewRecord {
+export function newRecord(name: string, value: unknown, ttlMs: number, standing: Standing): NewRecord {
   const key = storedName(name)
   const json = toJson(value)
   const { least, most } = lifetimeOf(ttlMs)

@@ -1,0 +1,68 @@
+// Keeps apart the servers that share a database under the default prefix. The first to use it keeps its keys and topics
+// as they are, which is how the first release stored them. Those of any other server start with that server's name.
+import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
+import type { Hub } from '../hub.ts'
+import type { SessionStore } from '../session-store.ts'
+import { storedName } from './name.ts'
+import { newRecord } from './record-store.ts'
+import type { Records } from './storage.ts'
+
+/** The record that holds the first server's name. */
+const FIRST_SERVER = 'first-server'
+
+export class ServerNames {
+  readonly #records: Records
+  /** The first server's name, as it is stored. */
+  #first: Awaitable<string> | undefined
+
+  constructor(records: Records) {
+    this.#records = records
+  }
+
+  /** Gives a store its `forServer`. */
+  divideStore(store: SessionStore): SessionStore {
+    const forServer = (server: string): SessionStore => ({
+      create: (key, ...rest) => this.#as(server, key, (own) => store.create(own, ...rest)),
+      get: (key) => this.#as(server, key, (own) => store.get(own)),
+      touch: (key, ttlMs) => this.#as(server, key, (own) => store.touch(own, ttlMs)),
+      compareAndSet: (key, ...rest) => this.#as(server, key, (own) => store.compareAndSet(own, ...rest)),
+      delete: (key) => this.#as(server, key, (own) => store.delete(own)),
+    })
+    return Object.assign(store, { forServer })
+  }
+
+  /** Gives a hub its `forServer`. */
+  divideHub(hub: Hub): Hub {
+    const forServer = (server: string): Hub => ({
+      publish: (topic, ...rest) => this.#as(server, topic, (own) => hub.publish(own, ...rest)),
+      head: () => this.#as(server, '', () => hub.head()),
+      read: (topic, ...rest) => this.#as(server, topic, (own) => hub.read(own, ...rest)),
+      subscribe: (topic, listener) => this.#as(server, topic, (own) => hub.subscribe(own, listener)),
+    })
+    return Object.assign(hub, { forServer })
+  }
+
+  /** Resolves once no call is waiting to learn who the first server is. */
+  async settled(): Promise<void> {
+    await Promise.allSettled([this.#first])
+  }
+
+  /** Runs `use` with a key or topic as this server stores it. Calls keep their order. */
+  #as<T>(server: string, name: string, use: (own: string) => Awaitable<T>): Awaitable<T> {
+    const stored = storedName(server)
+    this.#first ??= this.#findFirst(stored)
+    return andThen(this.#first, (first) => use(first === stored ? name : `server/${stored.length}/${stored}/${name}`))
+  }
+
+  #findFirst(candidate: string): Promise<string> {
+    const finding = this.#records
+      .create(newRecord(FIRST_SERVER, candidate, Number.POSITIVE_INFINITY, 'durable'), '')
+      .then(() => this.#records.get(FIRST_SERVER))
+      .then((found): string => (found ? JSON.parse(found.json) : candidate))
+    finding.then(
+      (first) => (this.#first = first),
+      () => (this.#first = undefined),
+    )
+    return finding
+  }
+}
