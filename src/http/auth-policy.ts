@@ -8,14 +8,20 @@ import type { HttpRoute } from './routes.ts'
 
 /**
  * What a policy makes of a request: the caller; `undefined` if it carries no credentials of this policy's kind;
- * `'invalid'` if they are wrong or expired (401); `'malformed'` if they cannot be read at all (400).
+ * `'invalid'` if they are wrong or expired (401); `'malformed'` if they cannot be read at all (400);
+ * `'throttled'` if they were not checked, because the caller has guessed wrong too often (429).
  */
-export type Verdict = Principal | 'invalid' | 'malformed' | undefined
+export type Verdict = Principal | 'invalid' | 'malformed' | 'throttled' | undefined
 
 /** One way for callers to prove who they are. Where several are listed, the first to name the caller wins. */
 export interface AuthPolicy {
   /** Throwing means that the credentials could not be checked: the error is reported, and the caller gets a 503. */
   authenticate(request: HttpHead): Verdict | PromiseLike<Verdict>
+  /**
+   * Whether a principal's credentials have been withdrawn since they were accepted; `false` for another policy's. It is
+   * asked once a minute for each open stream, and before each webhook is sent. These end if it says so.
+   */
+  readonly isRevoked?: ((principal: Principal) => Awaitable<boolean>) | undefined
   /** What a 401 offers in `WWW-Authenticate`. The parameters of a bare `Bearer` are filled in. */
   readonly challenge?: string | undefined
   /**
@@ -43,6 +49,10 @@ export interface AuthHost {
   readonly resourcePath: string
   /** The server's own origin, as a request's client sees it. */
   originOf(request: HttpHead): string
+  /** The address by which limits tell a request's caller, behind the proxies of `trustProxy`. */
+  addressOf(request: HttpHead): string | undefined
+  /** Has every worker ask `isRevoked` now about the open streams of this subject. */
+  recheck(subject: string): Promise<void>
   /** Hands an error to `onError`, and gives its id. */
   report(error: unknown): string
 }

@@ -45,16 +45,20 @@ export class Endpoint {
     if (!(keepAliveMs > 0)) throw new TypeError('keepAliveMs must be above zero. Infinity switches keep-alives off.')
     if (!Number.isInteger(trustedProxies) || trustedProxies < 0)
       throw new TypeError('trustProxy must be true, or a number of proxies.')
-    const { info, limits, backends, callers, log, report } = server
+    const { info, limits, backends, callers, revocations, log, report } = server
     const origins = new Origins(options, listensPublicly)
     const { publicUrl } = origins
     const originOf = (request: HttpHead): string => origins.ownOrigin(request)
-    const host = { sessionStore: backends.store, hub: backends.hub, info, publicUrl, originOf, report }
+    const addressOf = (request: HttpHead): string | undefined => clientAddress(request, trustedProxies)
+    const recheck = (subject: string): Promise<void> => revocations.announce(subject)
+    const { store: sessionStore, hub } = backends
+    const host = { sessionStore, hub, info, publicUrl, originOf, addressOf, recheck, report }
     const logRefusal = (request: HttpHead, status: number): void => {
-      const origin = { principal: undefined, remoteAddress: clientAddress(request, trustedProxies), isHttp: true }
+      const origin = { principal: undefined, remoteAddress: addressOf(request), isHttp: true }
       log?.({ origin, outcome: 'refused', error: { status } })
     }
     const gate = auth === undefined ? undefined : createGate(auth, host, path, logRefusal)
+    for (const check of gate?.revocationChecks ?? []) revocations.consult(check)
     const unread = new FairLimit(limits.unreadBytes)
     this.#responses = {
       tracker: new WorkTracker(),

@@ -10,6 +10,8 @@ import type { HttpRoute } from './routes.ts'
 export interface Gate {
   /** The paths that its policies serve. */
   readonly routes: readonly HttpRoute[]
+  /** Its policies' ways to tell that a principal has been revoked. */
+  readonly revocationChecks: readonly NonNullable<AuthPolicy['isRevoked']>[]
   /** The caller, which may be `ANONYMOUS`; or `undefined`, once it has sent a refusal. Never throws. */
   admit(adapter: HttpAdapter, headers: HttpHeaders): Awaitable<Principal | undefined>
   /** Whether a request is for this endpoint's protected resource metadata, and not for a neighbour's. */
@@ -22,6 +24,7 @@ export interface Gate {
 /** A request that no policy accepts gets the first of these that any of them found. */
 const REFUSALS = {
   failed: [503, 'temporarily_unavailable', 'The credentials could not be checked. Try again shortly.'],
+  throttled: [429, 'slow_down', 'Too many wrong credentials have come from your address. Try again shortly.'],
   malformed: [
     400,
     'invalid_request',
@@ -30,6 +33,7 @@ const REFUSALS = {
   invalid: [401, 'invalid_token', 'The credentials are wrong, expired or meant for another server. Sign in again.'],
   absent: [401, 'unauthorized', 'This server needs credentials. Sign in, or send an Authorization header.'],
 } as const
+const REFUSING_VERDICTS = ['throttled', 'malformed', 'invalid'] as const
 
 /** `path` is the endpoint's own, if it has only one. `onRefusal` is told of each refusal. */
 export function createGate(
@@ -66,7 +70,7 @@ export function createGate(
   function refuse(adapter: HttpAdapter, headers: HttpHeaders, reason: keyof typeof REFUSALS, id?: string): undefined {
     const [status, error, description] = REFUSALS[reason]
     const sent: HttpHeaders = { ...headers, 'content-type': 'application/json', 'cache-control': 'no-store' }
-    if (reason === 'failed') sent['retry-after'] = '5'
+    if (reason === 'failed' || reason === 'throttled') sent['retry-after'] = '5'
     else if (challenges.length > 0) {
       const bearer = bearerChallenge(adapter, reason === 'absent' ? undefined : error, supported)
       // Some clients read only the first challenge, and only this one can lead them to a sign-in.
@@ -85,8 +89,8 @@ export function createGate(
       const policy = policies[index]
       if (!policy) {
         if (failure !== undefined) return refuse(adapter, headers, 'failed', failure)
-        if (refused.includes('malformed')) return refuse(adapter, headers, 'malformed')
-        if (refused.includes('invalid')) return refuse(adapter, headers, 'invalid')
+        const reason = REFUSING_VERDICTS.find((verdict) => refused.includes(verdict))
+        if (reason) return refuse(adapter, headers, reason)
         return refused.includes(ANONYMOUS) ? ANONYMOUS : refuse(adapter, headers, 'absent')
       }
       const verdict = consult(policy, adapter, (error) => {
@@ -127,6 +131,7 @@ export function createGate(
 
   return {
     routes,
+    revocationChecks: policies.flatMap((policy) => policy.isRevoked?.bind(policy) ?? []),
     admit,
     isForMetadata,
     serveMetadata,
@@ -162,7 +167,8 @@ function consult(policy: AuthPolicy, adapter: HttpHead, fail: (error: Error) => 
 /** Untyped code may return anything, and only a well-formed principal may open the gate. */
 function checked(verdict: Verdict): Verdict {
   if (!verdict) return undefined
-  if (verdict === 'invalid' || verdict === 'malformed' || verdict === ANONYMOUS) return verdict
+  if (verdict === 'invalid' || verdict === 'malformed' || verdict === 'throttled' || verdict === ANONYMOUS)
+    return verdict
   if (typeof verdict.subject !== 'string' || verdict.subject === '' || !Array.isArray(verdict.scopes)) {
     throw new TypeError(
       'A principal needs a non-empty string as `subject` and a list as `scopes`. Return both, or undefined.',

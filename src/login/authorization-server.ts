@@ -40,7 +40,7 @@ export function authorizationServer(
   const { provider, basePath = '' } = options
   const serverName = host.info.title ?? host.info.name
   const clients = new ClientDirectory(store, options, documents)
-  const grants = new GrantStore(store, lifetimesOf(options).refreshTokenMs)
+  const grants = new GrantStore(host, lifetimesOf(options).refreshTokenMs)
   const sessions = new ProviderSessions(store, grants, provider, sealer)
   const callers = new Callers(grants, sealer)
   const authority = new Authority({ options, grants, sessions, clients })
@@ -77,6 +77,7 @@ export function authorizationServer(
         withCredentials(request, 'bearer', (token) =>
           andThen(callers.find(token), (found) => verdictOn(found, request)),
         ),
+      isRevoked: (principal) => grants.hasEnded(principal),
     },
     providerToken: (principal) => sessions.accessTokenOf(principal),
     revoke: (subject) => grants.endAllOf(subject),

@@ -15,7 +15,7 @@ export interface Login extends AuthPolicy {
    * registry.mount(proxy('https://api.example.com/mcp', { token: auth.providerToken }))
    */
   readonly providerToken: (ex: { readonly principal?: Principal | undefined }) => Promise<string>
-  /** Ends all of a person's sign-ins, and says how many there were. Once it resolves, no worker admits their tokens. */
+  /** Ends all of a person's sign-ins, and says how many there were. No worker then admits their tokens, and their streams end. */
   readonly revoke: (subject: string) => Promise<number>
 }
 

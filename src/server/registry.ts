@@ -1,15 +1,17 @@
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import type { Declared, Declares } from '../protocol/declared.ts'
+import type { Principal } from '../protocol/principal.ts'
 import type { Fields } from '../protocol/types.ts'
 import { type Awaitable, adopt, attempt } from '../runtime/awaitable.ts'
 import type { Schema } from '../schema/schema.ts'
 import { MemoryHub } from '../state/memory-hub.ts'
 import { MemorySessionStore } from '../state/memory-session-store.ts'
 import type { VariablesOf } from '../uri-template/template.ts'
-import { requireScopes } from './catalog/access.ts'
+import { mayUse, requireScopes } from './catalog/access.ts'
 import { Catalog } from './catalog/catalog.ts'
 import { hasSources } from './catalog/completion.ts'
 import type {
+  Access,
   ArgumentsOf,
   CompletionHandler,
   Handler,
@@ -93,8 +95,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
   readonly #watchers = new Watchers()
   /** The registries that are mounted in this one. */
   readonly #inner: AnyRegistry[] = []
-  /** The registries that this one is mounted in. */
-  readonly #outer: AnyRegistry[] = []
+  /** The registries that this one is mounted in, each with the rules of that mount. */
+  readonly #outer: { registry: AnyRegistry; access: Access }[] = []
   /** The options of each tool, for extensions that are added after it. */
   readonly #toolOptions = new Map<string, object>()
   readonly #closers: (() => unknown)[] = []
@@ -108,15 +110,9 @@ export class Registry<Context = undefined, out Declarations = Declared>
       throw new TypeError("A registry needs a name and a version, as in new Registry('catalog', '1.0').")
     }
     checkRegistryOptions(options)
-    const {
-      title,
-      description,
-      websiteUrl,
-      icons,
-      context,
-      sessionStore = new MemorySessionStore(),
-      hub = new MemoryHub(),
-    } = options
+    const { title, description, websiteUrl, icons, context } = options
+    const store = options.sessionStore?.forServer?.(name) ?? options.sessionStore ?? new MemorySessionStore()
+    const hub = options.hub?.forServer?.(name) ?? options.hub ?? new MemoryHub()
     this.#report = reporter(options.onError)
     this.#hasOwnOnError = options.onError !== undefined
     const report: Report = (error, method) => this.#report(error, method)
@@ -129,7 +125,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
       toolOptions: new Map(),
       completionHandler: undefined,
     }
-    const backends = guardBackends({ store: sessionStore, hub }, report)
+    const backends = guardBackends({ store, hub }, report)
     const extensions = new InstalledExtensions(hooks)
     const announcer: Announcer = {
       announce: (change) => this.#changed(change),
@@ -243,7 +239,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
     catalog.add(mounted(inner && entrance ? inner.#asProvider(entrance) : (given as Provider), options, label, report))
     addExtensions?.()
     this.#mounts++
-    if (inner) this.#adopt(inner)
+    if (inner) this.#adopt(inner, { visible, scopes })
     return this
   }
 
@@ -308,6 +304,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
       notify: this.notify,
       limits,
       hasTenants: () => this.#hasTenants(),
+      passesMounts: (principal) => this.#passesMounts(principal),
+      isRevoked: (principal) => this.#isRevoked(principal),
       assertFree: (name) => extensions.assertFree(extension, name),
       report: (error) => report(error),
       requireScopes: (scopes, ex) => requireScopes({ scopes }, ex),
@@ -407,13 +405,26 @@ export class Registry<Context = undefined, out Declarations = Declared>
 
   /** What a new tool must pass, for each way in which this registry is being served: by itself, or through a mount. */
   #checksInService(): OptionChecks[] {
-    const ways = this.#outer.flatMap((outer) => outer.#checksInService())
+    const ways = this.#outer.flatMap(({ registry }) => registry.#checksInService())
     if (this.#server) ways.push(WITHOUT_EXTENSION)
     return ways.map((outer) => new Map([...outer, ...this.#hooks.toolOptions]))
   }
 
   #hasTenants(): boolean {
-    return this.#parts.options.namespace !== undefined || this.#outer.some((outer) => outer.#hasTenants())
+    return this.#parts.options.namespace !== undefined || this.#outer.some(({ registry }) => registry.#hasTenants())
+  }
+
+  #passesMounts(principal: Principal | undefined): boolean {
+    if (this.#server || this.#outer.length === 0) return true
+    return this.#outer.some(
+      ({ registry, access }) =>
+        mayUse(access, { principal, report: registry.#parts.report }) && registry.#passesMounts(principal),
+    )
+  }
+
+  async #isRevoked(principal: Principal): Promise<boolean> {
+    const around = this.#outer.map(({ registry }) => registry.#isRevoked(principal))
+    return (await Promise.all([this.#server?.revocations.isRevoked(principal), ...around])).includes(true)
   }
 
   #holds(registry: object): boolean {
@@ -421,12 +432,12 @@ export class Registry<Context = undefined, out Declarations = Declared>
   }
 
   /** A registry that is in use already, by being served or mounted elsewhere, keeps the backends that hold its state. */
-  #adopt(inner: AnyRegistry): void {
+  #adopt(inner: AnyRegistry, access: Access): void {
     if (inner.#outer.length === 0 && !inner.#server) {
       inner.#lent.moveTo(this.#lent)
       if (!inner.#hasOwnOnError) inner.#report = this.#parts.report
     }
-    inner.#outer.push(this as AnyRegistry)
+    inner.#outer.push({ registry: this as AnyRegistry, access })
     this.#inner.push(inner)
   }
 }

@@ -28,6 +28,7 @@ import { Encoder } from './request/outcome.ts'
 import type { Scope } from './scope.ts'
 import type { Backends } from './sessions/backends.ts'
 import { type Callers, createCallers } from './sessions/callers.ts'
+import { Revocations } from './sessions/revocations.ts'
 
 /** The key under which a transport finds a registry's server. Copies of the package that can serve each other's registries share it. */
 export const SERVER: unique symbol = Symbol.for('pipit-mcp.server')
@@ -45,6 +46,7 @@ export interface Server {
   readonly notifies: boolean
   readonly backends: Backends
   readonly callers: Callers
+  readonly revocations: Revocations
   readonly dispatcher: Dispatcher
   readonly legacy: LegacyServices & { readonly receive: Receive }
   readonly log: RequestLog | undefined
@@ -82,7 +84,8 @@ export function createServer(parts: RegistryParts): Server {
   const log = options.log && requestLog(options.log, report)
   const callers = createCallers(options.namespace)
   const storage = { store: backends.store, ttlMs: limits.idleMs }
-  const slots = new StreamSlots(limits)
+  const revocations = new Revocations(hub)
+  const slots = new StreamSlots(limits, revocations)
   const listeners = new Listeners({
     hub,
     callers,
@@ -154,6 +157,7 @@ export function createServer(parts: RegistryParts): Server {
     notifies,
     backends,
     callers,
+    revocations,
     dispatcher,
     log,
     report,

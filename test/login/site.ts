@@ -20,7 +20,7 @@ export function notes(auth, options = {}) {
 }
 
 /** `stores` has one for each worker. Without `provider`, a stand-in for GitHub is started. */
-export async function startSite({ stores = [new MemorySessionStore()], publicUrl = MCP, mock, ...options } = {}) {
+export async function startSite({ stores = [new MemorySessionStore()], hub, publicUrl = MCP, mock, ...options } = {}) {
   const upstream = mock ?? (options.provider ? undefined : await startGithub())
   const { origin } = new URL(publicUrl)
   const errors = []
@@ -29,7 +29,10 @@ export async function startSite({ stores = [new MemorySessionStore()], publicUrl
     const auth = login({ provider, secret: SECRET, allow: () => ({ scopes: ['read', 'write'] }), ...options })
     return {
       auth,
-      handle: fetchHandler(notes(auth, { sessionStore, onError: (error) => errors.push(error) }), { auth, publicUrl }),
+      handle: fetchHandler(notes(auth, { sessionStore, hub, onError: (error) => errors.push(error) }), {
+        auth,
+        publicUrl,
+      }),
     }
   })
   let turn = 0

@@ -5,7 +5,8 @@ import { type Awaitable, adopt, andThen, attempt } from '../../runtime/awaitable
 import { fromBase64 } from '../../runtime/bytes.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { redactError } from '../../runtime/redact.ts'
-import { parseScopes, type ScopeHierarchy, withImplied } from '../scopes.ts'
+import { covers, parseScopes, type ScopeHierarchy, withImplied } from '../scopes.ts'
+import { Guesses } from './guesses.ts'
 
 /** What `verify` makes of credentials: whose they are, or `undefined` if they are no good. */
 export type Verified = (Omit<Principal, 'scopes'> & { scopes?: readonly string[] | undefined }) | undefined
@@ -38,38 +39,33 @@ const BEARER_OPTIONS: OptionNames<BearerOptions> = { ...BASIC_OPTIONS, issuer: t
 
 /** As milliseconds this is in 1973; as seconds, past the year 5000. */
 const IMPLAUSIBLY_EARLY = 1e11
+const decoder = new TextDecoder()
 
 /** Accepts `Authorization: Bearer` tokens that your function recognises: API keys, or opaque OAuth tokens. */
 export function bearer(options: BearerOptions): AuthPolicy {
   checkOptions('bearer()', options, BEARER_OPTIONS)
   requireVerify('bearer', options)
   const { issuer, scopesSupported } = options
+  const admissions = new Admissions()
+  const check = (token: string): Awaitable<Verdict> =>
+    admissions.admit(() => andThen(adopt(options.verify(token)), (verified) => verdictOf(verified, options)))
   return {
     challenge: 'Bearer',
     authorizationServers: issuer ? [issuer] : [],
     scopesSupported,
-    authenticate: (request) =>
-      withCredentials(request, 'bearer', (token) =>
-        andThen(adopt(options.verify(token)), (verified) => verdictOf(verified, options)),
-      ),
+    authenticate: (request) => withCredentials(request, 'bearer', check),
+    isRevoked: (principal) => admissions.isRevoked(principal),
   }
 }
 
-/** Accepts a user name and password (RFC 7617). */
+/** Accepts a user name and password (RFC 7617). An address that has guessed wrong too often is slowed down. */
 export function basic(options: BasicOptions): AuthPolicy {
   checkOptions('basic()', options, BASIC_OPTIONS)
   requireVerify('basic', options)
-  const decoder = new TextDecoder()
-  const check = (encoded: string): Awaitable<Verdict> => {
-    let pair: string
-    try {
-      pair = decoder.decode(fromBase64(encoded))
-    } catch {
-      return 'malformed'
-    }
-    const colon = pair.indexOf(':')
-    if (colon < 0) return 'malformed'
-    const [username, password] = [pair.slice(0, colon), pair.slice(colon + 1)]
+  const admissions = new Admissions()
+  const guesses = new Guesses()
+
+  function verify(username: string, password: string): Awaitable<Verdict> {
     const verified = attempt(
       () => adopt(options.verify(username, password)),
       (error) => {
@@ -79,9 +75,49 @@ export function basic(options: BasicOptions): AuthPolicy {
     )
     return andThen(verified, (found) => verdictOf(found, options))
   }
-  return {
+
+  function check(encoded: string, address = ''): Awaitable<Verdict> {
+    const pair = basicPair(encoded)
+    if (!pair) return 'malformed'
+    return guesses.attempt(address, ...pair, () => admissions.admit(() => verify(...pair)))
+  }
+
+  const policyFor = (addressOf: (request: HttpHead) => string | undefined): AuthPolicy => ({
     challenge: 'Basic realm="mcp", charset="UTF-8"',
-    authenticate: (request) => withCredentials(request, 'basic', check),
+    authenticate: (request) => withCredentials(request, 'basic', (encoded) => check(encoded, addressOf(request))),
+    isRevoked: (principal) => admissions.isRevoked(principal),
+  })
+  return { ...policyFor((request) => request.remoteAddress), setup: (host) => policyFor(host.addressOf) }
+}
+
+/** The name and password of a `Basic` header, or `undefined` if it cannot be read. */
+export function basicPair(encoded: string): [username: string, password: string] | undefined {
+  try {
+    const pair = decoder.decode(fromBase64(encoded))
+    const colon = pair.indexOf(':')
+    return colon < 0 ? undefined : [pair.slice(0, colon), pair.slice(colon + 1)]
+  } catch {
+    return undefined
+  }
+}
+
+/** Remembers the check that admitted each principal that is still in use, so that it can be made again. */
+class Admissions {
+  readonly #checks = new WeakMap<Principal, () => Awaitable<Verdict>>()
+
+  admit(check: () => Awaitable<Verdict>): Awaitable<Verdict> {
+    return andThen(check(), (verdict) => {
+      if (typeof verdict === 'object') this.#checks.set(verdict, check)
+      return verdict
+    })
+  }
+
+  /** Credentials that have lost a scope count as revoked too. */
+  async isRevoked(principal: Principal): Promise<boolean> {
+    const check = this.#checks.get(principal)
+    if (!check) return false
+    const verdict = await check()
+    return typeof verdict !== 'object' || !covers(verdict.scopes, principal.scopes)
   }
 }
 
@@ -97,13 +133,8 @@ export function withCredentials(
   check: (credentials: string) => Awaitable<Verdict>,
 ): Awaitable<Verdict> {
   const header = request.header('authorization') ?? ''
-  if (
-    header
-      .slice(0, scheme.length + 1)
-      .trimEnd()
-      .toLowerCase() !== scheme
-  )
-    return undefined
+  const named = header.slice(0, scheme.length + 1).trimEnd()
+  if (named.toLowerCase() !== scheme) return undefined
   const credentials = header.slice(scheme.length).trim()
   // Repeated headers arrive joined like this.
   if (credentials.includes(', ')) return 'malformed'

@@ -1,5 +1,5 @@
 // The endpoints that a client calls for itself: tokens (RFC 6749) and their revocation (RFC 7009).
-import { fromBase64 } from '../../runtime/bytes.ts'
+import { basicPair } from '../../auth/server/policies.ts'
 import { type Addresses, requireOwnResource } from '../addresses.ts'
 import type { ClientDirectory } from '../clients/directory.ts'
 import { scopesIn } from '../grants/allowance.ts'
@@ -66,14 +66,10 @@ async function authenticatedClient(request: Request, form: URLSearchParams, clie
 function basicCredentials(header: string): { id: string; secrets: string[] } | undefined {
   const encoded = /^basic +(\S+)$/i.exec(header)?.[1]
   if (!encoded) return undefined
-  let pair: string
-  try {
-    pair = new TextDecoder().decode(fromBase64(encoded))
-  } catch {
-    throw new Refusal('invalid_client', 'The Authorization header is not Base64.')
-  }
-  const [id = '', ...rest] = pair.split(':')
+  const pair = basicPair(encoded)
+  if (!pair) throw new Refusal('invalid_client', 'The Authorization header is not an id and a secret in Base64.')
+  const [id, secret] = pair
   const unescaped = (text: string): string =>
     new URLSearchParams(`text=${text.replaceAll('&', '%26')}`).get('text') ?? ''
-  return { id: unescaped(id), secrets: [rest.join(':'), unescaped(rest.join(':'))] }
+  return { id: unescaped(id), secrets: [secret, unescaped(secret)] }
 }

@@ -102,7 +102,7 @@ export class Authority {
       throw invalidGrant('code_verifier does not fit the challenge.')
     }
     // Two parties know both the code and its verifier, and the first may have been the thief (OAuth 2.1, 4.1.3).
-    if (isUsed) await this.#parts.grants.end(token.grantId)
+    if (isUsed) await this.#parts.grants.end(grant.identity.subject, token.grantId)
     return this.#issue(token, undefined, (latest) => {
       if (latest.code.isUsed) throw invalidGrant('The code has been used.')
       return { ...latest, code: { ...latest.code, isUsed: true } }
@@ -120,7 +120,7 @@ export class Authority {
     })
     const allowed = await askAllow(options, identity, { providerToken: accessToken, clientId: grant.clientId })
     if (!allowed) {
-      await grants.end(token.grantId)
+      await grants.end(identity.subject, token.grantId)
       throw invalidGrant('This account is no longer allowed to use this server.')
     }
     await Promise.all([grants.renewList(identity.subject), clients.renew(grant.clientId)])
@@ -135,7 +135,7 @@ export class Authority {
     const { token, grant } = (await this.#find(text, holder)) ?? {}
     if (!token || !grant) return
     if (acceptsRefresh(grant, token) || grant.accessTokens.some(({ hash }) => hash === token.hash))
-      await this.#parts.grants.end(token.grantId)
+      await this.#parts.grants.end(grant.identity.subject, token.grantId)
   }
 
   /** The grant that a token claims to be of, if it is this holder's. The token's hash has not been checked yet. */

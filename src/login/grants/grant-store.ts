@@ -1,6 +1,7 @@
+import type { AuthHost } from '../../http/auth-policy.ts'
+import type { Principal } from '../../protocol/principal.ts'
 import { pause } from '../../runtime/timers.ts'
-import type { SessionStore } from '../../state/session-store.ts'
-import { Records } from '../records.ts'
+import { isRecordId, Records } from '../records.ts'
 import { hashOf } from '../secrets.ts'
 import type { Grant } from './grant.ts'
 
@@ -18,8 +19,10 @@ export class GrantStore {
   readonly #grants: Records<Grant>
   readonly #lists: Records<string[]>
   readonly #listMs: number
+  readonly #recheck: AuthHost['recheck']
 
-  constructor(store: SessionStore, refreshTokenMs: number) {
+  constructor({ sessionStore: store, recheck }: AuthHost, refreshTokenMs: number) {
+    this.#recheck = recheck
     this.#grants = new Records(store, 'grant')
     this.#lists = new Records(store, 'subject')
     // A list must outlast its grants, also those that were made while the lifetime was set higher.
@@ -55,17 +58,24 @@ export class GrantStore {
     await this.#lists.keep(await hashOf(subject), this.#listMs)
   }
 
-  /** Says how many of the grants there were. Once it resolves, no worker admits their tokens. */
-  async end(...ids: string[]): Promise<number> {
+  /** Whether a principal's grant has ended. Another policy's principal may have any claims, but has no list here. */
+  async hasEnded({ subject, claims }: Principal): Promise<boolean> {
+    const id = claims?.grant_id
+    return isRecordId(id) && !(await this.get(id)) && (await this.#lists.get(await hashOf(subject))) !== undefined
+  }
+
+  /** Says how many of the grants there were. Once it resolves, no worker admits their tokens, and their streams are ending. */
+  async end(subject: string, ...ids: string[]): Promise<number> {
     const deleted = await Promise.all(ids.map((id) => this.#grants.delete(id)))
     // A timer may fire a little early.
     await pause(TRUST_MS + 10)
+    await this.#recheck(subject)
     return deleted.filter(Boolean).length
   }
 
   /** The ids leave the subject's list when it is next full. */
   async endAllOf(subject: string): Promise<number> {
-    return this.end(...((await this.#lists.get(await hashOf(subject))) ?? []))
+    return this.end(subject, ...((await this.#lists.get(await hashOf(subject))) ?? []))
   }
 
   /** The ids that can leave a full list: those of grants that have ended, or else of the one that is ended here. */

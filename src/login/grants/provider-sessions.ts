@@ -47,7 +47,7 @@ export class ProviderSessions {
     if (grant?.identity.subject !== subject || grant.identity.issuer !== issuer) return undefined
     try {
       const tokens = await this.#open(id, grant)
-      return (isDue(tokens) ? await this.#ending(id, this.#refresh(id, grant)) : tokens).accessToken
+      return (isDue(tokens) ? await this.#ending(id, grant, this.#refresh(id, grant)) : tokens).accessToken
     } catch (error) {
       if (error instanceof GrantEnded) return undefined
       throw error
@@ -56,21 +56,22 @@ export class ProviderSessions {
 
   /** Asks the provider whether the person is still signed in, and who they are now. */
   async confirm(id: string, grant: Grant): Promise<{ identity: Identity; accessToken: string }> {
-    const tokens = await this.#ending(id, this.#refresh(id, grant))
-    const identity = await this.#ending(id, this.#provider.identify(tokens))
+    const tokens = await this.#ending(id, grant, this.#refresh(id, grant))
+    const identity = await this.#ending(id, grant, this.#provider.identify(tokens))
     if (identity.subject !== grant.identity.subject || identity.issuer !== grant.identity.issuer) {
-      await this.#grants.end(id)
+      await this.#grants.end(grant.identity.subject, id)
       throw new GrantEnded()
     }
     return { identity, accessToken: tokens.accessToken }
   }
 
-  async #ending<T>(id: string, asking: Promise<T>): Promise<T> {
+  /** Gives the provider's answer. If that is that the person is no longer signed in there, it ends the grant. */
+  async #ending<T>(id: string, grant: Grant, asking: Promise<T>): Promise<T> {
     try {
       return await asking
     } catch (error) {
       if (!endsGrant(error)) throw error
-      await this.#grants.end(id)
+      await this.#grants.end(grant.identity.subject, id)
       throw new GrantEnded()
     }
   }

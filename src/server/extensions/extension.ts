@@ -1,5 +1,6 @@
 import type { Declared, Declares } from '../../protocol/declared.ts'
 import { isObject } from '../../protocol/messages.ts'
+import type { Principal } from '../../protocol/principal.ts'
 import { findRevision, type ProtocolVersion, type Revision } from '../../protocol/revisions.ts'
 import type { ClientCapabilities, Fields } from '../../protocol/types.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
@@ -30,6 +31,10 @@ export interface ExtensionHost {
   readonly limits: Readonly<Limits>
   /** Whether the registry, or one that it is mounted in, has the `namespace` option. */
   hasTenants(): boolean
+  /** For what outlasts its request: whether the `visible` and `scopes` of the mounts still leave a way to the registry. */
+  passesMounts(principal: Principal | undefined): boolean
+  /** For what outlasts its request: whether an auth policy has withdrawn a principal's credentials. */
+  isRevoked(principal: Principal): Promise<boolean>
   /** For an extension with `itemNames`: throws if its like in another mounted registry has an item of this name. */
   assertFree(itemName: string): void
   /** Hands an error to `onError`, and gives its id. */

@@ -3,12 +3,13 @@ import type { Principal } from '../../protocol/principal.ts'
 import { FairLimit } from '../../runtime/fair-limit.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
 import type { Limits } from '../limits.ts'
+import type { Revocations } from '../sessions/revocations.ts'
 
 /** A stream that takes a place within `limits.streams`. */
 export interface SlotHolder {
   readonly principal: Principal | undefined
   readonly holder: string
-  /** Called when the stream reaches `limits.streamMs`, or when its token expires. */
+  /** Called when the stream reaches `limits.streamMs`, or when its token expires or is revoked. */
   expire(): void
 }
 
@@ -16,9 +17,11 @@ export interface SlotHolder {
 export class StreamSlots {
   readonly #limit: FairLimit
   readonly #streamMs: number
+  readonly #revocations: Revocations
   readonly #timers = new Map<SlotHolder, ReturnType<typeof setTimeout> | undefined>()
 
-  constructor({ streams, streamMs }: Limits) {
+  constructor({ streams, streamMs }: Limits, revocations: Revocations) {
+    this.#revocations = revocations
     this.#limit = new FairLimit(streams)
     this.#streamMs = streamMs
   }
@@ -29,6 +32,7 @@ export class StreamSlots {
       throw unavailable(`Your share of limits.streams (${this.#limit.limit}) is open on this worker already.`)
     }
     this.#limit.add(stream.holder)
+    this.#revocations.watch(stream)
     const ms = Math.min(this.#streamMs, (stream.principal?.expiresAt ?? Number.POSITIVE_INFINITY) - Date.now())
     this.#timers.set(
       stream,
@@ -41,6 +45,7 @@ export class StreamSlots {
     clearTimeout(this.#timers.get(stream))
     if (!this.#timers.delete(stream)) return false
     this.#limit.remove(stream.holder)
+    this.#revocations.forget(stream)
     return true
   }
 }

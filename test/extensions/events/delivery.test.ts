@@ -1,4 +1,4 @@
-import { MemoryHub, Registry } from 'pipit-mcp'
+import { MemoryHub, Registry, ServerError } from 'pipit-mcp'
 import { EventsErrorCode, EventsMissed, events, followEvents, listEvents } from 'pipit-mcp/events'
 import { serve } from 'pipit-mcp/node'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -107,6 +107,21 @@ describe.each(MODES)('by %s', (delivery) => {
     const { seen } = await collect(clientAs(outer, 'ada'), { delivery, webhook: receiver.webhook })
     await feed.emit(NAME, { n: 1 })
     await eventually(() => expect(seen).toEqual([1]))
+  })
+
+  test('a subscription ends when a mount, at any depth, no longer lets its caller through', async () => {
+    const { feed, registry, receiver } = await incidents()
+    const staff = new Set(['ada', 'bob'])
+    const outer = new Registry('all', '1.0').mount(new Registry('department', '1.0').mount(registry), {
+      visible: (who) => staff.has(who?.subject),
+    })
+    const follow = (subject) => collect(clientAs(outer, subject), { delivery, webhook: receiver.webhook })
+    const [ada, bob] = [await follow('ada'), await follow('bob')]
+    staff.delete('bob')
+    await feed.recheck()
+    expect(await bob.ended).toBeInstanceOf(ServerError)
+    await feed.emit(NAME, { n: 1 })
+    await eventually(() => expect([ada.seen, bob.seen]).toEqual([[1], []]))
   })
 })
 

@@ -139,3 +139,12 @@ test('the receiver refuses what is unsigned, stale, too large or for no subscrip
   ]
   expect(await Promise.all(cases.map(statusOf))).toEqual([204, 401, 401, 413, 400, 503])
 })
+
+test("a refreshed subscription is matched against its caller's latest token", async () => {
+  const match = (data, _args, principal) => data.service === principal.claims.team
+  const { feed, registry, url, told } = await recording({ type: { match } })
+  for (const team of ['db', 'web']) await subscribe(clientAs(registry, 'ada', { claims: { team } }), url)
+  await feed.emit(NAME, { n: 1, service: 'db' })
+  await feed.emit(NAME, { n: 2, service: 'web' })
+  await eventually(() => expect(told()).toEqual([2]))
+})

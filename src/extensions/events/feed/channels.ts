@@ -74,7 +74,7 @@ export class Channels {
     this.#host.requireScopes(type.options.scopes, ex)
     type.requireMode(mode)
     const subscriber = { args: await type.validArguments(params.arguments), principal: ex.principal, tenant: ex.tenant }
-    await type.requireAccess(subscriber, ex)
+    await type.requireAccess(subscriber, this.#host)
     if (mode !== 'poll') await this.listen()
     const notBefore = cursor === null || maxAgeMs === undefined ? undefined : Date.now() - Number(maxAgeMs)
     return { channel, subscriber, from: { cursor, notBefore } }

@@ -97,9 +97,10 @@ export class EventType {
     throw new ProtocolError(ErrorCode.InvalidParams, `Invalid arguments for ${this.#where}: ${checked.problem}`)
   }
 
-  async requireAccess({ args, principal }: Subscriber, reporter: Reporter): Promise<void> {
+  async requireAccess({ args, principal }: Subscriber, host: ExtensionHost): Promise<void> {
     const { scopes = [], authorize } = this.options
-    const mayUse = this.isVisibleTo(principal, reporter) && scopes.every((scope) => principal?.scopes.includes(scope))
+    const hasScopes = scopes.every((scope) => principal?.scopes.includes(scope))
+    const mayUse = hasScopes && host.passesMounts(principal) && this.isVisibleTo(principal, host)
     if (mayUse && (!authorize || (await authorize(args, principal)))) return
     throw new ProtocolError(EventsErrorCode.Forbidden, `You may not subscribe to ${this.#where} with these arguments.`)
   }

@@ -1,8 +1,9 @@
-import { ErrorCode, type ProtocolError } from '../../../index.ts'
+import { ErrorCode, type ExtensionHost, ProtocolError } from '../../../index.ts'
 import type { Lease } from '../../lease.ts'
 import type { Channel } from '../feed/channel.ts'
 import type { Page } from '../feed/source.ts'
 import { Pause } from '../pause.ts'
+import { EventsErrorCode } from '../wire.ts'
 import type { Directory } from './directory.ts'
 import type { Records, WebhookRecord } from './records.ts'
 import { type Message, messageOf, type Sender } from './sender.ts'
@@ -13,6 +14,7 @@ export interface DeliveryServices {
   readonly sender: Sender
   readonly lease: Lease
   readonly retryMs: readonly number[]
+  readonly isRevoked: ExtensionHost['isRevoked']
 }
 
 /** The receiver does not want this message, and that is no loss. */
@@ -102,7 +104,7 @@ export class Delivery {
 
   /** Tries until the receiver takes the message, and then stores `progress`. Says whether it came to that. */
   async #send(message: Message, progress: Partial<WebhookRecord>): Promise<boolean> {
-    const { records, sender, lease, retryMs } = this.#services
+    const { records, sender, lease, retryMs, isRevoked } = this.#services
     for (const waitMs of [0, ...retryMs]) {
       if (waitMs > 0) await this.#pause.wait(waitMs)
       if (this.#isStopped) break
@@ -110,6 +112,9 @@ export class Delivery {
       const record = await records.get(this.#id)
       if (record?.sender !== this.#name) this.stop()
       if (!record || this.#isStopped) break
+      if (await isRevoked(record.principal)) {
+        throw new ProtocolError(EventsErrorCode.Forbidden, 'The sign-in that made this subscription has ended.')
+      }
       const { failure, status } = await sender.post(this.#id, record, message)
       const now = new Date().toISOString()
       if (!failure || status === GONE) {

@@ -1,5 +1,12 @@
 // `events/subscribe` and `events/unsubscribe`.
-import { type Exchange, type ExtensionHost, type Fields, type Principal, ProtocolError } from '../../../index.ts'
+import {
+  canonicalJson,
+  type Exchange,
+  type ExtensionHost,
+  type Fields,
+  type Principal,
+  ProtocolError,
+} from '../../../index.ts'
 import type { Channels, SubscriptionParams } from '../feed/channels.ts'
 import type { WebhookSettings } from '../feed/options.ts'
 import { EventsErrorCode } from '../wire.ts'
@@ -45,6 +52,7 @@ export class Webhooks {
       directory: this.#directory,
       sender: this.#sender,
       retryMs: settings.retryMs,
+      isRevoked: host.isRevoked,
     }
     this.#makeWorker = () => new WebhookWorker(host, channels, settings, shared)
     try {
@@ -67,7 +75,9 @@ export class Webhooks {
     if (!known) await this.#verifier.verify(id, { url, secret }, ex.caller)
     const first = known ? undefined : await channel.source.read(subscriber, from, 1)
     const expiresAt = this.#expiry(params.ttlMs, principal)
-    const listing = { name, holder, expiresAt, worker: known ? undefined : await this.#worker.enlist() }
+    // A delivery keeps the principal that it began with, so it begins again for a caller whose token has changed.
+    const goesOn = known !== undefined && canonicalJson(known.principal) === canonicalJson(principal)
+    const listing = { name, holder, expiresAt, worker: goesOn ? undefined : await this.#worker.enlist() }
     await this.#directory.put(id, listing)
 
     const given = { name, arguments: args, principal, tenant: ex.tenant, url, secret, expiresAt }
@@ -80,7 +90,7 @@ export class Webhooks {
       if (!known) await this.#directory.remove(id, holder)
       throw error
     })) as WebhookRecord
-    if (!known) this.#worker.start(id, listing)
+    if (!goesOn) this.#worker.start(id, listing)
     return {
       id,
       refreshBefore: new Date(expiresAt).toISOString(),
