@@ -3,7 +3,7 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
+import { createServer } from 'node:net'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
@@ -97,11 +97,23 @@ async function measure(name, baseUrl) {
   }
 }
 
+/** The stand-in shares this process with the callers. On node:http the two together would be slower than a subject. */
+function answerRequests(socket) {
+  const head = `content-type: application/json\r\ncontent-length: ${ANSWER.length}\r\n\r\n`
+  let unread = ''
+  socket.on('error', () => {})
+  socket.setEncoding('latin1').on('data', (text) => {
+    const requests = (unread + text).split('\r\n\r\n')
+    unread = requests.pop()
+    for (const request of requests) {
+      const status = request.startsWith('GET /repos/octocat/hello/labels/bug ') ? '200 OK' : '404 Not Found'
+      socket.write(`HTTP/1.1 ${status}\r\n${head}${ANSWER}`)
+    }
+  })
+}
+
 install(here('.'))
-const api = createServer(({ url }, response) => {
-  response.writeHead(url === '/repos/octocat/hello/labels/bug' ? 200 : 404, { 'content-type': 'application/json' })
-  response.end(ANSWER)
-}).listen(0, '127.0.0.1')
+const api = createServer(answerRequests).listen(0, '127.0.0.1')
 await once(api, 'listening')
 const baseUrl = `http://127.0.0.1:${api.address().port}`
 

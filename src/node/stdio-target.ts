@@ -87,8 +87,7 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
     receiver.closed(new Error(`The server "${command}" ${how}.`))
   })
 
-  // A relay's requests come from many sockets, so its turn is the whole pass of the event loop.
-  const batch = new LineBatch((text) => stdin.writable && stdin.write(text), setImmediate)
+  const batch = new LineBatch((text) => stdin.writable && stdin.write(text))
   return {
     send(text): void {
       if (stdin.writableLength > MAX_BACKLOG) {

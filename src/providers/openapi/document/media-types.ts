@@ -2,7 +2,8 @@ import type { BodyFormat } from './operation.ts'
 
 /** A media type in lower case, without its parameters. */
 export function essenceOf(mediaType: string): string {
-  return (mediaType.split(';')[0] as string).trim().toLowerCase()
+  const end = mediaType.indexOf(';')
+  return (end < 0 ? mediaType : mediaType.slice(0, end)).trim().toLowerCase()
 }
 
 export function isJsonType(mediaType: string): boolean {

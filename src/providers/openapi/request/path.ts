@@ -12,12 +12,16 @@ export type FillPath = (values: ReadonlyMap<string, string>) => string
 /** `endpoints` are all that the document has. */
 export function pathFiller(endpoint: Endpoint, endpoints: readonly Endpoint[]): FillPath {
   const own = segmentsOf(endpoint)
-  const rivals = endpoints.filter((other) => other.method === endpoint.method && isMoreConcrete(segmentsOf(other), own))
+  const fillers = own.map(segmentFiller)
+  const rivals = endpoints
+    .filter(({ method }) => method === endpoint.method)
+    .map((other) => ({ ...other, segments: segmentsOf(other) }))
+    .filter(({ segments }) => isMoreConcrete(segments, own))
 
   return (values) => {
-    const segments = own.map((segment) => (isTemplated(segment) ? filled(segment, values) : segment))
+    const segments = fillers.map((fill) => fill(values))
     const rival = rivals.find((other) =>
-      segmentsOf(other).every((segment, index) => isTemplated(segment) || segment === segments[index]),
+      other.segments.every((segment, index) => isTemplated(segment) || segment === segments[index]),
     )
     if (rival) throw new ToolError(`These arguments lead to another operation, ${rival.method} ${rival.path}.`)
     return `/${segments.join('/')}`
@@ -30,16 +34,23 @@ export function fixedQueryOf({ path }: Endpoint): string {
   return pairs.filter((pair) => !isTemplated(pair)).join('&')
 }
 
-function filled(template: string, values: ReadonlyMap<string, string>): string {
-  const segment = template.replace(PATH_VARIABLE, (_whole, name: string) => {
-    const value = values.get(name)
-    if (value) return value
-    throw new ToolError(`"${name}" is a part of the path, so it cannot be empty.`)
-  })
-  if (!DOT_SEGMENT.test(segment)) return segment
-  throw new ToolError(
-    `${template} cannot be "." or "..", or hold one between slashes, since that leads to another path.`,
-  )
+function segmentFiller(template: string): FillPath {
+  if (!isTemplated(template)) return () => template
+  // Literal text and the names of variables take turns.
+  const parts = template.split(PATH_VARIABLE)
+  return (values) => {
+    let segment = ''
+    for (const [place, part] of parts.entries())
+      segment += place % 2 === 0 ? part : values.get(part) || refuseEmpty(part)
+    if (!DOT_SEGMENT.test(segment)) return segment
+    throw new ToolError(
+      `${template} cannot be "." or "..", or hold one between slashes, since that leads to another path.`,
+    )
+  }
+}
+
+function refuseEmpty(name: string): never {
+  throw new ToolError(`"${name}" is a part of the path, so it cannot be empty.`)
 }
 
 function segmentsOf({ path }: Endpoint): string[] {

@@ -39,6 +39,7 @@ export function styledText(name: string, given: unknown, how: Style, encode: Esc
     return pairs.map(([key, text]) => (text === '' ? `;${encode(key)}` : `;${encode(key)}=${text}`)).join('')
   }
   const prefix = style === 'label' ? '.' : ''
+  if (typeof value !== 'object') return prefix + encode(scalarText(value))
   if (!explode) return prefix + joined(value, style, encode)
   const members = isObject(value)
     ? Object.entries(value).map(([key, member]) => `${encode(key)}=${encode(scalarText(member))}`)
