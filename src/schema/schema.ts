@@ -63,16 +63,12 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
   if (schema === undefined) return noFields()
   const where = `the input of ${item}`
   const source = sourceOf(schema, 'input', where)
-  const object = objectOf(source, where)
-  // A plain schema with fields of its own keeps its root, which the protocol lets it have.
-  const keepsRoot = source.isPlain && source.json.properties
-  const shape = withObjectRoot(keepsRoot ? source.json : object)
-  const mergesUnion = !keepsRoot && facetsOf(source.json, source.json).some(({ anyOf, oneOf }) => anyOf ?? oneOf)
+  const { shape, json, union } = shapeOf(source, where)
   let validate: Compiled['validate'] | undefined
   let parseText: ((value: unknown) => unknown) | undefined
   return {
-    json: listed(shape, source) ?? withObjectRoot(source.json),
-    union: mergesUnion ? listed(source.json, source) : undefined,
+    json,
+    union,
     validate(value): Awaitable<Validation> {
       // Made at the first call, which most tools of a large catalog never get.
       validate ??= argumentValidator(source, shape)
@@ -82,6 +78,21 @@ export function compileInput(schema: Schema | undefined, item: string): Compiled
       parseText ??= textParser(shape)
       return parseText(args) as typeof args
     },
+  }
+}
+
+/** The arguments as one object schema, in full and as they are listed. */
+function shapeOf(source: Source, where: string): Pick<Compiled, 'json' | 'union'> & { shape: JsonSchema } {
+  if (source.isListable) return { shape: source.json, json: source.json }
+  const object = objectOf(source, where)
+  // A plain schema with fields of its own keeps its root, which the protocol lets it have.
+  const keepsRoot = source.isPlain && source.json.properties
+  const shape = withObjectRoot(keepsRoot ? source.json : object)
+  const mergesUnion = !keepsRoot && facetsOf(source.json, source.json).some(({ anyOf, oneOf }) => anyOf ?? oneOf)
+  return {
+    shape,
+    json: listed(shape, source) ?? withObjectRoot(source.json),
+    union: mergesUnion ? listed(source.json, source) : undefined,
   }
 }
 

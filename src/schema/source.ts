@@ -9,11 +9,14 @@ import type { Validate } from './problem.ts'
 import type { Side } from './standard/converters.ts'
 import { generate } from './standard/generated.ts'
 import { screened } from './standard/screen.ts'
+import { simpleZodInput } from './standard/simple-zod.ts'
 
 export interface Source {
   /** The schema in full, as Pipit's own copy. What is listed may say less. */
   json: JsonSchema
   isPlain: boolean
+  /** Whether `json` is known to be one object that every host takes as it is. */
+  isListable?: boolean
   /** Whether a small integer must become a `bigint` somewhere. */
   hasBigints: boolean
   check: Validate
@@ -32,8 +35,12 @@ export function sourceOf(schema: unknown, side: Side, where: string): Source {
     '~standard'
   ]
   if (standard?.jsonSchema) {
-    const { json, hasBigints, check } = generate(standard, side, where)
-    return { json, isPlain: false, hasBigints, check, screenedCheck: screened(check, json, where) }
+    const simple = side === 'input' ? simpleZodInput(schema) : undefined
+    const { json, hasBigints, check } = simple
+      ? { json: simple, hasBigints: false, check: (value: unknown) => standard.validate(value) }
+      : generate(standard, side, where)
+    const screenedCheck = screened(check, json, where)
+    return { json, isPlain: false, isListable: simple !== undefined, hasBigints, check, screenedCheck }
   }
   if (standard) {
     const fix =
