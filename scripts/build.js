@@ -16,6 +16,8 @@ const entries = {
   ...Object.fromEntries(publicImports),
   'sha256-web': 'src/server/conversation/sha256.ts',
   'sha256-node': 'src/node/sha256.ts',
+  'turn-web': 'src/http/turn.ts',
+  'turn-node': 'src/node/turn.ts',
   'connect-fetch': 'src/network/connect-fetch.ts',
   'connect-node': 'src/network/connect-node.ts',
   machine: 'src/providers/proxy/config/machine.ts',
@@ -40,12 +42,13 @@ const builtinsAsImports = {
 /**
  * esbuild makes a chunk for each set of entries that share a module, which would cut the root import into twenty files, and
  * Node takes as long to load those as to compile them. With the root imported by every entry, it stays in one chunk.
+ * The root itself imports `#turn`, so those entries are left as they are.
  */
 const rootInOneChunk = {
   name: 'root-in-one-chunk',
   setup(bundler) {
     bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) =>
-      kind === 'entry-point' || kind === 'dynamic-import'
+      (kind === 'entry-point' || kind === 'dynamic-import') && basename(path) !== 'turn.ts'
         ? { path: `./${relative('.', resolve(resolveDir, path))}`, namespace: 'entry' }
         : undefined,
     )
@@ -70,6 +73,8 @@ const { metafile } = await build({
   platform: 'neutral',
   mainFields: ['module', 'main'],
   target: 'node20',
+  // An engine checks a literal with `\p{…}` when it loads the file, and a `new RegExp` only when that line runs.
+  supported: { 'regexp-unicode-property-escapes': false },
   external: ['node:*', '#*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
   plugins: [builtinsAsImports, rootInOneChunk],
   metafile: true,

@@ -98,7 +98,22 @@ function answerer({ searches }) {
 
 const EVENTS = { 'content-type': 'text/event-stream' }
 const LARGE_BODY = 131_072
+const SETTLED = Promise.resolve()
 const event = (message) => `data: ${message}\n\n`
+
+let group
+
+/** All of a turn's requests are read first. Then they are handled in groups, and each group's replies are written together. */
+function inTurn(step) {
+  if (!group || group.size === 16) {
+    const starts = catalog.nextTurn().then(() => {
+      group = undefined
+    })
+    group = { starts, size: 0 }
+  }
+  group.size++
+  return group.starts.then(step)
+}
 
 export async function http(setup) {
   const [{ createServer }, { urlOf }] = await Promise.all([import('node:http'), import('./listen.js')])
@@ -112,7 +127,7 @@ export async function http(setup) {
       else (response.headersSent ? response : response.writeHead(200, EVENTS)).write(event(message))
     }
     const reply = (message, session) => {
-      if (!message) return response.writeHead(202, { 'content-length': 0 }).end()
+      if (!message) return SETTLED.then(() => response.writeHead(202, { 'content-length': 0 }).end())
       if (response.headersSent) return response.end(event(message))
       const body = held ? held + event(message) : message
       const length = Buffer.byteLength(body)
@@ -120,14 +135,13 @@ export async function http(setup) {
       if (session) headers['mcp-session-id'] = session
       response.writeHead(200, headers)
       if (length > LARGE_BODY) response.flushHeaders()
-      response.end(body, length === body.length ? 'latin1' : 'utf8')
+      SETTLED.then(() => response.end(body, length === body.length ? 'latin1' : 'utf8'))
     }
     let body = ''
     request.on('data', (chunk) => {
       body += chunk
     })
-    // All of a turn's requests are read before any is answered.
-    request.on('end', () => setImmediate(() => answer(JSON.parse(body), push, reply)))
+    request.on('end', () => inTurn(() => void answer(JSON.parse(body), push, reply)))
   })
   return urlOf(server.listen(0, '127.0.0.1'))
 }
@@ -139,7 +153,8 @@ export async function fetch(setup) {
   return listenFetch(async (request) => {
     if (request.method === 'GET') return new Response(new ReadableStream(), { headers: EVENTS })
     if (request.method === 'DELETE') return new Response()
-    const message = JSON.parse(await request.text())
+    const body = await request.text()
+    const message = await inTurn(() => JSON.parse(body))
     return new Promise((respond) => {
       let held = ''
       let stream

@@ -1,3 +1,4 @@
+import { inTurn } from '#turn'
 import { answerAndWait, type Serverless } from '../runtime/background.ts'
 import { checkOptions } from '../runtime/options.ts'
 import type { Servable } from '../server/server.ts'
@@ -42,6 +43,12 @@ export function fetchHandler(registry: Servable, options: HttpOptions = {}): Fet
 
 /** Runtimes read a whole body much sooner than they stream one, which is safe where its stated length is small. */
 const READ_WHOLE_BYTES = 65_536
+
+/**
+ * Most runtimes cancel a response's body when its client hangs up, but some only abort the request's `signal`. That is costly
+ * to read, so a stream that ends within this time never reads it.
+ */
+const UNWATCHED_MS = 250
 
 class FetchAdapter implements HttpAdapter {
   readonly method: string
@@ -90,8 +97,10 @@ class FetchAdapter implements HttpAdapter {
       sink.whole(this.#extras.parsedBody)
       return
     }
-    const isSmall = length <= READ_WHOLE_BYTES
-    const reading = isSmall ? this.#request.text().then((text) => sink.whole(text)) : this.#readChunks(sink)
+    const reading =
+      length <= READ_WHOLE_BYTES
+        ? this.#request.text().then((text) => inTurn(() => sink.whole(text)))
+        : this.#readChunks(sink)
     reading.catch(() => {
       sink.abort()
       this.respond(400, {}, 'The body could not be read. If a framework has read it, pass it as { parsedBody }.')
@@ -105,14 +114,18 @@ class FetchAdapter implements HttpAdapter {
   }
 
   stream(headers: HttpHeaders): HttpStream {
+    let timer: ReturnType<typeof setTimeout> | undefined
     const stream = new FetchStream(
       () => this.#hangUp(),
       () => {
         this.#ended = true
+        clearTimeout(timer)
       },
     )
     this.#resolve(new Response(stream.body, { headers: toHeadersInit(headers) }))
-    this.onHangUp(() => stream.destroy())
+    const watch = (): void => this.onHangUp(() => stream.destroy())
+    if (this.#listeners) watch()
+    else timer = setTimeout(watch, UNWATCHED_MS)
     return stream
   }
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
-import { setImmediate } from 'node:timers'
+import { inTurn } from '#turn'
 import { type BodySink, type HttpAdapter, type HttpHeaders, type HttpStream, LARGE_BODY } from '../http/adapter.ts'
 
 /** What Express and its kin add to a request. */
@@ -10,6 +10,10 @@ export interface NodeRequest extends IncomingMessage {
   /** The client's address, by the framework's own rules for trusting proxies. */
   ip?: string
 }
+
+/** A reply up to this size is written after the other requests of its turn have been handled. */
+const SMALL_RESPONSE = 16_384
+const SETTLED = Promise.resolve()
 
 /** By connection, the responses to pipelined requests that are waiting for their turn on it. */
 const queued = new WeakMap<Socket, Set<ServerResponse>>()
@@ -46,10 +50,6 @@ function formOf(fields: Record<string, string | string[]>): string {
       Object.entries(fields).flatMap(([name, values]) => [values].flat().map((value) => [name, value])),
     ),
   )
-}
-
-function endBody(sink: BodySink): void {
-  sink.end()
 }
 
 /** A node:http request and its response, which is also its own stream. */
@@ -116,9 +116,8 @@ export class NodeAdapter implements HttpAdapter, HttpStream {
     // After a refusal the rest is still read, and dropped: closing instead could reset the connection before the
     // client has seen the error.
     request.on('data', (chunk: Uint8Array) => sink.chunk(chunk))
-    // Reading all of a turn's requests before answering any keeps each kind of work in the processor's caches, for a
-    // twentieth more answers. Pipelined ones go at once, as only their responses make Node stop reading more.
-    request.on('end', () => (this.#response.socket ? setImmediate(endBody, sink) : sink.end()))
+    // A pipelined request is handled at once, as only its response makes Node stop reading more.
+    request.on('end', () => (this.#response.socket ? inTurn(() => sink.end()) : sink.end()))
     request.on('error', () => sink.abort())
   }
 
@@ -128,9 +127,13 @@ export class NodeAdapter implements HttpAdapter, HttpStream {
     const response = this.#response
     response.writeHead(status, headers)
     if (length > LARGE_BODY) response.flushHeaders()
-    // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
-    response.end(body, length === body?.length ? 'latin1' : 'utf8')
-    dropIfUnread(response)
+    const end = (): void => {
+      // ASCII is the same in both encodings, and Latin-1 is written by a plain copy.
+      response.end(body, length === body?.length ? 'latin1' : 'utf8')
+      dropIfUnread(response)
+    }
+    if (length <= SMALL_RESPONSE && response.socket) void SETTLED.then(end)
+    else end()
   }
 
   stream(headers: HttpHeaders): HttpStream {
