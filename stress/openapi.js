@@ -2,9 +2,7 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import { Client, Registry } from 'pipit-mcp'
-import { openapi } from 'pipit-mcp/openapi'
-import { eventually, textOf } from './target.js'
+import { eventually, inParallel, measure, textOf, withBystander, withServer } from './target.js'
 
 const CALLERS = 64
 const PIECE = Buffer.alloc(2 ** 16, 'x')
@@ -34,30 +32,26 @@ export async function openapiCalls({ calls }) {
   await once(api, 'listening')
 
   const document = { openapi: '3.1.0', paths: { '/{how}/{id}': { post: { operationId: 'act' } } } }
-  const provider = await openapi(document, { baseUrl: `http://127.0.0.1:${api.address().port}`, maxBytes: 2 ** 17 })
-  const errors = []
-  const registry = new Registry('api', '1', { onError: (error) => errors.push(error) }).mount(provider)
-  const client = new Client(registry)
+  const options = { baseUrl: `http://127.0.0.1:${api.address().port}`, maxBytes: 2 ** 17 }
   const names = Object.keys(BEHAVIOURS)
-  let started = 0
-  async function caller() {
-    while (started < calls) {
-      const [how, id, cancel] = [names[started % 20] ?? 'well', String(started++), new AbortController()]
-      cancels.set(id, cancel)
-      const text = await client.callTool('act', { how, id }, { signal: cancel.signal }).then(textOf, () => 'Cancelled.')
-      cancels.delete(id)
-      assert.ok(BEHAVIOURS[how][1](text, id), `${how}: ${text.slice(0, 200)}`)
-    }
+
+  async function call(client, number) {
+    const [how, id, cancel] = [names[number % 20] ?? 'well', String(number), new AbortController()]
+    cancels.set(id, cancel)
+    const text = await client.callTool('act', { how, id }, { signal: cancel.signal }).then(textOf, () => 'Cancelled.')
+    cancels.delete(id)
+    assert.ok(BEHAVIOURS[how][1](text, id), `${how}: ${text.slice(0, 200)}`)
   }
-  await Promise.all(Array.from({ length: CALLERS }, caller))
-  assert.equal(received, calls, 'Each call must reach the API exactly once.')
-  await eventually(() => assert.equal(open, 0, `${open} requests are still open.`))
-  assert.deepEqual(errors.slice(0, 1), [], 'Neither a failing API nor a cancelled call is a fault of the server.')
-  await client.close()
-  await registry.close()
-  api.close()
-  return {
-    'calls, of which one in five went wrong': calls,
-    'peak resident, MiB': process.resourceUsage().maxRSS / 1024,
+
+  async function callAll(client) {
+    await inParallel(calls, CALLERS, (number) => call(client, number))
+    assert.equal(received, calls, 'Each call must reach the API exactly once.')
+    await eventually(() => assert.equal(open, 0, `${open} requests are still open.`))
+    // This fails if a failing API or a cancelled call has been taken for a fault of the server.
+    const { heapMiB, peakMiB } = await measure(client)
+    return { 'calls, of which one in five went wrong': calls, 'heap, MiB': heapMiB, 'peak resident, MiB': peakMiB }
   }
+
+  const scenario = ({ url, client }) => withBystander(url, () => callAll(client))
+  return withServer({ api: { document, options } }, scenario).finally(() => api.close())
 }

@@ -5,7 +5,7 @@ import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { Client } from 'pipit-mcp'
-import { CAP_MIB, eventually, inParallel, measure, textOf } from './target.js'
+import { CAP_MIB, eventually, inParallel, measure, textOf, withBystander } from './target.js'
 
 const SERVER = fileURLToPath(new URL('proxy-server.js', import.meta.url))
 const ANSWER = { action: 'accept', content: { word: 'yes' } }
@@ -25,7 +25,7 @@ export async function proxies({ callers }) {
   const client = new Client(url, { token: 'observer' })
   const processes = async () => Number(textOf(await client.callTool('processes')))
   let [number, most] = [0, 0]
-  try {
+  async function comeAndGo() {
     const figures = []
     for (const share of [0.2, 0.8]) {
       await inParallel(callers * share, 4, async () => {
@@ -43,6 +43,9 @@ export async function proxies({ callers }) {
       'heap after a fifth, and at the end, MiB': heaps,
       'peak resident, MiB': figures[1].peakMiB,
     }
+  }
+  try {
+    return await withBystander(url, comeAndGo, { token: 'bystander' })
   } finally {
     await client.close()
     child.kill()

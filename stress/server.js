@@ -1,11 +1,13 @@
 // The process under stress. Its arguments are the transport and the registry's settings as JSON.
 import { serve, serveStdio } from 'pipit-mcp/node'
+import { openapi } from 'pipit-mcp/openapi'
 import { stressed } from './registry.js'
 import { CAP_MIB } from './target.js'
 
 const [transport, settings] = process.argv.slice(2)
-const { trustProxy, ...others } = JSON.parse(settings)
+const { trustProxy, api, ...others } = JSON.parse(settings)
 const registry = stressed(others)
+if (api) registry.mount(await openapi(api.document, api.options))
 
 // V8's own cap leaves out buffers and sockets.
 setInterval(() => {

@@ -60,10 +60,10 @@ export async function withServer(settings, scenario, flags) {
 }
 
 /** Runs `load` while an ordinary legacy client keeps calling. Each of its calls must be answered, in its one session. */
-export async function withBystander(url, load) {
+export async function withBystander(url, load, options) {
   let handshakes = 0
   const onTraffic = ({ message }) => message.method === 'initialize' && handshakes++
-  const client = new Client(url, { protocolVersion: '2025-11-25', onTraffic })
+  const client = new Client(url, { protocolVersion: '2025-11-25', onTraffic, ...options })
   const waits = []
   let isOver = false
   async function call() {

@@ -4,6 +4,7 @@ import { abandoned } from '../../stress/abandoned.js'
 import { events } from '../../stress/events.js'
 import { mixed } from '../../stress/mixed.js'
 import { openapiCalls } from '../../stress/openapi.js'
+import { proxies } from '../../stress/proxies.js'
 import { streams } from '../../stress/streams.js'
 import { uploads } from '../../stress/uploads.js'
 
@@ -32,5 +33,9 @@ test('uploads that never finish hold bounded memory, and give it back', async ()
 })
 
 test('calls to an API that fails in every way each reach it once, and leave nothing open', async () => {
-  await expect(openapiCalls({ calls: 200 })).resolves.toBeDefined()
+  expect((await openapiCalls({ calls: 200 }))['bystander calls']).toBeGreaterThan(0)
+})
+
+test("a gateway's callers come and go, and leave no process", async () => {
+  expect((await proxies({ callers: 10 }))['bystander calls']).toBeGreaterThan(0)
 })
