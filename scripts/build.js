@@ -79,6 +79,12 @@ const { metafile } = await build({
   plugins: [builtinsAsImports, rootInOneChunk],
   metafile: true,
 })
+
+// esbuild has a file import even those chunks of which it uses nothing. The package has no side effects, so those imports go.
+for (const file of Object.keys(metafile.outputs)) {
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/\bimport"\.\/(chunks\/)?chunk-\w+\.js";/g, ''))
+}
+
 const inputs = [...Object.keys(metafile.inputs), ...(await buildConsole()), ...(await buildCommand())]
 
 // Whatever is bundled ships with its licence.
