@@ -26,8 +26,11 @@ export interface HubListener {
  * No event becomes visible behind a cursor already handed out. A hub that cannot be reached rejects promptly.
  */
 export interface Hub {
-  /** Appends an event. One worker's events keep the order of the calls, awaited or not. */
-  publish(topic: string, data: unknown): Awaitable<void>
+  /**
+   * Appends an event. One worker's events keep the order of the calls, awaited or not. `owner` is for an event that
+   * concerns one caller alone: a crowded hub may drop the oldest events of its biggest owners, and reports no gap for that.
+   */
+  publish(topic: string, data: unknown, owner?: string): Awaitable<void>
   /** A cursor after every event published so far, and before every later one. It is valid for any topic. */
   head(): Awaitable<string>
   /**

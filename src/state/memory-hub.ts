@@ -3,14 +3,19 @@ import { checkOptions } from '../runtime/options.ts'
 import { FanOut } from './fan-out.ts'
 import type { Hub, HubEvent, HubListener, HubPage } from './hub.ts'
 import { toJson } from './json.ts'
+import { OwnedEvents, partOf, REVIEW_EVERY } from './owned-events.ts'
 import { RETENTION_OPTIONS, type Retention, type RetentionSettings, retentionOf } from './retention.ts'
 
 /** Linked through the whole log for trimming, and listed by its topic for reading. */
 interface Entry {
   readonly position: number
   readonly topic: string
-  readonly json: string
+  readonly owner: string
+  readonly part: number
+  /** Empty once it has left the log. */
+  json: string
   readonly time: number
+  previous: Entry | undefined
   next: Entry | undefined
 }
 
@@ -36,12 +41,15 @@ export class MemoryHub implements Hub {
   readonly #retention: RetentionSettings
   readonly #listeners = new FanOut()
   readonly #topics = new Map<string, Topic>()
-  readonly #undelivered: Entry[] = []
+  readonly #owned = new OwnedEvents<Entry>()
+  readonly #undelivered: [Entry, HubEvent][] = []
   #oldest: Entry | undefined
   #newest: Entry | undefined
   #position = 0
   #trimmed = 0
+  #events = 0
   #bytes = 0
+  #unreviewed = 0
   #name: string | undefined
 
   constructor(retention: Retention = {}) {
@@ -49,13 +57,18 @@ export class MemoryHub implements Hub {
     this.#retention = retentionOf(retention)
   }
 
-  publish(topic: string, data: unknown): void {
+  publish(topic: string, data: unknown, owner = ''): void {
     const json = toJson(data)
     const time = Date.now()
-    const entry: Entry = { position: ++this.#position, topic, json, time, next: undefined }
+    const part = partOf(this.#retention, 1, json.length)
+    const position = ++this.#position
+    const entry: Entry = { position, topic, owner, part, json, time, previous: this.#newest, next: undefined }
+    const event = this.#listeners.has(topic) && this.#eventOf(entry)
     this.#append(entry)
+    this.#unreviewed += part
+    if (this.#unreviewed >= REVIEW_EVERY) this.#dropExcess()
     this.#trim(time)
-    if (this.#listeners.has(topic)) this.#deliver(entry)
+    if (event) this.#deliver(entry, event)
   }
 
   head(): string {
@@ -95,7 +108,9 @@ export class MemoryHub implements Hub {
     if (this.#newest) this.#newest.next = entry
     else this.#oldest = entry
     this.#newest = entry
+    this.#events++
     this.#bytes += entry.json.length
+    if (entry.owner) this.#owned.add(entry)
 
     const topic = this.#topics.get(entry.topic)
     if (topic) topic.entries.push(entry)
@@ -104,14 +119,34 @@ export class MemoryHub implements Hub {
 
   #trim(now: number): void {
     const { maxAgeMs, maxEvents, maxBytes } = this.#retention
-    for (let entry = this.#oldest; entry; entry = entry.next) {
-      if (now - entry.time <= maxAgeMs && this.#position - this.#trimmed <= maxEvents && this.#bytes <= maxBytes) return
-      this.#oldest = entry.next
+    for (let entry = this.#oldest; entry; entry = this.#oldest) {
+      if (now - entry.time <= maxAgeMs && this.#events <= maxEvents && this.#bytes <= maxBytes) return
       this.#trimmed = entry.position
-      this.#bytes -= entry.json.length
+      this.#unlink(entry)
       this.#dropOldestOf(entry.topic)
     }
-    this.#newest = undefined
+  }
+
+  #dropExcess(): void {
+    this.#unreviewed = 0
+    const dropped = this.#owned.takeExcess(this.#trimmed, partOf(this.#retention, this.#events, this.#bytes))
+    for (const entry of dropped) this.#unlink(entry)
+    for (const name of new Set(dropped.map(({ topic }) => topic))) {
+      const entries = (this.#topics.get(name) as Topic).entries.filter((entry) => entry?.json)
+      if (entries.length > 0) this.#topics.set(name, { entries, start: 0 })
+      else this.#topics.delete(name)
+    }
+  }
+
+  #unlink(entry: Entry): void {
+    const { previous, next } = entry
+    if (previous) previous.next = next
+    else this.#oldest = next
+    if (next) next.previous = previous
+    else this.#newest = previous
+    this.#events--
+    this.#bytes -= entry.json.length
+    entry.json = ''
   }
 
   #dropOldestOf(name: string): void {
@@ -125,10 +160,10 @@ export class MemoryHub implements Hub {
   }
 
   /** What a listener publishes waits its turn, so that every listener sees the same order. */
-  #deliver(entry: Entry): void {
-    if (this.#undelivered.push(entry) > 1) return
+  #deliver(entry: Entry, event: HubEvent): void {
+    if (this.#undelivered.push([entry, event]) > 1) return
     try {
-      for (const next of this.#undelivered) this.#listeners.deliver(next.topic, next.position, this.#eventOf(next))
+      for (const [{ topic, position }, next] of this.#undelivered) this.#listeners.deliver(topic, position, next)
     } finally {
       this.#undelivered.length = 0
     }

@@ -125,6 +125,6 @@ export class ResumableResponder implements Responder {
   }
 
   #publish(topic: string, entry: JournalEntry): void {
-    inBackground(() => this.#services.hub.publish(topic, entry))
+    inBackground(() => this.#services.hub.publish(topic, entry, this.#session.owner))
   }
 }

@@ -65,13 +65,13 @@ export class Relay {
     return this.#calls.size > 0
   }
 
-  send({ key, storage }: LegacySession, signal: Signal): Awaitable<void> {
+  send({ key, storage, owner }: LegacySession, signal: Signal): Awaitable<void> {
     const stream = signal.type === 'message' && this.streams.get(key)
     if (stream) return stream.signal(signal)
     // The other signals concern every worker, or must keep their place in the hub's order.
     const forOneWorker = signal.type !== 'end' && signal.type !== 'opened' && signal.type !== 'watch'
     const done = (!storage || forOneWorker) && this.#apply(key, signal)
-    if (storage && !done) return this.#hub.publish(TOPIC, [key, signal])
+    if (storage && !done) return this.#hub.publish(TOPIC, [key, signal], owner)
   }
 
   /** Lets the session cancel this work and `tracker` wait for it, until the returned function is called. */

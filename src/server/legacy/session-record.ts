@@ -37,5 +37,6 @@ export function localSession(): LegacySession {
 
 /** The same session without its record, which can be large, for whatever holds it for long. `reload` fills it. */
 export function withoutRecord(session: LegacySession): LegacySession {
-  return session.storage ? new StoredRecord(session.storage, session.id, session.key, BLANK) : session
+  const { storage, id, key, owner } = session
+  return storage ? new StoredRecord(storage, id, key, BLANK, { owner }) : session
 }

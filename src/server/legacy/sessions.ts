@@ -27,14 +27,15 @@ export class LegacySessions {
   }
 
   /** One round trip to the store. A session that has ended and somebody else's both give a 404. */
-  load({ principal }: MessageOrigin, id: string, countsAsUse = true): Awaitable<LegacySession> {
+  load(origin: MessageOrigin, id: string, countsAsUse = true): Awaitable<LegacySession> {
     if (!isIssuedId(id)) throw sessionEnded()
     const { store, ttlMs } = this.#storage
-    const key = recordKey('session', id, this.#callers.keyOf(principal))
+    const key = recordKey('session', id, this.#callers.keyOf(origin.principal))
     return andThen(this.#relay.follow(), () =>
       andThen(countsAsUse ? store.touch(key, ttlMs) : store.get(key), (stored) => {
         if (!stored) throw sessionEnded()
-        return new StoredRecord(this.#storage, id, key, stored as Stored<SessionRecord>)
+        const owner = this.#callers.holderOf(origin, id)
+        return new StoredRecord(this.#storage, id, key, stored as Stored<SessionRecord>, { owner })
       }),
     )
   }

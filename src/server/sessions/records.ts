@@ -40,6 +40,11 @@ export class StoredRecord<T> {
     this.#options = options
   }
 
+  /** The caller whose share of the store and the hub it counts against. */
+  get owner(): string | undefined {
+    return this.#options?.owner
+  }
+
   get value(): T {
     return this.#stored.value
   }

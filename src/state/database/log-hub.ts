@@ -1,37 +1,48 @@
 import type { Hub, HubListener, HubPage } from '../hub.ts'
 import { toJson } from '../json.ts'
+import { type OwnedEvent, OwnedEvents, partOf, REVIEW_EVERY } from '../owned-events.ts'
 import { Batcher } from './batcher.ts'
 import { storedName } from './name.ts'
 import type { Settings } from './options.ts'
 import { eventOf, Reader } from './reader.ts'
-import type { Log, NewEvent } from './storage.ts'
+import { type Log, type NewEvent, pagesOf } from './storage.ts'
 
 /** Publishers need not wait, so a database slower than they are would otherwise fill this process's memory. */
 const MOST_WAITING_BYTES = 256 * 2 ** 20
 /** Until twice that much waits, a topic with less than this is still served, so that a flood fails only its own events. */
 const QUIET_TOPIC_BYTES = 2 ** 20
 const EVENT_OVERHEAD_BYTES = 256
-/** The share of a cap that a worker appends before it trims, without waiting for the next sweep. */
-const TRIM_EVERY = 0.05
+/**
+ * The log reaches back only to its oldest event. One of these goes before owned events this often and is never dropped, so
+ * that dropping those does not turn everybody's cursors into gaps.
+ */
+const ANCHOR: Published = { topic: '#anchor', json: '0', owner: undefined }
+const ANCHOR_EVERY_MS = 1000
+
+interface Published extends NewEvent {
+  readonly owner: string | undefined
+}
 
 /** The hub over any database. */
 export class LogHub implements Hub {
   readonly #log: Log
   readonly #settings: Settings
-  readonly #appends = new Batcher((events: NewEvent[]) => this.#append(events))
+  readonly #appends = new Batcher((events: Published[]) => this.#append(events))
   readonly #heads = new Batcher<void, number>(async () => (await this.#log.bounds()).head)
   readonly #waitingByTopic = new Map<string, number>()
+  readonly #owned = new OwnedEvents<OwnedEvent>()
+  #anchoredAt = Number.NEGATIVE_INFINITY
   #reader: Reader | undefined
   #stopped = false
   #waitingBytes = 0
-  #untrimmed = 0
+  #unreviewed = 0
 
   constructor(log: Log, settings: Settings) {
     this.#log = log
     this.#settings = settings
   }
 
-  async publish(topic: string, data: unknown): Promise<void> {
+  async publish(topic: string, data: unknown, owner?: string): Promise<void> {
     const json = toJson(data)
     const bytes = json.length + EVENT_OVERHEAD_BYTES
     const isQuiet = (this.#waitingByTopic.get(topic) ?? 0) + bytes <= QUIET_TOPIC_BYTES
@@ -40,7 +51,7 @@ export class LogHub implements Hub {
     }
     this.#countWaiting(topic, bytes)
     try {
-      await this.#appends.add({ topic: storedName(topic), json }, bytes)
+      await this.#appends.add({ topic: storedName(topic), json, owner }, bytes)
     } finally {
       this.#countWaiting(topic, -bytes)
     }
@@ -55,7 +66,7 @@ export class LogHub implements Hub {
     await this.#appends.settled()
     const rows = await this.#log.read(storedName(topic), position, limit)
     // Asked afterwards: if the log reaches back to the cursor now, it did during the read.
-    const gap = after !== undefined && !(await this.#reaches(position))
+    const gap = after !== undefined && !(await this.#log.reaches(position))
     return { events: rows.map((row) => eventOf(row.position, row.json)), gap }
   }
 
@@ -85,17 +96,29 @@ export class LogHub implements Hub {
     return this.#heads.add()
   }
 
-  async #reaches(position: number): Promise<boolean> {
-    return (await this.#log.get(position)) !== undefined || (await this.#log.bounds()).floor === position
+  async #append(published: Published[]): Promise<void> {
+    const needsAnchor = performance.now() - this.#anchoredAt > ANCHOR_EVERY_MS && published.some(({ owner }) => owner)
+    const events = needsAnchor ? [ANCHOR, ...published] : published
+    let position = (await this.#log.append(events)) - events.length
+    if (needsAnchor) this.#anchoredAt = performance.now()
+    for (const { json, owner } of events) {
+      const part = partOf(this.#settings, 1, json.length)
+      this.#unreviewed += part
+      position++
+      if (owner) this.#owned.add({ position, owner, part })
+    }
+    if (this.#unreviewed < REVIEW_EVERY) return
+    this.#unreviewed = 0
+    // The events are written, so their publishers must not hear of this failure. The sweep meets and reports it.
+    await this.#makeRoom().catch(() => {})
   }
 
-  async #append(events: NewEvent[]): Promise<void> {
-    await this.#log.append(events)
-    const { maxEvents, maxBytes } = this.#settings
-    for (const { json } of events) this.#untrimmed += Math.max(1 / maxEvents, json.length / maxBytes)
-    if (this.#untrimmed < TRIM_EVERY) return
-    this.#untrimmed = 0
-    // The events are written, so their publishers must not hear of this failure. The sweep meets and reports it.
-    await this.#log.trim().catch(() => {})
+  async #makeRoom(): Promise<void> {
+    if (!this.#owned.isEmpty) {
+      const [{ floor }, { events, bytes }] = await Promise.all([this.#log.bounds(), this.#log.totals()])
+      const dropped = this.#owned.takeExcess(floor, partOf(this.#settings, events, bytes))
+      for (const page of pagesOf(dropped)) await this.#log.drop(page.map(({ position }) => position))
+    }
+    await this.#log.trim()
   }
 }

@@ -40,14 +40,15 @@ export class Reader {
     if (entries.length === 0) return this.#checkPosition()
 
     for (const { position, previous, topic, json } of entries) {
-      if (previous !== this.#position) this.#skipTo(previous)
+      if (previous !== this.#position && !(await this.#log.reaches(this.#position))) this.#skipTo(previous)
       const wanted = this.listeners.has(topic)
       const whole = wanted && (json || (await this.#log.get(position)))
+      const isLost = wanted && !whole && !(await this.#log.reaches(previous))
       if (this.#stopped) return
       // Moved first, so that a listener that throws is not given the same event for ever.
       this.#position = position
       if (whole) this.listeners.deliver(topic, position, eventOf(position, whole))
-      else if (wanted) this.listeners.gap()
+      else if (isLost) this.listeners.gap()
     }
   }
 

@@ -17,11 +17,13 @@ export interface Dialect {
   readonly soleTrimmer: string
   /** Selects the keys and integer values of a JSON object that is given as a parameter. */
   readonly entries: string
+  /** Selects the integers of a JSON array that is given as a parameter. */
+  readonly integers: string
 }
 
 /** The tables under one prefix, and the statements that both SQL databases take. */
 export class Tables {
-  /** One row: the format, the log's head, and how many events and bytes were ever appended. */
+  /** One row: the format, the log's head, and how many events and bytes were ever appended, by which the first release trims. */
   readonly state: string
   readonly events: string
   readonly records: string
@@ -83,16 +85,36 @@ export class Tables {
 
   sharedLog(query: Query, retention: RetentionSettings): Omit<Log, 'append' | 'next'> {
     const { state, events } = this
-    const { now, soleTrimmer } = this.#dialect
+    const { now, soleTrimmer, integers } = this.#dialect
     const caps = [retention.maxAgeMs, retention.maxEvents, retention.maxBytes].map((cap) =>
       Math.min(Math.floor(cap), 2 ** 50),
     )
+    const previousOfFirst = (condition: string): string =>
+      `coalesce((SELECT previous FROM ${events} WHERE ${condition} ORDER BY position LIMIT 1), head)`
+    const totals = `SELECT count(*) AS events, sum(size) AS bytes FROM ${events}`
+    // The window gives its rows oldest first. Ordering them again would have it computed for the whole log.
+    const trim = `
+      WITH total AS MATERIALIZED (${totals})
+      DELETE FROM ${events} WHERE ${soleTrimmer} AND position < coalesce(
+        (SELECT position FROM (
+           SELECT position, count(*) OVER older - 1 AS older_events, sum(size) OVER older - size AS older_bytes
+           FROM ${events} WINDOW older AS (ORDER BY position ROWS UNBOUNDED PRECEDING)) AS counted
+         WHERE position >= (${now} - ?) * 1000
+           AND older_events >= (SELECT events FROM total) - ? AND older_bytes >= (SELECT bytes FROM total) - ?
+         LIMIT 1),
+        (SELECT head + 1 FROM ${state}))`
     return {
       async bounds() {
-        const [row] = await query(
-          `SELECT head, coalesce((SELECT previous FROM ${events} ORDER BY position LIMIT 1), head) AS floor FROM ${state}`,
-        )
+        const [row] = await query(`SELECT head, ${previousOfFirst('TRUE')} AS floor FROM ${state}`)
         return { floor: Number(row?.floor), head: Number(row?.head) }
+      },
+      async totals() {
+        const [row] = await query(totals)
+        return { events: Number(row?.events), bytes: Number(row?.bytes) }
+      },
+      async reaches(position) {
+        const range = `${previousOfFirst('TRUE')} AND ${previousOfFirst('position > ?')}`
+        return (await query(`SELECT 1 FROM ${state} WHERE ? BETWEEN ${range}`, position, position)).length > 0
       },
       async get(position) {
         const [row] = await query(`SELECT data FROM ${events} WHERE position = ?`, position)
@@ -107,17 +129,11 @@ export class Tables {
         )
         return rows.map((row) => ({ position: Number(row.position), json: row.data as string }))
       },
+      async drop(positions) {
+        await query(`DELETE FROM ${events} WHERE position IN (${integers})`, JSON.stringify(positions))
+      },
       async trim() {
-        await query(
-          `DELETE FROM ${events} WHERE ${soleTrimmer} AND position < coalesce(
-             (SELECT position FROM ${events}
-              WHERE position >= (${now} - ?) * 1000
-                AND events_before >= (SELECT events FROM ${state}) - ?
-                AND bytes_before >= (SELECT bytes FROM ${state}) - ?
-              ORDER BY position LIMIT 1),
-             (SELECT head + 1 FROM ${state}))`,
-          ...caps,
-        )
+        await query(trim, ...caps)
       },
     }
   }

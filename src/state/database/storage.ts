@@ -27,15 +27,21 @@ export const IDLE_MS = 1000
  * before, so a database that has lost its latest writes does not give their positions to other events.
  */
 export interface Log {
-  /** Adds all or none, and makes them visible in the order of their positions. */
-  append(events: readonly NewEvent[]): Promise<void>
+  /** Adds all or none, at positions that follow each other, and makes them visible in that order. Gives the last. */
+  append(events: readonly NewEvent[]): Promise<number>
   /** The position before the oldest event retained, and that of the latest one. */
   bounds(): Promise<{ floor: number; head: number }>
+  /** How much it holds. */
+  totals(): Promise<{ events: number; bytes: number }>
+  /** Whether a position was this log's, and no event after it has been trimmed. Those that were dropped do not count. */
+  reaches(position: number): Promise<boolean>
   /** The entries after a position, as soon as there are any; or none, after a while. */
   next(position: number): Promise<LogEntry[]>
   /** One event's JSON, if the log holds that position. */
   get(position: number): Promise<string | undefined>
   read(topic: string, after: number, limit: number): Promise<{ position: number; json: string }[]>
+  /** Removes events from anywhere in the log. */
+  drop(positions: readonly number[]): Promise<void>
   /** Removes the oldest events until the rest are within retention. */
   trim(): Promise<void>
 }

@@ -22,6 +22,7 @@ export function postgresStorage(pool: PostgresPool, owned: boolean, settings: Se
     skipLocked: 'FOR UPDATE SKIP LOCKED',
     soleTrimmer: `(SELECT pg_try_advisory_xact_lock(hashtext(current_schema() || ' ${prefix} trim')))`,
     entries: 'SELECT key, value::bigint FROM json_each_text(?)',
+    integers: 'SELECT value::bigint FROM json_array_elements_text(?)',
   }
   const tables = new Tables(prefix, dialect)
   const wakeUp = new WakeUp()
@@ -63,16 +64,17 @@ function postgresLog(connections: Connections, tables: Tables, wakeUp: WakeUp, s
              start.events + n - 1, start.bytes + batch.bytes - size, topic, size, data
       FROM start, batch
     )
-    SELECT pg_notify('${channel}', '')`
+    SELECT position, pg_notify('${channel}', '') FROM start`
   return {
     ...tables.sharedLog(connections.query, settings),
     async append(events) {
-      await connections.query(
+      const [start] = await connections.query(
         append,
         events.map((event) => event.topic),
         events.map((event) => event.json),
       )
       if (isPooled) wakeUp.wake()
+      return Number(start?.position) + events.length
     },
     async next(position) {
       isPooled ??= await connections.isPooled()

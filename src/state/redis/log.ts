@@ -39,11 +39,34 @@ const APPEND = script(`${PRELUDE}
     head, bytes = position, bytes + size
   end
   redis.call('HSET', state, 'head', head)
-  redis.call('HINCRBY', state, 'bytes', bytes)`)
+  redis.call('HINCRBY', state, 'bytes', bytes)
+  return head`)
 
 const BOUNDS = script(`${PRELUDE}
   local oldest = redis.call('XRANGE', log, '-', '+', 'COUNT', 1)[1]
   return { oldest and oldest[2][2] or head, head }`)
+
+const TOTALS = script(`${PRELUDE}
+  return { redis.call('XLEN', log), redis.call('HGET', state, 'bytes') or 0 }`)
+
+const REACHES = script(`${PRELUDE}
+  local function previousOfFirst(from)
+    local entry = redis.call('XRANGE', log, from, '+', 'COUNT', 1)[1]
+    return tonumber(entry and entry[2][2] or head)
+  end
+  local position = tonumber(ARGV[1])
+  return previousOfFirst('-') <= position and position <= previousOfFirst(text(position + 1))`)
+
+const DROP = script(`${PRELUDE}
+  for _, position in ipairs(ARGV) do
+    local entry = redis.call('XRANGE', log, position, position)[1]
+    if entry then
+      redis.call('XDEL', log, entry[1])
+      redis.call('HDEL', bodies, position)
+      redis.call('ZREM', topics, entry[2][4] .. ' ' .. position)
+      redis.call('HINCRBY', state, 'bytes', -entry[2][6])
+    end
+  end`)
 
 const GET = script(`${PRELUDE}
   return get(ARGV[1])`)
@@ -92,11 +115,21 @@ export function redisLog(
     async append(events) {
       const values: string[] = []
       for (const { topic, json } of events) values.push(topic, json)
-      await connection.run(APPEND, keys, values)
+      return Number(await connection.run(APPEND, keys, values))
     },
     async bounds() {
       const [floor, head] = await connection.run<string[]>(BOUNDS, keys)
       return { floor: Number(floor), head: Number(head) }
+    },
+    async totals() {
+      const [events, bytes] = await connection.run<[number, string]>(TOTALS, keys)
+      return { events, bytes: Number(bytes) }
+    },
+    async reaches(position) {
+      return (await connection.run(REACHES, keys, [String(position)])) === 1
+    },
+    async drop(positions) {
+      await connection.run(DROP, keys, positions.map(String))
     },
     async next(position) {
       const streams = await blocking.send<Streams>(...follow, `${position}-0`)

@@ -11,7 +11,7 @@ const TRY_COMMANDS = script(`
     { 'HSET', key, 0, 0 }, { 'HGET', key, 0 }, { 'HINCRBY', key, 0, 0 }, { 'HDEL', key, 0 }, { 'HLEN', key },
     { 'HSCAN', key, 0 }, { 'ZADD', key, 0, 0 }, { 'ZREM', key, 0 }, { 'ZRANGEBYLEX', key, '-', '+' },
     { 'XADD', key, '1-0', 0, 0 }, { 'XRANGE', key, '-', '+' }, { 'XLEN', key }, { 'XTRIM', key, 'MAXLEN', 0 },
-    { 'XREAD', 'STREAMS', key, 0 },
+    { 'XDEL', key, '1-0' }, { 'XREAD', 'STREAMS', key, 0 },
   }) do
     redis.call('DEL', key)
     local reply = redis.pcall(unpack(command))

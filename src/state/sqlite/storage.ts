@@ -11,6 +11,7 @@ const DIALECT: Dialect = {
   skipLocked: '',
   soleTrimmer: 'TRUE',
   entries: 'SELECT key, value FROM json_each(?)',
+  integers: 'SELECT value FROM json_each(?)',
 }
 
 /** SQLite cannot wake another process, so readers look this often. */
@@ -56,7 +57,7 @@ function sqliteLog(connection: Connection, tables: Tables, wakeUp: WakeUp, setti
   return {
     ...tables.sharedLog(connection.query, settings),
     async append(events) {
-      await connection.transaction('IMMEDIATE', () => {
+      const last = await connection.transaction('IMMEDIATE', () => {
         const state = connection.run(readState)[0] as Row
         const now = Date.now() * 1000
         let head = Number(state.head)
@@ -69,8 +70,10 @@ function sqliteLog(connection: Connection, tables: Tables, wakeUp: WakeUp, setti
           bytes += json.length
         }
         connection.run(writeState, head, count, bytes)
+        return head
       })
       wakeUp.wake()
+      return last
     },
     next: (position) => poll(wakeUp, POLL_MS, () => tables.entriesAfter(connection.query, position)),
   }
