@@ -14,6 +14,7 @@ export interface ConfigFile {
 }
 
 const LARGEST_BYTES = 16 * 1024 * 1024
+const DEEPEST = 100
 
 /** Reads JSON as editors save it: with comments, trailing commas or a byte order mark. */
 export async function readConfigFile(given: string | URL): Promise<ConfigFile> {
@@ -30,6 +31,17 @@ export async function readConfigFile(given: string | URL): Promise<ConfigFile> {
     return new SyntaxError(`${given}, line ${lines.length}, column ${(lines.at(-1) as string).length + 1}: ${what}.`)
   }
 
+  // The parser recurses, so it is stopped before a file that nests without end can overflow the stack.
+  const refuseIfDeep = (
+    offset: number,
+    _length: number,
+    _line: number,
+    _column: number,
+    path: () => unknown[],
+  ): void => {
+    if (path().length >= DEEPEST) throw mistake(offset, `it nests deeper than ${DEEPEST} levels`)
+  }
+  jsonc.visit(text, { onObjectBegin: refuseIfDeep, onArrayBegin: refuseIfDeep }, { allowTrailingComma: true })
   const errors: ParseError[] = []
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true })
   const [error] = errors

@@ -145,10 +145,9 @@ class ServerReader {
 
   #flag(field: string): boolean | undefined {
     const value = this.#fields[field]
-    if (value === undefined) return undefined
-    return /^(true|false)$/i.test(String(value))
-      ? /true/i.test(String(value))
-      : this.#fail(field, 'must be true or false.')
+    if (value === undefined || typeof value === 'boolean') return value
+    const isWord = typeof value === 'string' && /^(true|false)$/i.test(value)
+    return isWord ? /true/i.test(value) : this.#fail(field, 'must be true or false.')
   }
 
   #text(field: string): string | undefined {

@@ -125,7 +125,8 @@ export class Upstream {
     if (problem) return { state: 'failed', problem }
     if (!this.#isReady) return { state: this.#starting ? 'connecting' : 'idle' }
     const { revision, serverInfo: info } = this.client
-    return { state: 'connected', revision, server: info && { name: String(info.name), version: String(info.version) } }
+    const isNamed = typeof info?.name === 'string' && typeof info.version === 'string'
+    return { state: 'connected', revision, server: isNamed ? { name: info.name, version: info.version } : undefined }
   }
 
   /** The token of a request's caller. The latest also serves the connection's own requests, and the lists are its. */
