@@ -44,7 +44,7 @@ export const OPERATIONS = {
 
   'call, JWT and middleware': { ...call, setup: 'guarded', users: 1 },
   'call, 1,000 JWTs': { ...call, setup: 'guarded', users: 1000 },
-  // More than fit in Pipit's cache, so that it has to verify each one, as the peers do.
+  // More than Pipit keeps whole. It checks the claims of the rest each time, and each signature once.
   'call, 20,000 JWTs': { ...call, setup: 'guarded', users: 20_000 },
 
   'call, 5 MiB result': { ...tool('report', {}, 'The quick'), bytes: LARGE_BYTES, inFlight: 2 },

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util'
-import { base64url, exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose'
+import { base64url, exportJWK, generateKeyPair, jwtVerify, SignJWT, UnsecuredJWT } from 'jose'
 import { jwt } from 'pipit-mcp/auth'
 import { afterEach, expect, test, vi } from 'vitest'
 import { guarded } from './guarded.ts'
@@ -116,11 +116,49 @@ test('a handler cannot change the principal for later requests', async () => {
 
 test('only so many tokens are remembered', async () => {
   const { policy } = setUp()
-  const request = asRequest(await first.sign())
-  await policy.authenticate(request)
-  for (let jti = 0; jti < 70; jti++)
-    await policy.authenticate(asRequest(await first.sign({ jti: `${jti}`.repeat(100_000) })))
+  let request
+  for (let jti = 10; jti < 50; jti++) {
+    request = asRequest(await first.sign({ jti: `${jti}`.repeat(100_000) }))
+    await policy.authenticate(request)
+  }
   await expect(policy.authenticate(request)).resolves.toMatchObject({ subject: 'ada' })
+})
+
+test('a token whose signature is remembered still expires, and still stops with its key', async () => {
+  const { call, remote } = setUp()
+  const [brief, lasting] = [await first.sign({ exp: now() + 100 }), await first.sign()]
+  const statuses = async () => [(await call(brief)).status, (await call(lasting)).status]
+  expect(await statuses()).toEqual([200, 200])
+  remote.keys = [second.jwk]
+  later(101_000)
+  expect(await statuses()).toEqual([401, 200])
+  later(600_000)
+  expect(await statuses()).toEqual([401, 401])
+})
+
+test.each(['RS256', 'RS512', 'PS256', 'ES384', 'EdDSA'])('%s tokens are judged as jose judges them', async (alg) => {
+  const [own, other] = [await generateKeyPair(alg), await generateKeyPair(alg)]
+  const policy = jwt({ issuer, audience, keys: { keys: [await exportJWK(own.publicKey)] } })
+  const sign = (changes, header = {}, { privateKey } = own) =>
+    new SignJWT(claims(changes)).setProtectedHeader({ alg, ...header }).sign(privateKey, { crit: { odd: true } })
+  const good = await sign()
+  const tokens = [
+    good,
+    await sign({}, {}, other),
+    await sign({}, { crit: ['odd'], odd: 1 }),
+    await sign({ nbf: now() + 100 }),
+    await sign({ nbf: 'soon' }),
+    await sign({ iat: null }),
+    withPayload(good, claims({ sub: 'root' })),
+    ...['', 'AAAA', '*', `${good.split('.')[2]}.`].map((signature) => good.replace(/[^.]*$/, signature)),
+  ]
+  for (const token of tokens) {
+    const isGood = await jwtVerify(token, own.publicKey).then(Boolean, () => false)
+    expect([isGood, (await policy.authenticate(asRequest(`Bearer ${token}`))) !== 'invalid']).toEqual([
+      token === good,
+      isGood,
+    ])
+  }
 })
 
 test('a new key works at once, and a withdrawn one stops', async () => {

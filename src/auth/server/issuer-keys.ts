@@ -1,4 +1,4 @@
-import type { JSONWebKeySet, JWTVerifyGetKey, RemoteJWKSet } from 'jose'
+import type { JSONWebKeySet, JWSHeaderParameters, RemoteJWKSet } from 'jose'
 import * as errors from 'jose/errors'
 import { createLocalJWKSet } from 'jose/jwks/local'
 import { createRemoteJWKSet, customFetch } from 'jose/jwks/remote'
@@ -21,8 +21,8 @@ export interface KeyOptions {
 }
 
 export interface IssuerKeys {
-  /** Finds a token's key. What is the token's fault is a JOSE error; an outage is any other. */
-  find: JWTVerifyGetKey
+  /** The keys that a token's header fits. Without a key id, it may fit several. Rejects if they are out of reach. */
+  fitting(header: JWSHeaderParameters): Promise<CryptoKey[]>
   /** The issuer as its metadata spells it, or `undefined` where no metadata is read. */
   publishedIssuer(): Promise<string | undefined>
   /** The keys as they were last seen. */
@@ -32,7 +32,21 @@ export interface IssuerKeys {
 export function issuerKeys(options: KeyOptions): IssuerKeys {
   const { keys } = options
   if (!keys) return remoteKeys(options)
-  return { find: createLocalJWKSet(keys), publishedIssuer: async () => undefined, known: () => keys.keys }
+  const find = createLocalJWKSet(keys)
+  return { fitting: (header) => allOf(find(header)), publishedIssuer: async () => undefined, known: () => keys.keys }
+}
+
+/** jose throws where it finds no key, and where it finds several. */
+async function allOf(finding: Promise<CryptoKey>): Promise<CryptoKey[]> {
+  try {
+    return [await finding]
+  } catch (error) {
+    if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JOSENotSupported) return []
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error
+    const several: CryptoKey[] = []
+    for await (const key of error) several.push(key)
+    return several
+  }
 }
 
 function remoteKeys({ issuer, jwksUri, fetch }: KeyOptions): IssuerKeys {
@@ -60,29 +74,27 @@ function remoteKeys({ issuer, jwksUri, fetch }: KeyOptions): IssuerKeys {
     return located
   }
 
-  const find: JWTVerifyGetKey = async (header, token) => {
+  async function find(header: JWSHeaderParameters): Promise<CryptoKey> {
     const keys = await locate()
     const cannotFetch = keys.coolingDown
     try {
-      return await keys(header, token)
+      return await keys(header)
     } catch (error) {
       // With no usable copy there is nothing to lose by asking again where the keys are. They may have moved.
       if (!keys.fresh) located = undefined
       if (!cannotFetch || !(error instanceof errors.JWKSNoMatchingKey)) throw error
       // The key may be newer than our copy, and a 401 would send a rightful caller off to sign in again.
       await pause(COOLDOWN + 10)
-      return keys(header, token)
+      return keys(header)
     }
   }
 
   function fail(cause: unknown): never {
-    const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported]
-    if (tokenFaults.some((kind) => cause instanceof kind)) throw cause
     throw new Error(`The keys of ${issuer} could not be loaded. ${(cause as Error).message}`, { cause })
   }
 
   return {
-    find: (header, token) => Promise.resolve(find(header, token)).catch(fail),
+    fitting: (header) => allOf(find(header)).catch(fail),
     async publishedIssuer() {
       if (!latest) await locate().catch(fail)
       return latest?.issuer

@@ -18,6 +18,7 @@ interface Entry {
 export class TokenCache {
   readonly #entries = new Map<string, Entry>()
   #chars = 0
+  #clearedAt = performance.now()
 
   get(token: string): Principal | undefined {
     const known = this.#entries.get(token.slice(-KEY_CHARS))
@@ -25,18 +26,22 @@ export class TokenCache {
     return Date.now() < known.until && performance.now() < known.steadyUntil ? known.principal : undefined
   }
 
-  /** Keeps the principal for `ms`, but never past its expiry. `chars` is roughly its size as text. */
+  /** Keeps the principal for `ms`, but never past its expiry, if there is room. `chars` is roughly its size as text. */
   set(token: string, principal: Principal, ms: number, chars = token.length): void {
+    deepFreeze(principal)
     const key = token.slice(-KEY_CHARS)
-    this.#chars += chars - (this.#entries.get(key)?.chars ?? 0)
-    if (this.#chars > MAX_CHARS) {
+    if (this.#chars + chars > MAX_CHARS) {
+      // Making room for each newcomer would push every token out just before its next use.
+      if (performance.now() - this.#clearedAt < ms) return
       this.#entries.clear()
-      this.#chars = chars
+      this.#chars = 0
+      this.#clearedAt = performance.now()
     }
+    this.#chars += chars - (this.#entries.get(key)?.chars ?? 0)
     const until = Math.min(principal.expiresAt ?? Number.POSITIVE_INFINITY, Date.now() + ms)
     this.#entries.set(key, {
       token,
-      principal: deepFreeze(principal),
+      principal,
       chars,
       until,
       steadyUntil: performance.now() + ms,
