@@ -32,6 +32,7 @@ export function pathTo(path: string, name: string): string {
 }
 
 export function isSame(one: unknown, other: unknown): boolean {
+  if (typeof one === 'string' && (typeof other === 'string' || other === undefined)) return one === other
   return writeJson(one) === writeJson(other)
 }
 
@@ -74,8 +75,8 @@ export function canShow(shape: Shape, draft: unknown): boolean {
 }
 
 export function optionIndexOf(options: Option[], draft: unknown): number {
-  const json = draft instanceof Picked ? undefined : writeJson(draft)
-  return options.findIndex(({ value }) => writeJson(value) === json)
+  if (draft instanceof Picked) return -1
+  return options.findIndex(({ value }) => isSame(value, draft))
 }
 
 /** The branch that a draft belongs to: the one that the person chose, or else the one that fits it best. */
@@ -93,9 +94,10 @@ export function pickOf({ options, branches }: UnionShape, draft: unknown): Picke
 /** The fields of a draft that its schema does not name: a record's, or those left over from another schema or from JSON. */
 export function othersIn({ members, tag, rest }: ObjectShape, draft: unknown): Member[] {
   const names = Object.keys(isRecord(draft) ? draft : {})
+  const named = new Set(members.map(({ name }) => name))
   const description = rest ? '' : 'The schema has no such field.'
   return names
-    .filter((name) => !Object.hasOwn(tag, name) && !members.some((member) => member.name === name))
+    .filter((name) => !Object.hasOwn(tag, name) && !named.has(name))
     .map((name) => ({ name, description, required: rest !== undefined, shape: rest ?? ANY_JSON }))
 }
 

@@ -3,6 +3,7 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { valueAt } from '../../../schema/json-schema.ts'
 import { type Sources, sourcesWithin } from '../completion/sources.ts'
+import { useFirst } from '../parts/use-first.tsx'
 import { AddField } from './add-field.tsx'
 import { blanksOf, canShow, isRecord, isSame, othersIn, Picked, pathTo, pickOf } from './draft.ts'
 import { asGroup, Field } from './field.tsx'
@@ -15,6 +16,7 @@ import { UnionSelect } from './union-select.tsx'
 import type { Form } from './use-form.ts'
 import { useLatch } from './use-latch.ts'
 
+const FIRST_FIELDS = 50
 const ABOUT_JSON = { name: 'Arguments', required: true, hint: 'JSON, sent unchecked' }
 
 /** A form's draft, as fields or as JSON. */
@@ -46,6 +48,10 @@ function Members({
   const shown = draft ?? shape.fallback
   const fields = isRecord(shown) ? shown : {}
   const [added, setAdded] = useState<string>()
+  // A field that has held a value stays, so that it does not go from under the person who empties it.
+  const [used] = useState(() => new Set<string>())
+  for (const name of Object.keys(fields)) used.add(name)
+  const [members, more] = useFirst(shape.members, FIRST_FIELDS, ({ name, required }) => required || used.has(name))
   const remove = (name: string): void => {
     const others = Object.entries(fields).filter(([other]) => other !== name)
     // Leaving the object out would bring its default back.
@@ -61,7 +67,7 @@ function Members({
   })
   return (
     <>
-      {shape.members.map((member) => (
+      {members.map((member) => (
         <MemberField
           key={member.name}
           {...propsOf(member)}
@@ -70,6 +76,7 @@ function Members({
           onEdit={(value) => (value === undefined ? remove(member.name) : set(member.name, value))}
         />
       ))}
+      {more}
       {othersIn(shape, fields).map((member) => (
         <MemberField
           key={member.name}

@@ -1,12 +1,14 @@
 // Which input suits each part of a JSON Schema.
 import { writeJson } from '../../../index.ts'
 import { isObject } from '../../../protocol/messages.ts'
-import { entriesOf, facetsOf, type JsonSchema, listOf } from '../../../schema/json-schema.ts'
+import { entriesOf, facetsOf, type JsonSchema, listOf, valueAt } from '../../../schema/json-schema.ts'
 import { textOf } from '../text.ts'
 import { alternativesOf } from './alternatives.ts'
 
 /** Objects below this depth are edited as JSON, which also ends a recursive schema. */
 const MAX_DEPTH = 3
+/** Objects that refer to one another multiply at each level. A form with more fields than this has fewer levels. */
+const MAX_FIELDS = 300
 
 export interface Option {
   value: unknown
@@ -76,28 +78,38 @@ export function objectOf(members: Member[]): ObjectShape {
   return { kind: 'object', hint: '', keywords: {}, members, tag: {}, rest: undefined }
 }
 
-/** The shape of a whole form, whose value is always an object. */
-export function formShapeOf(schema: JsonSchema): ObjectShape | UnionShape {
-  const shape = shapeOf(schema, schema, 0)
-  const isUnion = shape.kind === 'union' && shape.branches.length > 0
-  return shape.kind === 'object' || isUnion ? shape : objectShapeOf({ additionalProperties: true }, schema, 0)
+/** The schema of a whole form, while its shape is being worked out. */
+interface FormSchema {
+  readonly root: JsonSchema
+  readonly maxDepth: number
+  fieldsSoFar: number
 }
 
-function shapeOf(node: unknown, root: JsonSchema, depth: number): Shape {
+/** The shape of a whole form, whose value is always an object. */
+export function formShapeOf(root: JsonSchema, maxDepth = MAX_DEPTH): ObjectShape | UnionShape {
+  const form = { root, maxDepth, fieldsSoFar: 0 }
+  const shape = shapeOf(root, form, 0)
+  if (form.fieldsSoFar > MAX_FIELDS && maxDepth > 1) return formShapeOf(root, maxDepth - 1)
+  const isUnion = shape.kind === 'union' && shape.branches.length > 0
+  return shape.kind === 'object' || isUnion ? shape : objectShapeOf({ additionalProperties: true }, form, 0)
+}
+
+function shapeOf(node: unknown, form: FormSchema, depth: number): Shape {
+  const { root } = form
   const alternatives = alternativesOf(node, root)
   const fallback = keywordOf(node, root, 'default')
   const options = optionsOf(alternatives)
   const open = alternatives.filter((alternative) => !valuesOf(alternative))
   const [only] = open
   if (only && open.length === 1 && options.every(({ value }) => value === null)) {
-    return { ...branchShapeOf(only, root, depth), fallback, isNullable: options.length > 0 }
+    return { ...branchShapeOf(only, form, depth), fallback, isNullable: options.length > 0 }
   }
   const discriminator = entriesOf(only?.properties)
     .map(([name]) => name)
     .find((name) => new Set([undefined, ...open.map((branch) => tagOf(branch, name, root))]).size > open.length)
   const branches = open.map((branch) => {
     const tag = discriminator === undefined ? {} : { [discriminator]: tagOf(branch, discriminator, root) }
-    const shape = branchShapeOf(branch, root, depth, tag)
+    const shape = branchShapeOf(branch, form, depth, tag)
     const fields = shape.kind === 'object' ? shape.members.map(({ name }) => name).join(', ') : ''
     return { label: textOf(Object.values(tag)[0] ?? branch.title) || fields || shape.hint, shape }
   })
@@ -105,38 +117,42 @@ function shapeOf(node: unknown, root: JsonSchema, depth: number): Shape {
   return { kind: 'union', hint, keywords: {}, fallback, options, branches, discriminator }
 }
 
-function branchShapeOf(keywords: JsonSchema, root: JsonSchema, depth: number, tag = {}): Shape {
+function branchShapeOf(keywords: JsonSchema, form: FormSchema, depth: number, tag = {}): Shape {
   const type = textOf(keywords.type) || (keywords.properties ? 'object' : '')
   const hint = textOf(keywords.format) || type
   if (type === 'string') return { kind: 'text', hint, keywords }
   if (type === 'number' || type === 'integer') return { kind: 'number', hint, keywords }
   if (type === 'array' && !keywords.prefixItems) {
-    const items = alternativesOf(keywords.items, root)
+    const items = alternativesOf(keywords.items, form.root)
     if (items.every(valuesOf)) return { kind: 'ticks', hint: 'any of', keywords, options: optionsOf(items) }
     if (items.every((item) => item.type === 'string')) return { kind: 'lines', hint: 'one a line', keywords }
-    const item = items.every(({ type }) => type === 'object') ? shapeOf(keywords.items, root, depth) : ANY_JSON
+    const item = items.every(({ type }) => type === 'object') ? shapeOf(keywords.items, form, depth) : ANY_JSON
     if (item.kind !== 'json') return { kind: 'rows', hint: 'a list', keywords, item }
   }
-  if (type === 'object' && depth < MAX_DEPTH) {
-    const shape = objectShapeOf(keywords, root, depth, tag)
+  const hasRoom = depth === 0 || (depth < form.maxDepth && form.fieldsSoFar <= MAX_FIELDS)
+  if (type === 'object' && hasRoom) {
+    const shape = objectShapeOf(keywords, form, depth, tag)
     if (depth === 0 || entriesOf(keywords.properties).length > 0 || (shape.rest && shape.rest.kind !== 'json'))
       return shape
   }
   return { kind: 'json', hint: hint ? `${hint}, as JSON` : 'JSON', keywords }
 }
 
-function objectShapeOf(keywords: JsonSchema, root: JsonSchema, depth: number, tag = {}): ObjectShape {
-  const members = entriesOf(keywords.properties)
+function objectShapeOf(keywords: JsonSchema, form: FormSchema, depth: number, tag = {}): ObjectShape {
+  const properties = entriesOf(keywords.properties)
+  const required = new Set(listOf(keywords.required))
+  form.fieldsSoFar += properties.length
+  const members = properties
     .filter(([name]) => !Object.hasOwn(tag, name))
     .map(([name, node]) => ({
       name,
       title: textOf(isObject(node) ? node.title : undefined),
-      description: textOf(keywordOf(node, root, 'description')),
-      required: listOf(keywords.required).includes(name),
-      shape: shapeOf(node, root, depth + 1),
+      description: textOf(keywordOf(node, form.root, 'description')),
+      required: required.has(name),
+      shape: shapeOf(node, form, depth + 1),
     }))
   const others = keywords.additionalProperties || entriesOf(keywords.patternProperties)[0]?.[1]
-  const rest = others ? shapeOf(others, root, depth + 1) : undefined
+  const rest = others ? shapeOf(others, form, depth + 1) : undefined
   return { kind: 'object', hint: 'object', keywords, members, tag, rest }
 }
 
@@ -147,7 +163,7 @@ function keywordOf(node: unknown, root: JsonSchema, keyword: string): unknown {
 
 /** The one value that a branch allows its field `name`, if there is just one. */
 function tagOf(branch: JsonSchema, name: string, root: JsonSchema): unknown {
-  const field = new Map(entriesOf(branch.properties)).get(name)
+  const field = valueAt(branch, ['properties', name])
   const [only, another] = alternativesOf(field, root).flatMap((alternative) => valuesOf(alternative) ?? [undefined])
   return another === undefined ? only : undefined
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { useMemo } from 'preact/hooks'
 import { Icon } from '../parts/icon.tsx'
 import { textOf } from '../text.ts'
 import { isRecord, optionIndexOf, Picked, pickOf } from './draft.ts'
@@ -15,6 +16,16 @@ export function UnionSelect({ shape, draft, onEdit, labelled }: InputProps<Union
     onEdit(branch ? new Picked(chosen - options.length, startOf(branch.shape, picked?.value)) : options[chosen]?.value)
   }
   const usual = options[optionIndexOf(options, fallback)]?.label ?? textOf(fallback)
+  // There may be thousands, and the form is drawn again at each keystroke.
+  const menu = useMemo(
+    () =>
+      [...options, ...branches].map(({ label }, index) => (
+        <option key={index} value={index}>
+          {label}
+        </option>
+      )),
+    [options, branches],
+  )
   return (
     <div class="with-arrow">
       <select
@@ -24,11 +35,7 @@ export function UnionSelect({ shape, draft, onEdit, labelled }: InputProps<Union
         onChange={(event) => choose(Number(event.currentTarget.value))}
       >
         <option value={-1}>{usual ? `Default (${usual})` : labelled['aria-required'] ? 'Choose…' : 'Not set'}</option>
-        {[...options, ...branches].map(({ label }, index) => (
-          <option key={index} value={index}>
-            {label}
-          </option>
-        ))}
+        {menu}
       </select>
       <Icon name="down" />
     </div>

@@ -6,7 +6,7 @@ import { type Client, type Fields, writeJson } from '../../../index.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf } from '../form/shape.ts'
 import { useForm } from '../form/use-form.ts'
-import { Code } from '../results/code.tsx'
+import { Code, SharedRoom } from '../results/code.tsx'
 import { Cell, useCell } from '../state/cell.ts'
 import { count, messageOf, textOf } from '../text.ts'
 import type { ItemProps } from './item-form.tsx'
@@ -67,22 +67,31 @@ function EventList({ following }: { following: Following }): JSX.Element {
   const rows = useCell(following.rows)
   const total = rows[0]?.key ?? 0
   return (
-    <section aria-label="Received events">
+    <section class="events" aria-label="Received events">
       <p class="muted">
         <span role="status">{useCell(following.status)}</span>
         {total > MOST_ROWS && ` These are the latest ${MOST_ROWS} of ${count(total)}.`}
       </p>
-      <ol class="events">
-        {rows.map(({ key, event }) => (
-          <li key={key}>
-            <p class="muted">
-              {event ? `${textOf(event.timestamp)} · ${event.eventId}` : 'Some events may have been missed here.'}
-            </p>
-            {event && <Code text={writeJson(event.data)} isJson />}
-          </li>
-        ))}
+      <ol>
+        <SharedRoom texts={rows.length}>
+          {rows.map(({ key, event }) => (
+            <EventRow key={key} event={event} />
+          ))}
+        </SharedRoom>
       </ol>
     </section>
+  )
+}
+
+function EventRow({ event }: { event: EventOccurrence | undefined }): JSX.Element {
+  const data = useMemo(() => event && <Code text={writeJson(event.data)} isJson />, [event])
+  return (
+    <li>
+      <p class="muted">
+        {event ? `${textOf(event.timestamp)} · ${event.eventId}` : 'Some events may have been missed here.'}
+      </p>
+      {data}
+    </li>
   )
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect, useRef } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { type Client, writeJson } from '../../../index.ts'
 import { appUriOf, isMeantFor } from '../../../protocol/apps.ts'
 import { AppView } from '../apps/app-view.tsx'
@@ -63,11 +63,18 @@ export function ItemView(props: { entry: Entry; client: Client; connection: Conn
       </Boundary>
       {entry.kind === 'tool' && <AppView entry={entry} {...shared} />}
       <RunView id={entry.id} connection={connection} />
-      <details class="definition">
-        <summary>Definition</summary>
-        <Code text={writeJson(entry.item)} isJson />
-      </details>
+      <Definition item={entry.item} />
     </article>
+  )
+}
+
+function Definition({ item }: { item: object }): JSX.Element {
+  const [isOpen, setOpen] = useState(false)
+  return (
+    <details class="definition" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>Definition</summary>
+      {isOpen && <Code text={writeJson(item)} isJson />}
+    </details>
   )
 }
 

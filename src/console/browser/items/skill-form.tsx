@@ -2,6 +2,7 @@ import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import type { Skill, SkillResource } from '../../../extensions/skills/index.ts'
 import type { Fields, ResourceContents } from '../../../index.ts'
+import { fromBase64 } from '../../../runtime/bytes.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf, type Shape } from '../form/shape.ts'
 import { useForm } from '../form/use-form.ts'
@@ -48,10 +49,7 @@ async function verify(contents: ResourceContents | undefined, promised: SkillRes
   if (!promised) return 'The skill’s entry has no digest for this file.'
   if (!crypto.subtle) return 'The digest was not checked: a browser computes one only on HTTPS or on loopback.'
   const { text, blob } = contents ?? {}
-  const bytes =
-    text === undefined
-      ? Uint8Array.from(atob(textOf(blob)), (char) => char.charCodeAt(0))
-      : new TextEncoder().encode(textOf(text))
+  const bytes = text === undefined ? fromBase64(textOf(blob)) : new TextEncoder().encode(textOf(text))
   const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))
   const digest = `sha256:${Array.from(hash, (byte) => byte.toString(16).padStart(2, '0')).join('')}`
   if (digest === promised.digest) return 'The file has the digest in the skill’s entry.'

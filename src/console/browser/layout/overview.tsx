@@ -50,12 +50,12 @@ export function Overview({ client, name, catalog, upstreams, endpoint, address }
           </div>
         ))}
       </dl>
-      <UpstreamList label="Upstreams" upstreams={upstreams} />
       {completable && (
         <a class="button primary" href={`#${completable.id}`}>
           Try completion in {completable.title || completable.key}
         </a>
       )}
+      <UpstreamList label="Upstreams" upstreams={upstreams} first={100} />
     </article>
   )
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { UpstreamState } from '../../../providers/proxy/index.ts'
 import { Highlight } from '../parts/highlight.tsx'
 import { Icon } from '../parts/icon.tsx'
@@ -33,11 +33,11 @@ export function Sidebar({ lists, upstreams, current }: Props): JSX.Element {
       input.current?.select()
     })
   }, [])
-  const groups = LISTED_KINDS.map((kind) => ({
-    kind,
-    ...catalog[kind],
-    entries: search(catalog[kind]?.entries ?? [], query),
-  }))
+  const groups = useMemo(
+    () =>
+      LISTED_KINDS.map((kind) => ({ kind, ...catalog[kind], entries: search(catalog[kind]?.entries ?? [], query) })),
+    [catalog, query],
+  )
   const found = groups.flatMap(({ entries }) => entries)
   const openFirst = (event: KeyboardEvent): void => {
     if (event.key === 'Enter' && !isComposing(event) && found[0]) location.hash = found[0].id
@@ -61,7 +61,11 @@ export function Sidebar({ lists, upstreams, current }: Props): JSX.Element {
         <p class={found.length > 0 || !query ? 'unseen' : 'empty'} role="status">
           {query && (found.length > 0 ? `${count(found.length)} found` : 'Nothing matches.')}
         </p>
-        <UpstreamList label="Upstreams that are down" upstreams={upstreams.filter(({ state }) => state === 'failed')} />
+        <UpstreamList
+          label="Upstreams that are down"
+          upstreams={upstreams.filter(({ state }) => state === 'failed')}
+          first={2}
+        />
         {groups.map(({ kind, ...listing }) => (
           <Group
             key={kind + query}

@@ -1,17 +1,26 @@
 import type { JSX } from 'preact'
 import type { UpstreamState } from '../../../providers/proxy/index.ts'
+import { useFirst } from '../parts/use-first.tsx'
 import { textOf } from '../text.ts'
 
 const STATES = { idle: 'Idle', connecting: 'Connecting', connected: 'Connected', failed: 'Failed' }
 
+interface Props {
+  label: string
+  upstreams: UpstreamState[]
+  /** How many are shown until the person asks for more. */
+  first: number
+}
+
 /** Servers behind a gateway, each with the state of this caller's connection to it. */
-export function UpstreamList({ label, upstreams }: { label: string; upstreams: UpstreamState[] }): JSX.Element | null {
+export function UpstreamList({ label, upstreams, first }: Props): JSX.Element | null {
+  const [shown, more] = useFirst(upstreams, first)
   if (upstreams.length === 0) return null
   return (
     <section class="upstreams" aria-label={label}>
       <h2>{label}</h2>
       <ul>
-        {upstreams.map(({ name, state, server, revision, problem }, index) => (
+        {shown.map(({ name, state, server, revision, problem }, index) => (
           <li key={index}>
             <strong>{textOf(name)}</strong>
             <span class={`state ${textOf(state)}`}>{STATES[state] ?? textOf(state)}</span>
@@ -21,6 +30,7 @@ export function UpstreamList({ label, upstreams }: { label: string; upstreams: U
           </li>
         ))}
       </ul>
+      {more}
     </section>
   )
 }

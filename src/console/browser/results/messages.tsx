@@ -3,6 +3,7 @@ import type { PromptMessage, SamplingMessage } from '../../../index.ts'
 import { useFirst } from '../parts/use-first.tsx'
 import { textOf } from '../text.ts'
 import { Block } from './block.tsx'
+import { SharedRoom } from './code.tsx'
 
 type Message = PromptMessage | SamplingMessage | { role: 'system'; content: PromptMessage['content'] }
 
@@ -10,7 +11,7 @@ type Message = PromptMessage | SamplingMessage | { role: 'system'; content: Prom
 export function Messages({ messages }: { messages: Message[] }): JSX.Element {
   const [shown, more] = useFirst(messages, 50)
   return (
-    <>
+    <SharedRoom texts={shown.length}>
       {shown.map(({ role, content }, index) => (
         <div key={index} class="message">
           <span class="role">{textOf(role)}</span>
@@ -22,6 +23,6 @@ export function Messages({ messages }: { messages: Message[] }): JSX.Element {
         </div>
       ))}
       {more}
-    </>
+    </SharedRoom>
   )
 }

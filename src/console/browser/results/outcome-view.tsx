@@ -1,10 +1,11 @@
 import type { JSX } from 'preact'
+import { useMemo } from 'preact/hooks'
 import { type CallToolResult, type ResourceContents, ServerError, writeJson } from '../../../index.ts'
 import { useFirst } from '../parts/use-first.tsx'
 import type { Outcome } from '../state/runs.ts'
 import { messageOf } from '../text.ts'
 import { Block, Contents, Figure } from './block.tsx'
-import { Code } from './code.tsx'
+import { Code, SharedRoom } from './code.tsx'
 import { Messages } from './messages.tsx'
 
 export function OutcomeView({ outcome }: { outcome: Outcome }): JSX.Element {
@@ -28,14 +29,16 @@ export function OutcomeView({ outcome }: { outcome: Outcome }): JSX.Element {
 }
 
 function ToolResult({ result: { content, structuredContent } }: { result: CallToolResult }): JSX.Element {
-  const structured = writeJson(structuredContent) as string | undefined
+  const structured = useMemo(() => writeJson(structuredContent) as string | undefined, [structuredContent])
   // Servers repeat structured content as text, for older clients.
   const [blocks, more] = useFirst(structured ? content.filter(({ text }) => text !== structured) : content, 50)
   return (
     <>
-      {blocks.map((block, index) => (
-        <Block key={index} block={block} />
-      ))}
+      <SharedRoom texts={blocks.length}>
+        {blocks.map((block, index) => (
+          <Block key={index} block={block} />
+        ))}
+      </SharedRoom>
       {more}
       {structured && (
         <Figure caption={['Structured content']}>
@@ -50,12 +53,12 @@ function ToolResult({ result: { content, structuredContent } }: { result: CallTo
 function AllContents({ all }: { all: ResourceContents[] }): JSX.Element {
   const [shown, more] = useFirst(all, 50)
   return (
-    <>
+    <SharedRoom texts={shown.length}>
       {shown.map((contents, index) => (
         <Contents key={index} contents={contents} />
       ))}
       {more}
-    </>
+    </SharedRoom>
   )
 }
 

@@ -42,7 +42,7 @@ export interface EntryOf<K extends Kind> {
   title: string
   description: string
   /** What a search looks through. */
-  folded: string
+  folded: { key: string; all: string }
   item: Items[K]
 }
 
@@ -140,10 +140,19 @@ export function find(catalog: Catalog, address: string): Entry | undefined {
   return listed ?? (kind === 'resource' ? entryOf(kind, key, { uri: key, name: key }, {}) : undefined)
 }
 
-/** The entries that have every word of `query`. */
+/** The entries that have every word of `query`: the one of just that key, those with the words in their key, and the rest. */
 export function search(entries: Entry[], query: string): Entry[] {
-  const words = fold(query).split(' ')
-  return entries.filter(({ folded }) => words.every((word) => folded.includes(word)))
+  const wanted = fold(query).trim()
+  if (wanted === '') return entries
+  const words = wanted.split(' ')
+  const isIn = (text: string): boolean => words.every((word) => text.includes(word))
+  const ranks: Entry[][] = [[], [], []]
+  for (const entry of entries) {
+    if (!isIn(entry.folded.all)) continue
+    const { key } = entry.folded
+    ranks[key === wanted ? 0 : isIn(key) ? 1 : 2]?.push(entry)
+  }
+  return ranks.flat()
 }
 
 type Words = { name?: unknown; title?: unknown; description?: unknown }
@@ -152,6 +161,6 @@ function entryOf<K extends Kind>(kind: K, name: unknown, item: Items[K], words: 
   const key = textOf(name)
   const title = textOf(words.title)
   const description = textOf(words.description)
-  const folded = fold([key, textOf(words.name), title, description].join(' '))
+  const folded = { key: fold(key), all: fold([key, textOf(words.name), title, description].join(' ')) }
   return { kind, id: idOf(kind, key), key, title, description, folded, item }
 }

@@ -1,3 +1,4 @@
+import { NOTIFICATIONS } from '../../../extensions/events/wire.ts'
 import { type ClientExtension, type Fields, readJson, type Traffic, writeJson } from '../../../index.ts'
 import { clip, messageOf, textOf } from '../text.ts'
 import { Cell } from './cell.ts'
@@ -41,7 +42,14 @@ export class TrafficLog {
 
   add(entry: Omit<Row, 'serial' | 'times' | 'startedAt'>): Row {
     const row = { ...entry, serial: this.#serial++, times: 1, startedAt: performance.now() }
-    this.rows.value = folded([row, ...this.rows.value]).slice(0, MAX_ROWS)
+    const rows = folded([row, ...this.rows.value])
+    // A request that waits stays, so that a flood of its own log messages does not hide how it ends.
+    if (rows.length > MAX_ROWS)
+      rows.splice(
+        rows.findLastIndex((old) => !isPending(old)),
+        1,
+      )
+    this.rows.value = rows
     return row
   }
 
@@ -164,6 +172,7 @@ function isPending({ state }: Row): boolean {
 function seriesOf(method: string, params: Fields | undefined): string | undefined {
   if (method === 'notifications/progress') return `progress of ${textOf(params?.progressToken)}`
   if (method === 'tasks/get') return `state of ${textOf(params?.taskId)}`
+  if (method === NOTIFICATIONS.event) return `events of ${textOf(params?.name)}`
   return asksForUpstreams(params) ? 'state of upstreams' : undefined
 }
 
