@@ -2,7 +2,11 @@
 using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
-  services = [(name = "main", worker = .worker)],
+  services = [
+    (name = "main", worker = .worker),
+    # Where the worker's own requests may go: here, only to this machine.
+    (name = "internet", network = (allow = ["127.0.0.1/32"])),
+  ],
   sockets = [(name = "http", address = "127.0.0.1:3000", http = (), service = "main")],
 );
 

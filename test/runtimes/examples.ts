@@ -14,6 +14,14 @@ const MISSING = 'run `npm ci --prefix examples/runtimes` first'
 
 export const commandOf = (name) => join(EXAMPLES, 'node_modules/.bin', name)
 
+export const WORKERD = [
+  commandOf('workerd'),
+  'serve',
+  'workerd.capnp',
+  '--socket-addr=http=127.0.0.1:0',
+  '--control-fd=1',
+]
+
 const { dependencies } = JSON.parse(readFileSync(join(EXAMPLES, 'package.json'), 'utf8'))
 const isInstalled = Object.keys(dependencies).every((name) => existsSync(join(EXAMPLES, 'node_modules', name)))
 

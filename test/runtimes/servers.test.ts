@@ -7,7 +7,7 @@ import { Client } from 'pipit-mcp'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { INSTALL_MS } from '../support/installed.ts'
 import { http, initializeRequest, MODERN, modern, modernRequest } from '../support/raw-http.ts'
-import { bundle, commandOf, copyExamples, describeInstalled, quietEnvironment, start } from './examples.ts'
+import { bundle, commandOf, copyExamples, describeInstalled, quietEnvironment, start, WORKERD } from './examples.ts'
 
 const DENO_FLAGS = ['--allow-net=127.0.0.1', '--allow-env=PORT', '--unstable-no-legacy-abort']
 
@@ -17,7 +17,7 @@ const COMMANDS = {
   Hono: [process.execPath, 'hono.js'],
   Bun: [commandOf('bun'), '--no-install', 'bun.js'],
   Deno: [commandOf('deno'), 'run', '--cached-only', ...DENO_FLAGS, 'deno.js'],
-  workerd: [commandOf('workerd'), 'serve', 'workerd.capnp', '--socket-addr=http=127.0.0.1:0', '--control-fd=1'],
+  workerd: WORKERD,
 }
 
 const ENDPOINTS = [
