@@ -12,6 +12,8 @@ export interface ConnectOptions {
   credential?: string[]
   /** Only `serve` has several callers. */
   share?: boolean
+  /** No flag: the one tool or prompt that the command is about, so that of a config's servers only its own is started. */
+  item?: string
 }
 
 /** The flags of the commands that talk to a server. */
@@ -34,3 +36,10 @@ export type ClientCommand = (
   operands: string[],
   options: Options,
 ) => Promise<(context: CommandContext) => Promise<void>>
+
+/** A file of `commands/`. */
+export interface CommandModule {
+  command: ClientCommand
+  /** Whether the first operand names a tool or a prompt. */
+  namesItem?: boolean
+}

@@ -19,7 +19,7 @@ import { manyLines } from './terminal/printable.ts'
 import { isInteractive, note, noteError } from './terminal/status.ts'
 
 /** The client options that a command's flags stand for. */
-export async function settingsFor(target: Target, options: ConnectOptions, isServed = false): Promise<ClientOptions> {
+export function settingsFor(target: Target, options: ConnectOptions, isServed = false): ClientOptions {
   refuseApiFlags(target, options)
   const headers = target.kind === 'url' ? headersOf(options.header) : undefined
   if (options.header && (target.kind === 'program' || target.kind === 'module')) {
@@ -30,7 +30,7 @@ export async function settingsFor(target: Target, options: ConnectOptions, isSer
     protocolVersion: options.protocol,
     timeoutMs: options.timeout && options.timeout * 1000,
     headers,
-    auth: headers && !headers.authorization ? await signIn(options, isServed) : undefined,
+    auth: headers && !headers.authorization ? signIn(options, isServed) : undefined,
     onError: noteError,
   }
 }

@@ -19,17 +19,26 @@ export async function registryIn(
   if (kind === 'openapi') return registryOfApi(file, options)
   refuseApiFlags({ kind, file }, options)
   if (options.header) throw usage('--header is for a URL. In a config file, each server has "headers" of its own.')
-  const [{ gateway }, auth] = await Promise.all([import('../providers/proxy/index.ts'), signIn(options, isServed)])
+  const auth = signIn(options, isServed)
+  const { gateway } = await import('../providers/proxy/index.ts')
   const timeoutMs = options.timeout && options.timeout * 1000
+  const prefixes: string[] = []
+  const hasItem = (prefix: string): boolean => options.item?.startsWith(`${prefix}_`) === true
   return gateway(file, {
     share: options.share,
     timeoutMs,
     listTimeoutMs: isServed ? undefined : (timeoutMs ?? PATIENT_MS),
     onError: noteError,
     stderr: (text) => note(manyLines(text)),
-    server: ({ url, headers = {} }) => {
+    server: ({ prefix, url, headers = {} }) => {
+      prefixes.push(prefix)
       const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization')
-      return { auth: url && !hasToken ? auth : undefined, protocolVersion: isServed ? options.protocol : undefined }
+      return {
+        auth: url && !hasToken ? auth : undefined,
+        protocolVersion: isServed ? options.protocol : undefined,
+        // A hidden server is never started. For a name that is no server's, all are asked, to say what there is.
+        visible: options.item ? () => hasItem(prefix) || !prefixes.some(hasItem) : undefined,
+      }
     },
   }).catch((error) => {
     throw usage(error.message)

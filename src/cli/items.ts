@@ -65,7 +65,10 @@ export function toolItem(tool: Tool): Item {
   return {
     key: name,
     description: description ?? title,
-    fields: fieldsOf(inputSchema),
+    // Of thousands of tools, a call needs the fields of one.
+    get fields() {
+      return fieldsOf(inputSchema)
+    },
     schema: inputSchema,
     ref: { type: 'ref/tool', name },
     completed: completedArguments(tool),
@@ -92,7 +95,7 @@ export function templateItem({ uriTemplate: uri, name, description }: ResourceTe
     variables.map(({ name, explode }) => [name, { type: explode ? ['string', 'array'] : 'string' }]),
   )
   const fields = [...new Map(variables.map(({ name, required }) => [name, { name, required }])).values()]
-  const schema = { ...TEXTS, properties }
+  const schema = { properties }
   return { key: uri, alias: name, description: description ?? name, fields, schema, ref: { type: 'ref/resource', uri } }
 }
 

@@ -2,8 +2,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { VERSION } from '../client/version.ts'
 import { PROTOCOL_VERSIONS } from '../protocol/revisions.ts'
-import type { ClientCommand, Options } from './command.ts'
-import { oneLine } from './terminal/printable.ts'
+import type { CommandModule, Options } from './command.ts'
+import { reportFailure, usage } from './failure.ts'
 
 const TARGETS = `
 TARGET is a URL, a module that default-exports a registry, a host's config file
@@ -30,17 +30,7 @@ export async function program(argv: string[]): Promise<void> {
     .version(VERSION, '-v, --version')
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/ ?\[options]/, '')}` })
-    .configureOutput({
-      outputError: (text, write) =>
-        write(
-          `pipit: ${oneLine(
-            text
-              .trim()
-              .replace(/^error: /, '')
-              .replace('\n', ' '),
-          )}\n`,
-        ),
-    })
+    .configureOutput({ outputError: (text) => reportFailure(usage(text.replace(/^error: /, ''))) })
     .addHelpText('after', TARGETS)
     .addHelpText(
       'after',
@@ -86,7 +76,7 @@ export async function program(argv: string[]): Promise<void> {
     )
     .action(async (words, options) => (await import('./serve/serve.ts')).serve(words, afterDashes, options))
 
-  const clientCommand = (name: string, operands: string, load: () => Promise<{ command: ClientCommand }>): Command =>
+  const clientCommand = (name: string, operands: string, load: () => Promise<CommandModule>): Command =>
     reaching(
       pipit
         .command(name)
@@ -94,7 +84,7 @@ export async function program(argv: string[]): Promise<void> {
         .argument('[operands...]')
         .option('--json', "print the server's result as JSON"),
     ).action(async (words: string[], options: Options) => {
-      const [{ run }, { command }] = await Promise.all([import('./run.ts'), load()])
+      const [{ run }, command] = await Promise.all([import('./run.ts'), load()])
       await run(command, words, afterDashes, options)
     })
   const itemCommand: typeof clientCommand = (...declaration) =>

@@ -2,14 +2,14 @@
 import { eventsClient } from '../extensions/events/follow/client.ts'
 import { taskClient } from '../extensions/tasks/index.ts'
 import type { ClientOptions } from '../index.ts'
-import type { ClientCommand, Options } from './command.ts'
+import type { CommandModule, Options } from './command.ts'
 import { connect, explained, interruption, settingsFor } from './connect.ts'
 import { usage } from './failure.ts'
 import { splitTarget } from './target.ts'
 import { clearProgress, isInteractive } from './terminal/status.ts'
 
 export async function run(
-  command: ClientCommand,
+  { command, namesItem }: CommandModule,
   words: string[],
   afterDashes: string[],
   options: Options,
@@ -18,14 +18,15 @@ export async function run(
   if (options.raw && process.stdout.isTTY) throw usage('--raw is for a pipe or a file, not for a terminal.')
   const work = await command(operands, options)
   const settings: ClientOptions = {
-    ...(await settingsFor(target, options)),
+    ...settingsFor(target, options),
     extensions: [taskClient(), eventsClient()],
     onAsk: isInteractive
       ? async (question, { signal }) => (await import('./terminal/questions.ts')).answer(question, signal)
       : undefined,
   }
   const signal = interruption()
-  const { client } = await connect(target, options, settings, signal)
+  const item = namesItem ? operands[0] : undefined
+  const { client } = await connect(target, { ...options, item }, settings, signal)
   try {
     await work({ client, signal })
   } catch (error) {

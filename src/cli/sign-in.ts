@@ -1,4 +1,5 @@
 import type { TokenStore } from '../auth/index.ts'
+import { fileTokenStore } from '../auth/local/file-token-store.ts'
 import type { ClientAuth } from '../index.ts'
 import type { ConnectOptions } from './command.ts'
 import { Exit, Failure, usage } from './failure.ts'
@@ -11,14 +12,36 @@ const ADVICE = 'Sign in by running the command in a terminal, or send a token wi
  * Uses and renews the kept sign-in. A new one needs a person: at a terminal, behind the program in `BROWSER`, or at
  * the host that the command serves.
  */
-export async function signIn({ clientId, issuer }: ConnectOptions, isServed: boolean): Promise<ClientAuth> {
-  const { fileTokenStore, OAuthError, oauth } = await import('../auth/index.ts')
+export function signIn(options: ConnectOptions, isServed: boolean): ClientAuth {
+  const { clientId, issuer } = options
   if (issuer !== undefined && !URL.canParse(issuer)) throw usage('--issuer takes a URL, with its https://.')
+  const store = onePerServer(fileTokenStore(), clientId)
+  // OAuth is half of the files that a command loads, so it waits for a server that has a kept sign-in or asks for one.
+  let loading: Promise<ClientAuth> | undefined
+  const load = (): Promise<ClientAuth> => (loading ??= oauthFor(options, store, isServed))
+  const withoutSignIn = new Set<string>()
+  return {
+    async headers(request) {
+      const { origin, pathname, search } = request.endpoint
+      const server = origin + pathname + search
+      if (loading || (!withoutSignIn.has(server) && (await store.get(server)))) return (await load()).headers(request)
+      withoutSignIn.add(server)
+      return {}
+    },
+    challenged: async (failure) => (await load()).challenged(failure),
+  }
+}
+
+async function oauthFor(
+  { clientId, issuer }: ConnectOptions,
+  store: TokenStore,
+  isServed: boolean,
+): Promise<ClientAuth> {
+  const { OAuthError, oauth } = await import('../auth/index.ts')
   const refuse = (): never => {
     throw new Failure(Exit.unauthorized, `The server needs a sign-in. ${ADVICE}`)
   }
   const openBrowser = isInteractive || isServed || process.env.BROWSER ? undefined : refuse
-  const store = onePerServer(fileTokenStore(), clientId)
   const auth = oauth({ clientId, issuer, clientName: 'Pipit command', store, openBrowser })
   const explain = (error: unknown): never => {
     if (!(error instanceof OAuthError)) throw error
@@ -44,7 +67,7 @@ function onePerServer(store: TokenStore, clientId: string | undefined): TokenSto
 }
 
 export async function logout(given: string): Promise<void> {
-  const { fileTokenStore, oauth } = await import('../auth/index.ts')
+  const { oauth } = await import('../auth/index.ts')
   const url = urlOf(given)
   const auth = oauth({ store: fileTokenStore() })
   for (const server of [url, withUsualPath(url)]) if (server) await auth.forget(server)

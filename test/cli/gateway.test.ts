@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { desk } from '../proxy/desk.js'
 import { clientOf, isRunning, LEGACY, program, served, textOf } from '../proxy/support.ts'
-import { heard, here, pipit, printed, start, useInstalled } from './command.ts'
+import { heard, here, pipit, start, useInstalled } from './command.ts'
 
 useInstalled()
 
@@ -28,7 +28,16 @@ test('list and call take a config file, and a server that fails is named', async
     expect.stringContaining('my_desk_book'),
     expect.stringMatching(/^pipit: .*"gone".*\n$/),
   ])
-  expect(isRunning(await printed('call', file, 'my_desk_pid'))).toBe(false)
+})
+
+test("call starts only the tool's own server, and ends it", async () => {
+  const file = config('call.json', { 'my desk': DESK, my: DESK, gone: { command: 'pipit-has-no-such-program' } })
+  const { code, stdout, stderr } = await pipit('call', file, 'my_desk_pid')
+  expect([code, stderr, isRunning(stdout)]).toEqual([0, '', false])
+  expect(await pipit('call', file, 'pid')).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining('It has my_desk_'),
+  })
 })
 
 test('a config file is served with the console, and a signal ends its programs', async () => {

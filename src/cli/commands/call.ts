@@ -6,6 +6,8 @@ import { describe, printContent, printJson } from '../terminal/output.ts'
 import { manyLines } from '../terminal/printable.ts'
 import { note, watching } from '../terminal/status.ts'
 
+export const namesItem = true
+
 export const command: ClientCommand = async ([name, ...words], options) => {
   requireName('tool', name)
   const given = await readArguments(words)

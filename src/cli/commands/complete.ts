@@ -68,7 +68,7 @@ async function itemNamed(ref: string, context: CommandContext): Promise<Item> {
   const isFound = items.some(({ key, alias }) => key === ref || alias === ref)
   const tools = isFound
     ? []
-    : (await listTools(context)).map((tool) => ({ ...toolItem(tool), alias: `tool:${tool.name}` }))
+    : (await listTools(context)).map((tool) => Object.assign(toolItem(tool), { alias: `tool:${tool.name}` }))
   return choose('tool, prompt or template', [...items, ...tools], ref, context)
 }
 

@@ -4,6 +4,8 @@ import { choose, fill, listPrompts, promptItem, requireName } from '../items.ts'
 import { printContent, printJson } from '../terminal/output.ts'
 import { watching } from '../terminal/status.ts'
 
+export const namesItem = true
+
 export const command: ClientCommand = async ([name, ...words], options) => {
   requireName('prompt', name)
   const given = await readArguments(words)

@@ -5,7 +5,9 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { Servable } from '../../index.ts'
 import { Exit, Failure, usage } from '../failure.ts'
+import type { Servers } from './transports.ts'
 
+const TYPESCRIPT = /\.[cm]?tsx?$/
 const NEEDS_LOADER = ['ERR_UNKNOWN_FILE_EXTENSION', 'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX']
 
 /** What a registry has in this copy of the package, and what it has in release 0.1, which a project may still use. */
@@ -22,14 +24,14 @@ function besideModule(file: string, name: string): string | undefined {
 
 /** Has the project's tsx, if there is one, import TypeScript from now on. */
 export async function enableTypeScript(file: string): Promise<void> {
-  const tsx = /\.[cm]?tsx?$/.test(file) && besideModule(file, 'tsx')
+  const tsx = TYPESCRIPT.test(file) && besideModule(file, 'tsx')
   if (tsx && !process.versions.bun && !process.versions.deno) await import(tsx)
 }
 
 export async function loadRegistry(file: string): Promise<Servable> {
   const url = pathToFileURL(resolve(file)).href
   const module = await import(url).catch((error) => {
-    if (NEEDS_LOADER.includes(error?.code) && /\.[cm]?tsx?$/.test(file)) {
+    if (NEEDS_LOADER.includes(error?.code) && TYPESCRIPT.test(file)) {
       throw usage(
         `Node ${process.versions.node} cannot import ${file} by itself. Run "npm install --save-dev tsx", then try again.`,
       )
@@ -58,7 +60,7 @@ function linkErrors(url: string): string {
 }
 
 /** A registry is served by the copy of the package that made it, which a global command is not. */
-export function serversFor(file: string): Promise<typeof import('../../node/index.ts')> {
+export function serversFor(file: string): Promise<Servers> {
   const own = besideModule(file, 'pipit-mcp/node')
   return own ? import(own) : import('../../node/index.ts')
 }

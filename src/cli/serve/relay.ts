@@ -8,7 +8,7 @@ import { noteError } from '../terminal/status.ts'
 
 /** It connects once beforehand: to sign in, to fail at once for a wrong target, and to learn what the server says of itself. */
 export async function relayOf(target: ServerTarget, options: ConnectOptions): Promise<Registry> {
-  const settings = await settingsFor(target, options, true)
+  const settings = settingsFor(target, options, true)
   const { client, reached } = await connect(target, options, settings, interruption())
   const { serverInfo, instructions, revision } = client
   await client.close()

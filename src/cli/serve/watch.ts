@@ -37,7 +37,10 @@ export function watch(file: string, port: number | undefined): void {
       if (worker !== loading) return
       if ('port' in report) {
         if (!isFirst) console.log(`Restarted ${file}`)
-        ;[serving, loading, port, isFirst, isBroken] = [worker, undefined, report.port, false, false]
+        serving = worker
+        loading = undefined
+        port = report.port
+        isFirst = isBroken = false
         return
       }
       follow(report.files)
@@ -95,13 +98,12 @@ function followFiles(changed: (path: string, isImported: boolean) => void): (fil
     for (const folder of new Set([...followed].map(dirname))) {
       const old = watchers.get(folder)
       try {
-        const watcher = watchFolder(folder, (_, name) =>
-          changed(join(folder, name ?? ''), followed.has(join(folder, name ?? ''))),
-        )
-        watchers.set(
-          folder,
-          watcher.on('error', () => {}),
-        )
+        const watcher = watchFolder(folder, (_event, name) => {
+          const path = join(folder, name ?? '')
+          changed(path, followed.has(path))
+        })
+        watcher.on('error', () => {})
+        watchers.set(folder, watcher)
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
       }

@@ -25,6 +25,8 @@ export interface GatewayOptions extends ForAll, ForRegistry, Pick<StdioOptions, 
 /** One server of a config. A program has no `url` and no `headers`. */
 export interface ServerDescription {
   readonly name: string
+  /** Its name as it goes before those of its items. */
+  readonly prefix: string
   readonly url: URL | undefined
   readonly headers: Readonly<Record<string, string>> | undefined
 }
@@ -71,7 +73,7 @@ export async function gateway(
 
   function mount({ name, prefix, keepsTool }: Server, target: ProxyTarget, headers?: Record<string, string>): void {
     const { visible, scopes, ...own } =
-      server?.({ name, url: target instanceof URL ? target : undefined, headers }) ?? {}
+      server?.({ name, prefix, url: target instanceof URL ? target : undefined, headers }) ?? {}
     const filter: MountOptions['filter'] = keepsTool && ((entry, kind) => kind !== 'tool' || keepsTool(entry.name))
     try {
       registry.mount(proxy(target, { name, headers, ...forAll, ...own }), { prefix, filter, visible, scopes })
