@@ -16,7 +16,7 @@ export interface ReadSkillOptions extends CallOptions {
   allowDynamic?: boolean | undefined
 }
 
-/** A skill that has been read, with its files. */
+/** One file of a skill, read and verified. */
 export interface SkillContents {
   uri: string
   mimeType: string | undefined

@@ -1,8 +1,8 @@
 // Reads a folder of skills into memory, so that what is served always matches its digest.
 import { isUtf8 } from 'node:buffer'
 import { readFileSync, statSync } from 'node:fs'
-import { extname } from 'node:path'
 import type { Resource } from '../../index.ts'
+import { isBinaryType, mediaTypeOf } from '../../providers/files/media-type.ts'
 import { type Manifest, readManifest } from './manifest.ts'
 import { digestOf, MANIFEST, type Skill, type SkillResource } from './skill.ts'
 import { type Entry, leavesOf, readTree } from './tree.ts'
@@ -12,22 +12,6 @@ const MAX_FILES = 512
 const MAX_BYTES = 16 * 2 ** 20
 /** What an editor or a file system that ignores case makes of the name. */
 const MISNAMED = /^skill\.md(\.txt)?$/i
-
-const MIME_TYPES = new Map([
-  ['.md', 'text/markdown'],
-  ['.html', 'text/html'],
-  ['.csv', 'text/csv'],
-  ['.js', 'text/javascript'],
-  ['.py', 'text/x-python'],
-  ['.json', 'application/json'],
-  ['.yaml', 'application/yaml'],
-  ['.yml', 'application/yaml'],
-  ['.pdf', 'application/pdf'],
-  ['.svg', 'image/svg+xml'],
-  ['.png', 'image/png'],
-  ['.jpg', 'image/jpeg'],
-  ['.jpeg', 'image/jpeg'],
-])
 
 export interface SkillFile {
   readonly resource: Resource
@@ -156,9 +140,15 @@ function fileOf(segments: readonly string[], bytes: Buffer, about?: Partial<Reso
   const name = segments.at(-1) as string
   const size = bytes.length
   const body = isText(bytes) ? bytes.toString() : bytes
-  const fallback = body === bytes ? 'application/octet-stream' : 'text/plain'
-  const mimeType = MIME_TYPES.get(extname(name).toLowerCase()) ?? fallback
+  const mimeType = typeOf(name, typeof body === 'string')
   return { resource: { uri, name, mimeType, size, ...about }, entry: { uri, digest: digestOf(bytes), size }, body }
+}
+
+/** An extension may stand for something else too, as that of `go.mod` does for a kind of sound. */
+function typeOf(name: string, holdsText: boolean): string {
+  const type = mediaTypeOf(name)
+  if (holdsText) return type && !isBinaryType(type) ? type : 'text/plain'
+  return type ?? 'application/octet-stream'
 }
 
 /** Sockets, pipes and links that may not be followed are not files, and have no size. */

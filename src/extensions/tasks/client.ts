@@ -17,7 +17,7 @@ import { PROGRESS, TASKS, type Task } from './task.ts'
 declare module '../../index.ts' {
   interface CallOptions {
     /** If the server makes the call a task: `'follow'` (default) waits for its result, `'handle'` returns at once. */
-    task?: 'follow' | 'handle' | undefined | undefined
+    task?: 'follow' | 'handle' | undefined
   }
   interface CallToolResult<Structured> {
     /** With the option `task: 'handle'`, the task that the call became. There is then no content yet. */

@@ -8,6 +8,8 @@ import { hasEnded, type Task } from './task.ts'
 
 /** No other text goes into a key. */
 const ISSUED_ID = /^[0-9a-f-]{36}$/
+/** A heartbeat lets other requests be served after so many tasks. */
+const RUNS_PER_TURN = 500
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** One process's share of the tasks: it runs those that it started, and serves requests about any. */
@@ -174,15 +176,20 @@ export class Worker {
       return
     }
     this.#lease.renew().catch(() => {})
-    for (const run of this.#runs.values()) {
-      run.expireQuestions(this.#host.limits.idleMs)
-      void run.refresh()
-    }
+    void this.#refreshRuns()
     for (const address of this.#watched.values()) {
       this.#find(address).then(
         (stored) => (stored && !hasEnded(stored.value.state)) || this.#watched.delete(address.taskId),
         () => {},
       )
+    }
+  }
+
+  async #refreshRuns(): Promise<void> {
+    for (const [place, run] of [...this.#runs.values()].entries()) {
+      run.expireQuestions(this.#host.limits.idleMs)
+      void run.refresh()
+      if ((place + 1) % RUNS_PER_TURN === 0) await new Promise((resume) => setTimeout(resume))
     }
   }
 }
