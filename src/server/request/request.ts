@@ -1,11 +1,5 @@
 import { ErrorCode, ProtocolError } from '../../protocol/errors.ts'
-import {
-  encodeError,
-  encodeNotification,
-  encodeResult,
-  type JsonRpcRequest,
-  type RequestId,
-} from '../../protocol/messages.ts'
+import { encodeError, encodeResult, type JsonRpcRequest, type RequestId } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, adopt, attempt } from '../../runtime/awaitable.ts'
 import type { FairLimit } from '../../runtime/fair-limit.ts'
@@ -17,11 +11,14 @@ import type { Callers } from '../sessions/callers.ts'
 import type { RecordStorage } from '../sessions/records.ts'
 import { CallSlot } from './call-slot.ts'
 import { Cancellation } from './cancellation.ts'
+import { CleanUps } from './clean-ups.ts'
 import type { ClientContext } from './client-context.ts'
 import type { Delegate } from './delegate.ts'
+import { RequestNotifications } from './notifications.ts'
 import { type AnsweredRequest, type Encoder, OPEN_STREAM, type Outcome } from './outcome.ts'
 import type { Responder } from './responder.ts'
 import type { NotificationStream } from './stream.ts'
+import { TimeLimit } from './time-limit.ts'
 import type { PendingWork } from './work.ts'
 
 /** What a request needs of its server. */
@@ -44,10 +41,6 @@ export interface MethodTraits {
 
 /** A request holds its body in memory, so it counts once more against a limit for each time that this fits in it. */
 const WEIGHT_CHARS = 16_384
-/** Notifications that a handler does not await are dropped once its client is this far behind. */
-const MOST_UNREAD_CHARS = 16 * 1024 * 1024
-/** How long a handler has to give way at shutdown before its clean-up runs regardless. */
-const STOPPING_MS = 1000
 
 /** The life of one request, from dispatch until its handler is done and the client has been answered. */
 export class ServerRequest implements PendingWork, AnsweredRequest, AskingRequest {
@@ -68,16 +61,15 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   #delegate: Delegate | undefined
   #isSettled = false
   #cancellation: Cancellation | undefined
-  #cleanUps: (() => unknown)[] | undefined
+  #cleanUps: CleanUps | undefined
   #answerListeners: ((outcome: Outcome | undefined) => void)[] | undefined
   #finishing: Promise<void> | undefined
   #slot: CallSlot | undefined
   #questionsWaiting = 0
   #neededScopes: readonly string[] | undefined
   #limitsPassed: Set<object> | undefined
-  #restartTimeout: (() => void) | undefined
-  #lastProgress = Number.NEGATIVE_INFINITY
-  #unreadChars = 0
+  #timeLimit: TimeLimit | undefined
+  #notifications: RequestNotifications | undefined
 
   constructor(
     services: RequestServices,
@@ -203,18 +195,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
 
   /** Answers with a failure, and aborts the handler, unless `work` settles in time. Waiting for a person does not count. */
   limitTime(work: Promise<unknown>, ms: number): void {
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const expire = (): void => void (this.#questionsWaiting === 0 && this.#timeOut(ms))
-    this.#restartTimeout = () => {
-      clearTimeout(timer)
-      timer = setTimeout(expire, ms)
-    }
-    const end = (): void => {
-      clearTimeout(timer)
-      this.#restartTimeout = undefined
-    }
-    this.#restartTimeout()
-    work.then(end, end)
+    this.#timeLimit = new TimeLimit(work, ms, () => void (this.#questionsWaiting === 0 && this.#timeOut(ms)))
   }
 
   /** While a pushed question waits for its answer, the call counts against `limits.questions` and not as running. */
@@ -226,7 +207,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     } finally {
       this.#questionsWaiting--
       this.#startCounting()
-      this.#restartTimeout?.()
+      this.#timeLimit?.restart()
     }
   }
 
@@ -240,32 +221,26 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   }
 
   defer(cleanUp: () => unknown): void {
-    this.#cleanUps ??= []
-    this.#cleanUps.push(cleanUp)
-    if (this.#stage === 'finished') void this.#cleanUp()
+    this.#cleanUps ??= new CleanUps((error) => this.report(error))
+    this.#cleanUps.add(cleanUp)
+    if (this.#stage === 'finished') void this.#cleanUps.run()
   }
 
   report(error: unknown): string {
     return this.#services.report(error, this.method)
   }
 
-  /** Says whether a value of progress is higher than any before it, and so is worth sending. */
+  /** Says whether a value of progress is worth sending. */
   advanceTo(progress: number): boolean {
-    if (progress <= this.#lastProgress) return false
-    this.#lastProgress = progress
-    return true
+    this.#notifications ??= new RequestNotifications()
+    return this.#notifications.advanceTo(progress)
   }
 
   /** Sends a notification that belongs to this request. After the result, it is dropped. */
   notify(method: string, params: object): Awaitable<void> {
     if (this.#delegate) return this.#delegate.notify?.(method, params as Fields)
-    if (!this.responder?.streams || this.#unreadChars > MOST_UNREAD_CHARS) return
-    const text = encodeNotification(method, params)
-    const behind = this.responder.send(text, true)
-    if (!behind) return
-    if (this.#unreadChars === 0) void behind.then(() => this.#caughtUp())
-    this.#unreadChars += text.length
-    return behind
+    this.#notifications ??= new RequestNotifications()
+    return this.responder && this.#notifications.send(this.responder, method, params)
   }
 
   succeed(result: unknown): Outcome {
@@ -292,14 +267,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     this.#deliver({ error: this.#conversation?.final(shuttingDown()) ?? shuttingDown() })
     this.#abort('The server is shutting down.')
     await stopped
-    if (!this.#cleanUps?.length) return
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const patience = new Promise((resolve) => {
-      timer = setTimeout(resolve, STOPPING_MS)
-    })
-    await Promise.race([this.#finishing, patience])
-    clearTimeout(timer)
-    await this.#cleanUp()
+    await this.#cleanUps?.runAfter(this.#finishing)
   }
 
   /** Answers the client now, and leaves the handler running for `delegate`. */
@@ -357,7 +325,7 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
       const wasRefused = this.#hasFailed && this.#stage === 'dispatched'
       if (this.#conversation) outcome = await this.#conversation.conclude(outcome, wasRefused)
       this.#stage = 'finished'
-      if (this.#cleanUps) await this.#cleanUp()
+      if (this.#cleanUps) await this.#cleanUps.run()
       this.#stopCounting()
       if (this.#delegate) await this.#settle(this.#delegate, outcome)
       else this.#deliver(outcome)
@@ -387,16 +355,6 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
     await delegate.settle(
       error ? { error: error.toJSON() } : { result: { ...result, resultType: result.resultType ?? 'complete' } },
     )
-  }
-
-  async #cleanUp(): Promise<void> {
-    for (const cleanUp of this.#cleanUps?.splice(0).reverse() ?? []) {
-      try {
-        await cleanUp()
-      } catch (error) {
-        this.report(error)
-      }
-    }
   }
 
   /** Sends the response, or none for a request that was cancelled. Only the first call counts. */
@@ -432,9 +390,5 @@ export class ServerRequest implements PendingWork, AnsweredRequest, AskingReques
   #stopCounting(): void {
     this.#slot?.release()
     this.#slot = undefined
-  }
-
-  #caughtUp(): void {
-    this.#unreadChars = 0
   }
 }

@@ -1,6 +1,7 @@
 import type { RequestId } from '../../protocol/messages.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { InFlight } from '../../runtime/in-flight.ts'
+import { withinTime } from '../../runtime/timers.ts'
 
 /** A call or a stream that outlasts the turn in which it began. */
 export interface PendingWork {
@@ -47,11 +48,9 @@ export class WorkTracker {
 
   async #idle(ms: number): Promise<void> {
     if (this.#calls.size === 0) return
-    let timer: ReturnType<typeof setTimeout> | undefined
-    await new Promise<void>((resolve) => {
+    const idle = new Promise<void>((resolve) => {
       this.#onIdle = resolve
-      if (Number.isFinite(ms)) timer = setTimeout(resolve, ms)
     })
-    clearTimeout(timer)
+    await withinTime(idle, ms)
   }
 }

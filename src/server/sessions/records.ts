@@ -1,5 +1,6 @@
 import { invalidRequest, unavailable } from '../../protocol/errors.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
+import { pause } from '../../runtime/timers.ts'
 import type { RecordOptions, SessionStore, Stored } from '../../state/session-store.ts'
 
 const ID = /^[0-9a-f-]{36}$/
@@ -88,7 +89,7 @@ export class StoredRecord<T> {
 
   async #retry(change: (value: T) => T, attempt: number): Promise<void> {
     if (attempt === WRITE_ATTEMPTS) throw unavailable('Too many requests are changing this session at once.')
-    if (attempt > 1) await new Promise((wake) => setTimeout(wake, Math.random() * Math.min(2 ** attempt, 500)))
+    if (attempt > 1) await pause(Math.random() * Math.min(2 ** attempt, 500))
     if (!(await this.reload())) throw invalidRequest('The session or handle has ended.', 200)
     return this.#update(change, attempt + 1)
   }
