@@ -1,14 +1,8 @@
-// The extensions that one registry has taken, and those of the registries that are mounted in it.
-import { invalidParams } from '../../protocol/errors.ts'
-import { isObject } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
 import { FILTERED_NOTIFICATIONS, type Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
-import type { OptionNames } from '../../runtime/options.ts'
-import { type Compiled, compileInput, compileOutput } from '../../schema/schema.ts'
 import { bothOf, mayUse, requireScopes, sees } from '../catalog/access.ts'
-import { ACCESS_OPTIONS, checkCache, checkDeclaration } from '../catalog/checks.ts'
-import type { Access, Handler } from '../catalog/declarations.ts'
+import type { Access } from '../catalog/declarations.ts'
 import { type Entrance, serveInside } from '../catalog/intercepted.ts'
 import type { Viewer } from '../catalog/provider.ts'
 import { validOutput } from '../catalog/tool.ts'
@@ -16,10 +10,9 @@ import type { Hooks } from '../hooks.ts'
 import type { Announcement } from '../notifications/notifier.ts'
 import type { Method } from '../request/method.ts'
 import type { ScopedExchange } from '../scope.ts'
-import type { Declaring, Extension, MethodOptions, NotificationOptions } from './extension.ts'
+import { type AnyExtension, admit, type CompiledExtension, compileExtension } from './compiled.ts'
+import type { Declaring } from './extension.ts'
 import { type MethodPart, mergedMethod } from './merged.ts'
-
-export type AnyExtension = Extension<unknown, unknown>
 
 /** What one field of a `listen` filter asks for. With `grant` the field is a list of keys; without, a boolean. */
 export interface FilterField {
@@ -27,21 +20,11 @@ export interface FilterField {
   grant?(keys: string[]): string[] | PromiseLike<string[]>
 }
 
-/** One extension, compiled. */
-interface Installed {
-  readonly extension: AnyExtension
-  readonly methods: ReadonlyMap<string, { readonly method: Method; readonly options: MethodOptions }>
-  readonly notifications: readonly DeclaredNotification[]
+/** An extension, with the mounts that it lies behind. */
+interface Installed extends CompiledExtension {
   /** The rules of the mounts that it lies behind, and the way into each, outermost first. */
   readonly access: Access
   readonly entrances: readonly Entrance[]
-}
-
-interface DeclaredNotification {
-  readonly name: string
-  readonly filter: string
-  readonly options: NotificationOptions
-  readonly params: Compiled | undefined
 }
 
 /** Names that the protocol uses, or may come to. */
@@ -52,25 +35,6 @@ const RESERVED = new RegExp(
     'elicitation/create|sampling/createMessage|roots/list|notifications/(cancelled|initialized|message|progress)',
   ].join('|')})$`,
 )
-
-const METHOD_OPTIONS: OptionNames<MethodOptions> = {
-  ...ACCESS_OPTIONS,
-  params: true,
-  result: true,
-  negotiated: true,
-  nameParam: true,
-  argumentsSchema: true,
-  listField: true,
-  cache: true,
-}
-const NOTIFICATION_OPTIONS: OptionNames<NotificationOptions> = {
-  ...ACCESS_OPTIONS,
-  params: true,
-  filter: true,
-  keyParam: true,
-  grant: true,
-  negotiated: true,
-}
 
 export class InstalledExtensions {
   readonly #hooks: Hooks
@@ -86,26 +50,7 @@ export class InstalledExtensions {
 
   /** Checks and compiles an extension, and gives the function that installs it. Until that is called, nothing has changed. */
   prepare(extension: AnyExtension): () => void {
-    const installed: Installed = {
-      extension,
-      access: {},
-      entrances: [],
-      methods: new Map(
-        extension.methods.map(([name, options, handler]) => [
-          name,
-          { method: toMethod(extension, name, options, handler), options },
-        ]),
-      ),
-      notifications: extension.notifications.map(([name, options]) => {
-        const where = checkDeclaration('notification', name, options, () => undefined, NOTIFICATION_OPTIONS)
-        return {
-          name,
-          filter: options.filter ?? name,
-          options,
-          params: options.params && compileInput(options.params, where),
-        }
-      }),
-    }
+    const installed: Installed = { ...compileExtension(extension), access: {}, entrances: [] }
     const { id, options } = extension
     if (this.#own.some((other) => other.extension.id === id)) throw clash(id, 'its id')
     this.#checkClashes(extension)
@@ -258,11 +203,6 @@ function clash(id: string, what: string): TypeError {
   return new TypeError(`extension "${id}": ${what} is taken by the protocol or by an extension. Choose another.`)
 }
 
-function admit(extension: AnyExtension, options: MethodOptions | NotificationOptions, ex: ScopedExchange): void {
-  if (options.negotiated) extension.requireNegotiated(ex)
-  requireScopes(options, ex)
-}
-
 /** A mounted registry's method, behind the scopes of its mounts and inside each registry's hooks. */
 function throughMounts(name: string, method: Method, access: Access, entrances: readonly Entrance[]): Method {
   if (entrances.length === 0) return method
@@ -277,33 +217,6 @@ function throughMounts(name: string, method: Method, access: Access, entrances: 
       if (access.visible) request.limitCaching('personal')
       requireScopes(access, ex)
       return run(params, ex, request)
-    },
-  }
-}
-
-function toMethod(extension: AnyExtension, name: string, options: MethodOptions, handler: Handler<never>): Method {
-  const where = checkDeclaration('method', name, options, handler, METHOD_OPTIONS)
-  checkCache(options.cache, where)
-  const input = compileInput(options.params, where)
-  const output = options.result && compileOutput(options.result, where)
-  return {
-    era: extension.options.modernOnly ? 'modern' : undefined,
-    nameParam: options.nameParam,
-    cache: options.cache,
-    run({ _meta, ...params }, ex, request) {
-      admit(extension, options, ex)
-      if (options.visible) request.limitCaching('personal')
-      const value = andThen(input.validate(params), (valid) => {
-        if (valid.problem !== undefined) throw invalidParams(`Invalid params for ${where}: ${valid.problem}`)
-        const schema = options.argumentsSchema?.(params, ex)
-        if (schema) request.client.origin.checkMirroredArguments?.(schema, params.arguments)
-        return ex.callHandler(handler, valid.value as Fields)
-      })
-      const checked = output ? andThen(value, (value) => validOutput(output, value, where)) : value
-      return andThen(checked, (result = {}) => {
-        if (isObject(result)) return result
-        throw new TypeError(`${where} must return an object, or nothing.`)
-      })
     },
   }
 }
