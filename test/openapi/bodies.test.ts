@@ -162,6 +162,17 @@ describe('listed schemas', () => {
   })
 
   test.for([
+    ['fields', (next) => object({ next })],
+    ['references', (next) => next],
+  ])('may form a chain of 10,000 %s', async ([, link]) => {
+    const chain = Array.from({ length: 10_000 }, (_, index) => [index, link(ref(index + 1))])
+    const api = await posting(JSON_TYPE, ref(0), {
+      schemas: { ...Object.fromEntries(chain), 10000: object({ next: {} }) },
+    })
+    expect(await (await api.sent({ next: { next: {} } })).json()).toEqual({ next: { next: {} } })
+  })
+
+  test.for([
     [{ type: 'string', pattern: '(?i)^abc\\Z' }, 'ABC'],
     [{ type: 'string', enum: [1, true] }, '1'],
     [{ type: 'int', required: true }, 1],
@@ -171,5 +182,25 @@ describe('listed schemas', () => {
   ])('forgive %j', async ([schema, value]) => {
     const api = await posting(JSON_TYPE, object({ value: schema }))
     expect(await (await api.sent({ value })).json()).toEqual({ value })
+  })
+})
+
+describe('what is written out flat has a limit', () => {
+  const many = Array(20_000).fill('a')
+
+  test.for(['multipart/form-data', 'application/x-www-form-urlencoded'])(
+    'in a %s body, but not as JSON',
+    async (type) => {
+      const api = await mockApi(oneOperation('post', '/a', withBody(type, object({ value: {} }))))
+      expect(await api.refusal({ value: many })).toContain('The body has more than 10,000 values')
+      expect(JSON.parse((await (await api.sent({ value: { many } })).formData()).get('value'))).toEqual({ many })
+    },
+  )
+
+  test('in a query, also where one long name would be repeated', async () => {
+    const parameters = [{ name: 'q', in: 'query', style: 'deepObject', schema: {} }]
+    const api = await mockApi(oneOperation('get', '/a', { parameters }))
+    expect(await api.refusal({ q: { many } })).toContain('"q" has more than')
+    expect(await api.refusal({ q: { ['k'.repeat(100_000)]: many.slice(0, 100) } })).toContain('"q" has more than')
   })
 })

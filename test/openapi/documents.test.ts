@@ -186,3 +186,8 @@ test.for([
 ])('the options %j are refused', async ([options, message]) => {
   await expect(openapi(simple, options)).rejects.toThrow(message)
 })
+
+test('a key that YAML has twice is refused with its place, since one operation would be lost', async () => {
+  const fetch = async () => new Response('openapi: 3.0.0\npaths:\n  /a: {}\n  /a: {}\n')
+  await expect(openapi(`${BASE}/api.yaml`, { fetch })).rejects.toThrow('line 4, column 3: "/a" is given twice')
+})

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { PROTOCOL_VERSIONS, Registry } from 'pipit-mcp'
 import { proxy } from 'pipit-mcp/proxy'
 import { describe, expect, test, vi } from 'vitest'
@@ -100,4 +101,18 @@ describe.each(['HTTP', 'a line'])('over %s', (way) => {
     await client.close()
     await gateway.close()
   })
+})
+
+test('a URI finds the most literal of many templates, however it is spelt, and with no new list', async () => {
+  const upstream = new Registry('shelves', '1').resource('https://shelf.example/{+rest}', {}, () => 'any')
+  for (let n = 0; n < 50; n++)
+    upstream.resource(`https://shelf.example/${n}/{id}`, { mimeType: `text/x-${n}` }, () => `${n}`)
+  const sent = []
+  const client = clientOf(proxy(upstream, { onTraffic: ({ message }) => sent.push(message.method) }))
+  const read = async (uri) => (await client.readResource(uri)).contents[0].text
+  const spellings = ['https://shelf.example/7/a', 'HTTPS://Shelf.example:443/8/../7/a', 'https://shelf.example/%37/a']
+  for (const uri of spellings) expect(await read(uri)).toBe('7')
+  await sleep(1100)
+  expect(await read('https://shelf.example/other')).toBe('any')
+  expect(sent.filter((method) => method === 'resources/templates/list')).toHaveLength(1)
 })

@@ -66,7 +66,7 @@ export class ProxyProvider implements Provider {
 
   find(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
     const upstream = this.#pool.for(ex)
-    const known = upstream.lists.known(kind)?.get(key)
+    const known = upstream.lists.known(kind)?.get(key) ?? (kind === 'resource' && this.#byKnownTemplate(upstream, key))
     return known && !this.#loops.isFound ? known : this.#search(upstream, kind, key, ex)
   }
 
@@ -78,6 +78,12 @@ export class ProxyProvider implements Provider {
   close(): Promise<void> {
     this.#held.close()
     return this.#pool.close()
+  }
+
+  /** A URI that a template covers needs no newer list, however often the upstream's many resources are read. */
+  #byKnownTemplate({ lists }: Upstream, uri: string): Item | undefined {
+    const template = lists.known('resource') && lists.known('template')?.templateFor(uri)
+    return template && this.#items.unlisted({ ...template, uri }, template)
   }
 
   async #search(upstream: Upstream, kind: Kind, key: string, ex: Exchange): Promise<Item | undefined> {

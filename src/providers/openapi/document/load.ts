@@ -60,27 +60,44 @@ function parse(text: string, label: string): unknown {
   try {
     return readJson(text)
   } catch (cause) {
-    throw new SyntaxError(`It is not valid JSON${placeIn(text, (cause as Error).message)}: ${(cause as Error).message}`)
+    const { message } = cause as Error
+    throw new SyntaxError(`It is not valid JSON${placeOf(text, offsetIn(text, message))}: ${message}`)
   }
 }
 
 /** The engine gives a fault's offset, or else the text around it, which starts ten characters before. */
-function placeIn(text: string, message: string): string {
+function offsetIn(text: string, message: string): number {
   const [, position] = /position (\d+)/.exec(message) ?? []
   const [, around] = /\.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message) ?? []
-  const offset = around ? text.indexOf(around) + 10 : /end of JSON/.test(message) ? text.length : Number(position)
+  return around ? text.indexOf(around) + 10 : /end of JSON/.test(message) ? text.length : Number(position)
+}
+
+function placeOf(text: string, offset = Number.NaN): string {
   if (Number.isNaN(offset)) return ''
   const lines = text.slice(0, offset).split('\n')
   return ` at line ${lines.length}, column ${(lines.at(-1) as string).length + 1}`
 }
 
 async function parseYaml(text: string): Promise<unknown> {
-  const { parseDocument, visit } = await import('yaml')
+  const { isScalar, parseDocument, visit } = await import('yaml')
   // YAML counts a lone carriage return as a line break, and the library does not.
   const lines = text.replace(/\r(?!\n)/g, '\n')
-  const parsed = parseDocument(lines, { intAsBigInt: true, merge: true, schema: 'core', logLevel: 'error' })
+  // The library would find a repeated key by comparing each of thousands of paths with all the others.
+  const options = { intAsBigInt: true, merge: true, schema: 'core', logLevel: 'error', uniqueKeys: false } as const
+  const parsed = parseDocument(lines, options)
   if (parsed.errors[0]) throw new SyntaxError(`It is not valid YAML: ${parsed.errors[0].message}`)
   visit(parsed, {
+    Map(_key, { items }): void {
+      const seen = new Set<unknown>()
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.value)) {
+          throw new SyntaxError(
+            `It is not valid YAML${placeOf(lines, key.range?.[0])}: "${key.source}" is given twice.`,
+          )
+        }
+        seen.add(key.value)
+      }
+    },
     Scalar(_key, scalar): void {
       const isSmall = typeof scalar.value === 'bigint' && Number.isSafeInteger(Number(scalar.value))
       if (isSmall) scalar.value = Number(scalar.value)

@@ -4,6 +4,7 @@ import { essenceOf, isJsonType } from '../document/media-types.ts'
 import type { Style } from '../document/operation.ts'
 import { type Data, isObject, memberOf, objectOf, textOf } from '../document/values.ts'
 import type { BodyEncoding, BodyLayout, FlatBody, Layout } from './layout.ts'
+import { requireFlatSize } from './limits.ts'
 import { multipart, type Part, readFileArgument } from './multipart.ts'
 import { escaped, type Pair, queryOf, scalarText, styledPairs, verbatim } from './styles.ts'
 
@@ -27,6 +28,7 @@ export function contentOf(layout: Layout, args: Data, supplied: readonly Pair[])
   }
   if (format === 'text' || (format === 'form' && !isObject(value))) return { type, data: scalarText(value) }
   if (!isObject(value)) throw new TypeError(`The document gives a ${type} body a schema that is not an object.`)
+  requireFlatSize('The body', value, (name, member) => styleOf(name, member, placed.body).isJson === true)
   const fields = Object.entries(value).filter(([, member]) => member !== null)
   if (format === 'multipart') {
     return multipart(

@@ -5,6 +5,7 @@ import { type Data, isObject, memberOf } from '../document/values.ts'
 import { contentOf, refuseForeignNames } from './body.ts'
 import { type Credentials, isHeaderValue, type Slot } from './credentials.ts'
 import type { Layout, PlacedParameter } from './layout.ts'
+import { requireFlatSize } from './limits.ts'
 import { fixedQueryOf, pathFiller } from './path.ts'
 import type { ApiRequest } from './send.ts'
 import { escaped, type Pair, queryOf, styledPairs, styledText, verbatim } from './styles.ts'
@@ -38,6 +39,7 @@ export function requestBuilder(plan: Plan, credentials: Credentials, endpoints: 
       const { argument, name, in: location } = parameter
       const value = memberOf(args, argument) ?? undefined
       if (value === undefined) continue
+      if (typeof value === 'object' && !parameter.isJson) requireFlatSize(`"${argument}"`, value)
       if (location === 'path') variables.set(name, styledText(name, value, parameter, escaped))
       else if (location === 'header') headers[name.toLowerCase()] = headerText(value, parameter)
       else {

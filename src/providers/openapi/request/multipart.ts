@@ -33,17 +33,21 @@ export function readFileArgument(
 
 export function multipart(mediaType: string, parts: readonly Part[]): { type: string; data: Bytes } {
   const boundary = `pipit-${crypto.randomUUID()}`
-  const pieces = parts.flatMap(({ name, data, filename, type }) => [
-    `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}`,
-    filename === undefined ? '' : `; filename=${quoted(filename)}`,
-    type === undefined ? '' : `\r\nContent-Type: ${type.replace(/[\r\n]/g, '')}`,
-    '\r\n\r\n',
-    data,
-    '\r\n',
-  ])
   const whole = new Gathered()
-  for (const piece of [...pieces, `--${boundary}--\r\n`])
-    whole.add(typeof piece === 'string' ? encoder.encode(piece) : piece)
+  /** Text that is yet to be encoded, which is done once for all the parts between two files. */
+  let text = ''
+  for (const { name, data, filename, type } of parts) {
+    text += `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}`
+    if (filename !== undefined) text += `; filename=${quoted(filename)}`
+    if (type !== undefined) text += `\r\nContent-Type: ${type.replace(/[\r\n]/g, '')}`
+    if (typeof data === 'string') text += `\r\n\r\n${data}\r\n`
+    else {
+      whole.add(encoder.encode(`${text}\r\n\r\n`))
+      whole.add(data)
+      text = '\r\n'
+    }
+  }
+  whole.add(encoder.encode(`${text}--${boundary}--\r\n`))
   return { type: `${mediaType}; boundary=${boundary}`, data: whole.takeBytes() }
 }
 

@@ -9,6 +9,8 @@ import type { Schemas } from './schemas.ts'
 const LARGEST_REPEATED = 100
 /** In some documents nearly every schema leads to every other. Past this many parts, deeper ones keep only their type. */
 const MOST_PARTS = 2000
+/** Nor is a schema opened that lies this far below the root. */
+const DEEPEST = 32
 /** Past this many characters of descriptions, the deepest fields lose theirs. */
 const MOST_DESCRIBED = 12_000
 
@@ -24,18 +26,22 @@ export function treeOf(root: JsonSchema, schemas: Schemas): JsonSchema {
   if (sizeOf(root) <= LARGEST_REPEATED) return root
 
   const uses = new Map([[root, 1]])
+  const depths = new Map([[root, 0]])
   const opened = new Set<JsonSchema>()
   let parts = 0
   // A map's iterator reaches what is added on the way, so this goes breadth first and keeps the parts nearest the root.
   for (const [schema] of uses) {
     const fault = schemas.factsOf(schema)?.fault
     if (fault) throw fault
-    if (parts > MOST_PARTS) continue
+    const depth = depths.get(schema) as number
+    if (parts > MOST_PARTS || depth >= DEEPEST) continue
     opened.add(schema)
     for (const child of childrenOf(schema)) {
       const isRepeated = sizeOf(child) <= LARGEST_REPEATED
       parts += isRepeated ? sizeOf(child) : 1
-      if (!isRepeated) uses.set(child, (uses.get(child) ?? 0) + 1)
+      if (isRepeated) continue
+      uses.set(child, (uses.get(child) ?? 0) + 1)
+      if (!depths.has(child)) depths.set(child, depth + 1)
     }
   }
 
@@ -54,7 +60,8 @@ export function treeOf(root: JsonSchema, schemas: Schemas): JsonSchema {
   const definitions: [string, JsonSchema][] = []
   for (const [schema, name] of names) definitions.push([name, withChildren(schema, write)])
   const whole = definitions.length > 0 ? { ...tree, $defs: Object.fromEntries(definitions) } : tree
-  return describedTo(whole, affordableDepth(whole))
+  const depth = affordableDepth(whole)
+  return depth === Number.POSITIVE_INFINITY ? whole : describedTo(whole, depth)
 }
 
 /** How many levels below `root` can keep their descriptions. The first, which holds the arguments, always does. */
@@ -62,10 +69,10 @@ function affordableDepth(root: JsonSchema): number {
   let [depth, characters] = [0, 0]
   for (let level = childrenOf(root); level.length > 0; level = level.flatMap(childrenOf)) {
     for (const { description = '' } of level) characters += (description as string).length
-    if (depth > 0 && characters > MOST_DESCRIBED) break
+    if (depth > 0 && characters > MOST_DESCRIBED) return depth
     depth++
   }
-  return depth
+  return Number.POSITIVE_INFINITY
 }
 
 function describedTo(schema: JsonSchema, depth: number): JsonSchema {

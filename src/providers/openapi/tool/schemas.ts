@@ -149,18 +149,20 @@ export class Schemas {
     const schemas: Data[] = []
     const seen = new Set<Data>()
     let ref: string | undefined
-    const add = (part: unknown): void => {
-      if (!isObject(part) || seen.has(part)) return
+    // A stack of its own, since references and `allOf` may form a chain of any length. A part follows what it includes.
+    const steps = given.map((part) => ({ part, isOpened: false })).reverse()
+    for (let step = steps.pop(); step; step = steps.pop()) {
+      const { part, isOpened } = step
+      if (isOpened) schemas.push(part as Data)
+      if (!isObject(part) || seen.has(part)) continue
       seen.add(part)
-      const isReference = typeof part.$ref === 'string'
-      if (isReference) {
-        ref ??= part.$ref as string
-        add(this.#references.target(part.$ref as string))
-      }
-      if (Array.isArray(part.allOf)) part.allOf.forEach(add)
-      if (!isReference || Object.keys(part).length > 1) schemas.push(part)
+      const { $ref, allOf } = part
+      if (typeof $ref !== 'string' || Object.keys(part).length > 1) steps.push({ part, isOpened: true })
+      if (Array.isArray(allOf)) for (const member of allOf.toReversed()) steps.push({ part: member, isOpened: false })
+      if (typeof $ref !== 'string') continue
+      ref ??= $ref
+      steps.push({ part: this.#references.target($ref), isOpened: false })
     }
-    given.forEach(add)
     return { schemas, ref }
   }
 

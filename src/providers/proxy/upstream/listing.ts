@@ -1,4 +1,5 @@
-import { defineResource, type Fields, type Item, type Kind, type ResourceTemplate } from '../../../index.ts'
+import type { Fields, Item, Kind, ResourceTemplate } from '../../../index.ts'
+import { Templates } from './templates.ts'
 
 /** What the protocol calls the list of each kind. */
 export const LISTS = {
@@ -13,18 +14,13 @@ export const LISTS = {
   },
 } as const
 
-interface Matcher {
-  readonly entry: ResourceTemplate
-  at(uri: string): unknown
-}
-
 /** One of an upstream's lists, as items. */
 export class Listing {
   readonly items: readonly Item[]
   /** The entries as JSON, which tells whether a later list is the same. */
   readonly json: string
   readonly #byKey = new Map<string, Item>()
-  #matchers: Matcher[] | undefined
+  #templates: Templates | undefined
 
   constructor(kind: Kind, items: Item[], json: string) {
     this.items = Object.freeze(items)
@@ -46,23 +42,7 @@ export class Listing {
 
   /** In a list of templates, the one with the most literal text among those that match. */
   templateFor(uri: string): ResourceTemplate | undefined {
-    this.#matchers ??= [...this.#byKey.values()]
-      .flatMap(({ entry }) => matcherOf(entry as ResourceTemplate))
-      .sort((one, other) => literalLength(other.entry) - literalLength(one.entry))
-    return this.#matchers.find(({ at }) => at(uri))?.entry
+    this.#templates ??= new Templates([...this.#byKey.values()].map(({ entry }) => entry as ResourceTemplate))
+    return this.#templates.find(uri)
   }
-}
-
-function matcherOf(entry: ResourceTemplate): Matcher[] {
-  try {
-    const made = defineResource(entry.uriTemplate, {}, () => undefined)
-    return 'at' in made ? [{ entry, at: made.at }] : []
-  } catch {
-    // A template that is no RFC 6570 is still listed, and its URIs are then unlisted ones.
-    return []
-  }
-}
-
-function literalLength({ uriTemplate }: ResourceTemplate): number {
-  return uriTemplate.replace(/\{[^{}]*\}/g, '').length
 }
