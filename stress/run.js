@@ -6,6 +6,7 @@ import { abandoned } from './abandoned.js'
 import { events } from './events.js'
 import { floods } from './floods.js'
 import { growth } from './growth.js'
+import { logins } from './logins.js'
 import { mixed } from './mixed.js'
 import { openapiCalls } from './openapi.js'
 import { proxies } from './proxies.js'
@@ -38,6 +39,10 @@ const SCENARIOS = {
   'flood-redis': () => floods('redis'),
   'flood-postgres': () => floods('postgres'),
   ...Object.fromEntries(Object.keys(BOUNDS).map((bound) => [`share-${bound}`, () => shares(bound)])),
+  'login-sign-ins': () => logins({ load: 'sign-ins', count: 10_000 }),
+  'login-abandoned': () => logins({ load: 'abandoned', count: 32_000 }),
+  'login-registrations': () => logins({ load: 'registrations', count: 60_000 }),
+  'login-refreshes': () => logins({ load: 'refreshes', count: 2000 }),
   uploads: () => uploads({ trickling: 2000, messageBytes: 2 ** 24 }),
   openapi: () => openapiCalls({ calls: 100_000 }),
   proxies: () => proxies({ callers: 1000 }),

@@ -1,11 +1,12 @@
 // The process under stress. Its arguments are the transport and the registry's settings as JSON.
 import { serve, serveStdio } from 'pipit-mcp/node'
 import { openapi } from 'pipit-mcp/openapi'
+import { loginPolicy } from './login-policy.js'
 import { stressed } from './registry.js'
 import { CAP_MIB } from './target.js'
 
 const [transport, settings] = process.argv.slice(2)
-const { trustProxy, api, ...others } = JSON.parse(settings)
+const { trustProxy, hasLogin, api, ...others } = JSON.parse(settings)
 const registry = stressed(others)
 if (api) registry.mount(await openapi(api.document, api.options))
 
@@ -18,6 +19,6 @@ setInterval(() => {
 
 if (transport === 'stdio') serveStdio(registry)
 else {
-  console.log((await serve(registry, { port: 0, trustProxy })).url)
+  console.log((await serve(registry, { port: 0, auth: hasLogin && loginPolicy(), trustProxy })).url)
   process.stdin.on('end', () => process.exit()).resume()
 }
