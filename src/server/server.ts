@@ -116,12 +116,13 @@ export function createServer(parts: RegistryParts): Server {
     extensionInterests: (client) => extensions.unkeyedNotifications(client),
   })
 
+  const listSettings = { pageSize, cache, messageBytes: limits.messageBytes }
   const methods: Record<string, Method> = {
     'tools/call': itemMethod(provider, 'tool'),
     'prompts/get': itemMethod(provider, 'prompt'),
     'resources/read': itemMethod(provider, 'resource', cache),
     'completion/complete': completeMethod(provider, limits),
-    ...Object.fromEntries(EVERY_KIND.map((kind) => [KINDS[kind].list, listMethod(provider, kind, pageSize, cache)])),
+    ...Object.fromEntries(EVERY_KIND.map((kind) => [KINDS[kind].list, listMethod(provider, kind, listSettings)])),
     'server/discover': discoverMethod(description, cache),
     'subscriptions/listen': listenMethod({
       provider,

@@ -137,6 +137,18 @@ describe('paging', () => {
   )
 })
 
+test.each([undefined, 30])(
+  'a list that is too large for one message comes in pages, with pageSize %s',
+  async (pageSize) => {
+    const registry = fresh({ pageSize, limits: { messageBytes: 8000 } })
+    const all = Array.from({ length: 40 }, (_, place) => `tool${place}`)
+    for (const name of all) registry.tool(name, { description: 'é'.repeat(400) }, nothing)
+    await everyRevision(registry, async (client) => {
+      expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(all)
+    })
+  },
+)
+
 test('cache hints default to nothing, and are public only for what cannot vary by caller', async () => {
   const cache = { ttlMs: 5000, scope: 'public' }
   const hints = ({ ttlMs, cacheScope }) => `${ttlMs} ${cacheScope}`

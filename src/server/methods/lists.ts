@@ -1,4 +1,7 @@
 import { invalidParams } from '../../protocol/errors.ts'
+import { exceedsBytes } from '../../protocol/json.ts'
+import { objectJson } from '../../protocol/json-text.ts'
+import type { Fields } from '../../protocol/types.ts'
 import { andThen } from '../../runtime/awaitable.ts'
 import { sees } from '../catalog/access.ts'
 import type { CacheOptions } from '../catalog/declarations.ts'
@@ -9,9 +12,18 @@ import type { Method } from '../request/method.ts'
 
 const variesByCaller = perList((items: readonly Item[]) => items.some(({ visible }) => visible))
 
+/** Room for what goes around a list in its message, such as the id and the server's name. */
+const ENVELOPE_BYTES = 1024
+
+interface ListSettings {
+  readonly pageSize: number | undefined
+  readonly cache: CacheOptions
+  readonly messageBytes: number
+}
+
 /** The method that lists one kind of item. */
-export function listMethod(provider: Pipeline, kind: Kind, pageSize: number | undefined, cache: CacheOptions): Method {
-  const { capability, field } = KINDS[kind]
+export function listMethod(provider: Pipeline, kind: Kind, { pageSize, cache, messageBytes }: ListSettings): Method {
+  const { capability, field, list } = KINDS[kind]
   const placesIn = perList(
     (items: readonly Item[]) => new Map<unknown, number>(items.map(({ entry }, place) => [keyOf(kind, entry), place])),
   )
@@ -20,7 +32,7 @@ export function listMethod(provider: Pipeline, kind: Kind, pageSize: number | un
    * A cursor is the key of the last item sent, so it holds when other items come and go, is the same on every worker,
    * and tells nothing of hidden ones. If that item has gone, guessing its place could skip others.
    */
-  function page(items: readonly Item[], cursor: unknown, size: number, viewer: Viewer): object {
+  function page(items: readonly Item[], cursor: unknown, size: number, viewer: Viewer): Fields {
     const last = cursor === '' ? -1 : placesIn(items).get(cursor)
     if (last === undefined || (last >= 0 && !sees(items[last] as Item, viewer))) throw invalidCursor()
     const found: Item[] = []
@@ -41,9 +53,17 @@ export function listMethod(provider: Pipeline, kind: Kind, pageSize: number | un
         const cursor = params.cursor ?? ''
         const varies = variesByCaller(items)
         if (varies) request.limitCaching('personal')
-        if (pageSize !== undefined) return page(items, cursor, pageSize, ex)
-        if (cursor !== '') throw invalidCursor()
-        return { [field]: entriesOf(varies ? items.filter((item) => sees(item, ex)) : items) }
+        const isWhole = pageSize === undefined && cursor === ''
+        let result = isWhole
+          ? { [field]: entriesOf(varies ? items.filter((item) => sees(item, ex)) : items) }
+          : page(items, cursor, pageSize ?? items.length, ex)
+        // What does not fit in one message goes out in pages. Its JSON is kept, so measuring it costs nothing more.
+        for (;;) {
+          const { length } = result[field] as unknown[]
+          const json = objectJson(request.client.legacy?.translate(list, result) ?? result)
+          if (length <= 1 || !exceedsBytes(json, messageBytes - ENVELOPE_BYTES)) return result
+          result = page(items, cursor, Math.ceil(length / 2), ex)
+        }
       }),
   }
 }
