@@ -19,7 +19,7 @@ export default defineConfig({
     alias: [
       ...source,
       { find: '#sha256', replacement: inRepository('src/node/sha256.ts') },
-      { find: '#turn', replacement: inRepository('src/node/turn.ts') },
+      { find: '#platform', replacement: inRepository('src/node/platform.ts') },
       { find: '#connect', replacement: inRepository('src/network/connect-node.ts') },
       { find: '#machine', replacement: inRepository('src/providers/proxy/config/machine-node.ts') },
       { find: '#send', replacement: inRepository('src/client/transports/http/node-sender.ts') },

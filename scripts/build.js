@@ -16,8 +16,8 @@ const entries = {
   ...Object.fromEntries(publicImports),
   'sha256-web': 'src/server/conversation/sha256.ts',
   'sha256-node': 'src/node/sha256.ts',
-  'turn-web': 'src/http/turn.ts',
-  'turn-node': 'src/node/turn.ts',
+  'platform-web': 'src/runtime/platform.ts',
+  'platform-node': 'src/node/platform.ts',
   'connect-fetch': 'src/network/connect-fetch.ts',
   'connect-node': 'src/network/connect-node.ts',
   machine: 'src/providers/proxy/config/machine.ts',
@@ -42,13 +42,13 @@ const builtinsAsImports = {
 /**
  * esbuild makes a chunk for each set of entries that share a module, which would cut the root import into twenty files, and
  * Node takes as long to load those as to compile them. With the root imported by every entry, it stays in one chunk.
- * The root itself imports `#turn`, so those entries are left as they are.
+ * The root itself imports `#platform`, so those entries are left as they are.
  */
 const rootInOneChunk = {
   name: 'root-in-one-chunk',
   setup(bundler) {
     bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) =>
-      (kind === 'entry-point' || kind === 'dynamic-import') && basename(path) !== 'turn.ts'
+      (kind === 'entry-point' || kind === 'dynamic-import') && basename(path) !== 'platform.ts'
         ? { path: `./${relative('.', resolve(resolveDir, path))}`, namespace: 'entry' }
         : undefined,
     )

@@ -1,4 +1,4 @@
-import { inTurn } from '#turn'
+import { handleSoon } from '#platform'
 import { answerAndWait, type Serverless } from '../runtime/background.ts'
 import { checkOptions } from '../runtime/options.ts'
 import type { Servable } from '../server/server.ts'
@@ -99,7 +99,7 @@ class FetchAdapter implements HttpAdapter {
     }
     const reading =
       length <= READ_WHOLE_BYTES
-        ? this.#request.text().then((text) => inTurn(() => sink.whole(text)))
+        ? this.#request.text().then((text) => handleSoon(() => sink.whole(text)))
         : this.#readChunks(sink)
     reading.catch(() => {
       sink.abort()

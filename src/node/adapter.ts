@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
-import { inTurn } from '#turn'
+import { handleSoon } from '#platform'
 import { type BodySink, type HttpAdapter, type HttpHeaders, type HttpStream, LARGE_BODY } from '../http/adapter.ts'
 
 /** What Express and its kin add to a request. */
@@ -117,7 +117,7 @@ export class NodeAdapter implements HttpAdapter, HttpStream {
     // client has seen the error.
     request.on('data', (chunk: Uint8Array) => sink.chunk(chunk))
     // A pipelined request is handled at once, as only its response makes Node stop reading more.
-    request.on('end', () => (this.#response.socket ? inTurn(() => sink.end()) : sink.end()))
+    request.on('end', () => (this.#response.socket ? handleSoon(() => sink.end()) : sink.end()))
     request.on('error', () => sink.abort())
   }
 

@@ -107,12 +107,13 @@ function outOfRange(token: string, fault: string): RangeError {
 }
 
 /** The position after the string that opens at `start`. A quote after an odd number of backslashes is inside it. */
-function afterString(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); ; at = text.indexOf('"', at + 1)) {
+export function afterString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let backslashes = 0
     while (text[at - backslashes - 1] === '\\') backslashes++
     if (backslashes % 2 === 0) return at + 1
   }
+  return text.length
 }
 
 /** Compares two readings of one text. Where the first has a number and the second a string, a large integer stood. */

@@ -1,6 +1,6 @@
 // JSON text within limits of size and nesting.
 import { ErrorCode, invalidRequest, ProtocolError } from './errors.ts'
-import { readJson, writeJson } from './exact-json.ts'
+import { afterString, readJson, writeJson } from './exact-json.ts'
 import { isObject, isRequestId, type RequestId } from './messages.ts'
 
 export { holdsRoundedNumber, readJson, writeIndentedJson, writeJson } from './exact-json.ts'
@@ -54,13 +54,9 @@ function mayNestDeeper(text: string, depth: number): boolean {
 
 function nestsDeeper(text: string, depth: number): boolean {
   let level = 0
-  let inString = false
   for (let at = 0; at < text.length; at++) {
     const char = text[at]
-    if (inString) {
-      if (char === '\\') at++
-      else if (char === '"') inString = false
-    } else if (char === '"') inString = true
+    if (char === '"') at = afterString(text, at) - 1
     else if (char === '}' || char === ']') level--
     else if ((char === '{' || char === '[') && ++level > depth) return true
   }

@@ -1,3 +1,5 @@
+import { encodeBase64 } from '#platform'
+
 const decoder = new TextDecoder()
 
 const NOTHING = new Uint8Array(0)
@@ -36,16 +38,9 @@ export class Gathered {
   }
 }
 
-const BASE64_DIGITS = new TextEncoder().encode('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/')
-
-/** Node 20 has no `Uint8Array.toBase64`, other runtimes no `Buffer`, and `btoa` needs a costly string first. */
+/** Writes bytes as Base64, on any runtime. */
 export function toBase64(bytes: Uint8Array): string {
-  const digits = new Uint8Array(Math.ceil(bytes.length / 3) * 4)
-  for (let from = 0, to = 0; from < bytes.length; from += 3) {
-    const group = ((bytes[from] as number) << 16) | ((bytes[from + 1] ?? 0) << 8) | (bytes[from + 2] ?? 0)
-    for (let shift = 18; shift >= 0; shift -= 6) digits[to++] = BASE64_DIGITS[(group >> shift) & 63] as number
-  }
-  return decoder.decode(digits.fill('='.charCodeAt(0), Math.ceil((bytes.length * 4) / 3)))
+  return encodeBase64(bytes)
 }
 
 /** The bytes that Base64 text stands for. Throws if the text is not Base64. */

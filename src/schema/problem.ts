@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { writeJson } from '../protocol/json.ts'
 import type { Awaitable } from '../runtime/awaitable.ts'
+import { nearestFirst } from '../runtime/nearest.ts'
 import { admits, type JsonSchema, listedValues, type Path, pathText, schemasAt, valueAt } from './json-schema.ts'
 
 export type Issue = StandardSchemaV1.Issue
@@ -11,13 +12,18 @@ export type Validate = (value: unknown) => Awaitable<Verdict>
 export const MOST_ISSUES = 10
 const MOST_OPTIONS = 8
 const NEAREST_OPTIONS = 3
-const COMPARED_CHARS = 48
+/** How many listed values one message may rank. Once it has, further bad fields get their validator's own words. */
+const MOST_RANKED = 2000
 
 /** One message, of bounded length, that names each bad field of `value` and what is wrong with it. */
 export function problemOf(issues: readonly Issue[], value: unknown, json: JsonSchema): string {
   const causes = issues.slice(0, MOST_ISSUES).flatMap((issue) => causesOf(issue, []))
+  let ranked = 0
   const lines = causes.slice(0, MOST_ISSUES).map(({ path, message }) => {
-    const cause = outsideOptions(valueAt(value, path), path, json) ?? clip(message, 200).replace(/\.$/, '')
+    const given = valueAt(value, path)
+    const options = ranked < MOST_RANKED ? missedOptions(given, path, json) : []
+    ranked += options.length
+    const cause = options.length > 0 ? nearestOf(given, options) : clip(message, 200).replace(/\.$/, '')
     return path.length ? `${clip(pathText(path), 100)}: ${cause}` : cause
   })
   const hasMore = issues.length > MOST_ISSUES || causes.length > MOST_ISSUES
@@ -47,41 +53,19 @@ function causesOf(
   return [{ path, message: reasons.length > 1 ? reasons.join(', or ') : issue.message }]
 }
 
-function outsideOptions(given: unknown, path: Path, json: JsonSchema): string | undefined {
-  if (typeof given !== 'string' && typeof given !== 'number') return undefined
+/** The values that the schema lists for a place, if what was given there is none of them. */
+function missedOptions(given: unknown, path: Path, json: JsonSchema): unknown[] {
+  if (typeof given !== 'string' && typeof given !== 'number') return []
   const nodes = schemasAt(json, path)
-  if (nodes.some((node) => admits(node, given, json))) return undefined
-  const options = [...new Set(nodes.flatMap((node) => listedValues(node, json)))]
-  if (options.length === 0) return undefined
+  if (nodes.some((node) => admits(node, given, json))) return []
+  return [...new Set(nodes.flatMap((node) => listedValues(node, json)))]
+}
 
-  const typed = comparable(given)
-  const ranked = options
-    .map((option) => ({ option, distance: distance(typed, comparable(option)) }))
-    .sort((a, b) => a.distance - b.distance)
-    .map(({ option }) => option)
+function nearestOf(given: unknown, options: unknown[]): string {
+  const ranked = nearestFirst(given, options)
   const refusal = `${quote(given)} is not valid`
   if (ranked.length <= MOST_OPTIONS) return `${refusal}, use one of ${ranked.map(quote).join(', ')}`
   return `${refusal}, the nearest of ${ranked.length} values are ${ranked.slice(0, NEAREST_OPTIONS).map(quote).join(', ')}`
-}
-
-function comparable(value: unknown): string {
-  return String(value).slice(0, COMPARED_CHARS).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase()
-}
-
-/** Edit distance, except that what an option has before and after the typed text costs little: `york` is near `New York`. */
-function distance(typed: string, option: string): number {
-  const SURROUNDING = 0.2
-  let row = Array.from({ length: option.length + 1 }, (_, index) => index * SURROUNDING)
-  for (let i = 0; i < typed.length; i++) {
-    const next = [i + 1]
-    for (let j = 0; j < option.length; j++) {
-      const replaced = (row[j] as number) + (typed[i] === option[j] ? 0 : 1)
-      const inserted = (next[j] as number) + (i === typed.length - 1 ? SURROUNDING / 2 : 1)
-      next.push(Math.min(replaced, inserted, (row[j + 1] as number) + 1))
-    }
-    row = next
-  }
-  return row[option.length] as number
 }
 
 function quote(value: unknown): string {

@@ -83,7 +83,7 @@ export function together<Value>(checks: Check<Value>[]): Check<Value> {
 }
 
 /** Tries a check that is allowed to fail. It stops at its first fault, and what it covered counts only if it passes. */
-export function attempt(check: Check, value: unknown, run: Run, evaluated?: Evaluated): Faults {
+export function tryBranch(check: Check, value: unknown, run: Run, evaluated?: Evaluated): Faults {
   const { wanted } = run
   const covered: Evaluated = evaluated && new Set()
   run.wanted = 1

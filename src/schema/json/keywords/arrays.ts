@@ -1,6 +1,6 @@
 import { canonical } from '../../../protocol/json.ts'
 import { listOf } from '../../json-schema.ts'
-import { attempt, type Faults, fault, isEnough, type Keyword, numberOf, sizeRule, withPart } from '../check.ts'
+import { type Faults, fault, isEnough, type Keyword, numberOf, sizeRule, tryBranch, withPart } from '../check.ts'
 
 const items: Keyword<unknown[]> = (schema, compile) => {
   // Before 2020-12, a tuple was written as a list under `items`.
@@ -31,7 +31,7 @@ const contains: Keyword<unknown[]> = (schema, compile) => {
     let count = 0
     for (let index = 0; index < array.length; index++) {
       if (count >= least && most === undefined && !evaluated) break
-      if (attempt(check, array[index], run)) continue
+      if (tryBranch(check, array[index], run)) continue
       evaluated?.add(index)
       if (++count > (most ?? count)) return fault(`must have at most ${most} of the items that \`contains\` describes`)
     }

@@ -2,7 +2,6 @@
 import { isObject } from '../../../protocol/messages.ts'
 import type { JsonSchema } from '../../json-schema.ts'
 import {
-  attempt,
   type Check,
   type Compile,
   type Evaluated,
@@ -13,6 +12,7 @@ import {
   type Keyword,
   type Run,
   together,
+  tryBranch,
   withPart,
 } from '../check.ts'
 import { keysOf } from './objects.ts'
@@ -22,7 +22,7 @@ import { noneOf } from './values.ts'
 function failuresOf(branches: Check[], value: unknown, run: Run, evaluated: Evaluated, stopsAtMatch: boolean): Fault[] {
   const failures: Fault[] = []
   for (const branch of branches) {
-    const faults = attempt(branch, value, run, evaluated)
+    const faults = tryBranch(branch, value, run, evaluated)
     if (faults) failures.push(faults[0] as Fault)
     else if (stopsAtMatch) break
   }
@@ -72,14 +72,14 @@ function closest(failures: Fault[]): Faults {
 const not: Keyword = (schema, compile) => {
   if (schema.not === undefined) return undefined
   const check = compile(schema.not)
-  return (value, run) => (attempt(check, value, run) ? undefined : fault('not allowed'))
+  return (value, run) => (tryBranch(check, value, run) ? undefined : fault('not allowed'))
 }
 
 const conditional: Keyword = (schema, compile) => {
   if (schema.if === undefined) return undefined
   const [condition, then, otherwise] = [compile(schema.if), compile(schema.then ?? true), compile(schema.else ?? true)]
   return (value, run, evaluated) =>
-    (attempt(condition, value, run, evaluated) ? otherwise : then)(value, run, evaluated)
+    (tryBranch(condition, value, run, evaluated) ? otherwise : then)(value, run, evaluated)
 }
 
 export const COMBINING_KEYWORDS: Keyword[] = [
