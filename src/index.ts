@@ -36,6 +36,7 @@ export { fromBase64, Gathered, toBase64 } from './runtime/bytes.ts'
 export { FairLimit } from './runtime/fair-limit.ts'
 export { checkOptions, type OptionNames } from './runtime/options.ts'
 export { redact } from './runtime/redact.ts'
+export { inSlices, type Work } from './runtime/work.ts'
 export {
   type Compiled,
   compileInput,
@@ -47,6 +48,7 @@ export {
 export { holds } from './server/catalog/access.ts'
 export { checkAccess } from './server/catalog/checks.ts'
 export type * from './server/catalog/declarations.ts'
+export { perList } from './server/catalog/lists.ts'
 export type { AnyEntry, MountOptions } from './server/catalog/mount.ts'
 export { definePrompt } from './server/catalog/prompt.ts'
 export type {

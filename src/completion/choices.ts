@@ -49,7 +49,7 @@ export interface Choices<Answer = Awaitable<Matches>, Ex = Pick<ChoicesCaller, '
   add(entries: Iterable<Choice>, key?: string): void
   /** Removes every entry of these values. With no `key`, it removes them from every list. */
   delete(values: Iterable<string>, key?: string): void
-  /** Reads the list again, or with no `key` every list. Requests wait for it. If it fails, the old values stay. */
+  /** Reads the list again, or with no `key` every list. Requests wait for a loader. If it fails, the old values stay. */
   refresh(key?: string): Promise<void>
   /** Whether the server must `resolve` an argument before the handler gets it. */
   readonly strict: boolean

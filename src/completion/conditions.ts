@@ -1,7 +1,7 @@
+import { inSteps, type Work } from '../runtime/work.ts'
 import { addBit, type Bits, complement, createBits } from './bits.ts'
 import type { Choice } from './entries.ts'
 import { fold } from './fold.ts'
-import { inSteps, type Work } from './work.ts'
 
 /** The other arguments, as far as they have been filled in. */
 export type Filled = Readonly<Record<string, string | undefined>>
@@ -44,18 +44,28 @@ export function* compileConditions(conditions: Conditions, size: number): Work<N
     rules.push({ argument, byValue, unbound: complement(bound, size), longest })
   }
 
-  return (filled) => {
+  function offeredWith(values: readonly string[]): Bits | undefined {
     let offered: Bits | undefined
-    for (const { argument, byValue, unbound, longest } of rules) {
-      const given = filled[argument]
-      // Another argument may be a whole document, whose start shows well enough that it is none of the values.
-      const value = typeof given === 'string' ? fold(given.slice(0, longest * 8 + 1024)) : ''
-      if (value === '') continue
+    for (const [place, { byValue, unbound }] of rules.entries()) {
+      if (values[place] === '') continue
       const passing = unbound.slice()
-      for (const key of byValue.get(value) ?? []) addBit(passing, key)
+      for (const key of byValue.get(values[place]!) ?? []) addBit(passing, key)
       if (offered) for (let word = 0; word < passing.length; word++) passing[word]! &= offered[word]!
       offered = passing
     }
     return offered
+  }
+
+  if (rules.length === 0) return () => undefined
+  // The other arguments stay the same while a person types, and while the members of a list are checked.
+  let last: { readonly values: readonly string[]; readonly offered: Bits | undefined } | undefined
+  return (filled) => {
+    const values = rules.map(({ argument, longest }) => {
+      const given = filled[argument]
+      // Another argument may be a whole document, whose start shows well enough that it is none of the values.
+      return typeof given === 'string' ? fold(given.slice(0, longest * 8 + 1024)) : ''
+    })
+    if (!last?.values.every((value, place) => value === values[place])) last = { values, offered: offeredWith(values) }
+    return last.offered
   }
 }

@@ -1,3 +1,4 @@
+import { eachInSteps, inSteps, STEP, type Work } from '../runtime/work.ts'
 import { addBit, type Bits, countBits, createBits } from './bits.ts'
 import { addCondition, type Conditions, compileConditions, type Narrow } from './conditions.ts'
 import { bytesOf, type Choice, tooLarge, valueIn } from './entries.ts'
@@ -5,7 +6,6 @@ import { fold } from './fold.ts'
 import { findHead } from './head.ts'
 import { findRepeats, type Repeats } from './repeats.ts'
 import { END, markHumps, markWordStarts, type Worded } from './words.ts'
-import { eachInSteps, inSteps, STEP, type Work } from './work.ts'
 
 /** The keys are joined into one string, and V8's longest has about 536 million characters. */
 const MAX_CHARACTERS = 500_000_000

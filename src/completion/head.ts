@@ -1,6 +1,6 @@
+import { eachInSteps, type Work } from '../runtime/work.ts'
 import { hasBit } from './bits.ts'
 import { isSeparator, type Worded } from './words.ts'
-import { eachInSteps, type Work } from './work.ts'
 
 /** A shorter list gains nothing from a head, and its trie may not be split as deep as one. */
 const FEWEST_KEYS = 1000

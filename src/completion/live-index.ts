@@ -1,4 +1,5 @@
 import { MAX_COMPLETION_VALUES } from '../protocol/types.ts'
+import { eachInSteps, type Work } from '../runtime/work.ts'
 import type { Filled } from './conditions.ts'
 import {
   type Choice,
@@ -17,7 +18,6 @@ import type { Indexing } from './match-modes.ts'
 import { buildSegment, type Segment } from './segment.ts'
 import { Segments } from './segments.ts'
 import { type Hit, mergeHits } from './tally.ts'
-import { eachInSteps, type Work } from './work.ts'
 
 const NEAREST_VALUES = 5
 /** An argument may be a whole document, whose start shows well enough what it is near to. */

@@ -1,5 +1,5 @@
+import { eachInSteps, type Work } from '../runtime/work.ts'
 import { type Choice, valueIn } from './entries.ts'
-import { eachInSteps, type Work } from './work.ts'
 
 /** Links the keys that find the same value. */
 export interface Repeats {

@@ -1,3 +1,4 @@
+import { eachInSteps, type Work } from '../runtime/work.ts'
 import type { Filled } from './conditions.ts'
 import { buildCorpus, type Corpus, keysOfValue } from './corpus.ts'
 import { type Choice, valueIn } from './entries.ts'
@@ -8,7 +9,6 @@ import { buildLooseIndex, type LooseIndex } from './loose/loose-index.ts'
 import type { LooseRank } from './loose/ranks.ts'
 import type { Indexing } from './match-modes.ts'
 import { type Hit, Tally } from './tally.ts'
-import { eachInSteps, type Work } from './work.ts'
 
 /** Indexes checked entries. */
 export function* buildSegment(entries: readonly Choice[], { match, strict }: Indexing): Work<Segment> {

@@ -1,8 +1,8 @@
+import { atOnce, until, type Work } from '../runtime/work.ts'
 import { conditionOf } from './conditions.ts'
 import { type Choice, valueIn } from './entries.ts'
 import type { Indexing } from './match-modes.ts'
 import { buildSegment, type Segment } from './segment.ts'
-import { atOnce, until, type Work } from './work.ts'
 
 /** A segment is merged with the later ones once it is less than this many times their size. */
 const SMALL_GROWTH = 24

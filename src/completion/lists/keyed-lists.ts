@@ -1,8 +1,8 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { atOnce } from '../../runtime/work.ts'
 import type { Filled } from '../conditions.ts'
 import { kindOf } from '../entries.ts'
 import { buildIndex, type LiveIndex } from '../live-index.ts'
-import { atOnce } from '../work.ts'
 import type { Change, Lists, Reporter } from './lists.ts'
 import { type Loaded, LoadedList, type LoadingOptions } from './loaded-list.ts'
 

@@ -1,9 +1,9 @@
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { mayOutlastRequest } from '../../runtime/background.ts'
+import { atOnce, inSlices } from '../../runtime/work.ts'
 import type { Choice } from '../entries.ts'
 import { buildIndex, type LiveIndex } from '../live-index.ts'
 import type { Indexing } from '../match-modes.ts'
-import { atOnce, inSlices } from '../work.ts'
 import { applyChange, type Change, type Lists, type Report, type Reporter } from './lists.ts'
 
 export type Loaded = Iterable<Choice> | PromiseLike<Iterable<Choice>>

@@ -1,7 +1,7 @@
 import { MAX_COMPLETION_VALUES } from '../../protocol/types.ts'
+import { inSteps, STEP, type Work } from '../../runtime/work.ts'
 import { type Corpus, keyAt } from '../corpus.ts'
 import { END_CODE } from '../words.ts'
-import { inSteps, STEP, type Work } from '../work.ts'
 import type { Anchor } from './anchors.ts'
 import { firstPosition, type Node, type Reached, type Summary, type Trie } from './trie.ts'
 

@@ -18,6 +18,9 @@ const FIRST_FEW = 5
 
 /** A way for keys to match typed text that they do not have as it stands. */
 export interface LooseRank {
+  /** How many words and letters were typed. The cost of a search grows with them. */
+  readonly terms: number
+  readonly letters: number
   /** Prepares to search keys that all start with the text's first `headLength` characters. */
   prepare(worded: Worded, headLength: number): KeyTest
   /** A quick guess at `place`'s cost, on a scale of its own, for choosing the keys that are worth placing. */
@@ -75,6 +78,7 @@ function abbreviated(terms: readonly Term[], alignment: Alignment, gaps: Gaps): 
   }
 
   return {
+    ...sizeOf(terms),
     prepare(worded, headLength) {
       const open = terms
         .map((term) => ({ term, inHead: term.lettersIn(worded, 0, headLength, gaps, 0) }))
@@ -108,6 +112,7 @@ function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): 
   const pairsOf = ({ codes }: Term): number[] => codes.slice(1).map((code, index) => pairFeature(codes[index]!, code))
 
   return {
+    ...sizeOf(terms),
     prepare({ text }, headLength) {
       const open = terms
         .map((term) => ({
@@ -140,6 +145,10 @@ function mistyped(terms: readonly Term[], alignment: Alignment, typos: number): 
     place: (worded, from, to) => alignment.place(worded, from, to, true),
     order: (cost) => orderOfNearMatch(cost, typos),
   }
+}
+
+function sizeOf(terms: readonly Term[]): Pick<LooseRank, 'terms' | 'letters'> {
+  return { terms: terms.length, letters: terms.reduce((sum, { codes }) => sum + codes.length, 0) }
 }
 
 /** Moves the term that a key has failed on to the front, since it may well rule out the next key too. */

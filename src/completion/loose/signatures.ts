@@ -1,9 +1,10 @@
 // A signature says which features a key has: letters, initials of words, and pairs of neighbouring letters. Features
 // share bits, so a signature can only rule a key out. Each feature is stored as a set of keys, to test 32 at a time.
+
+import { inSteps, type Work } from '../../runtime/work.ts'
 import { countBits, hasBit } from '../bits.ts'
 import type { Corpus } from '../corpus.ts'
 import { codePointAt, isDigit, isSeparator } from '../words.ts'
-import { inSteps, type Work } from '../work.ts'
 
 /** Each ASCII letter and digit has a class of its own, which it shares with other scripts' characters. */
 const CLASSES = 36

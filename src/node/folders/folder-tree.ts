@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { inSlices } from '../../runtime/work.ts'
 import { isHidden, openRoot, resolveInside, rootPath, type Target } from './disk.ts'
 import { type FileChange, Mirror } from './mirror.ts'
 
@@ -50,7 +51,7 @@ class SharedTree {
   readonly #listeners = new Set<FileListener>()
   readonly #idleTimer = setTimeout(() => this.#closeIfIdle(), IDLE_MS).unref()
   #mirror: Mirror | undefined
-  #sorted: readonly string[] | undefined
+  #sorted: Promise<readonly string[]> | undefined
 
   constructor(root: string) {
     this.#root = root
@@ -61,7 +62,7 @@ class SharedTree {
     this.#idleTimer.refresh()
     const mirror = this.#open()
     await mirror.ready
-    this.#sorted ??= mirror.paths().sort()
+    this.#sorted ??= inSlices(mirror.paths())
     return this.#sorted
   }
 

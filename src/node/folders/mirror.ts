@@ -1,5 +1,6 @@
 import type { Dirent, FSWatcher, Stats } from 'node:fs'
 import { basename, join } from 'node:path'
+import type { Work } from '../../runtime/work.ts'
 import { disk, inBatches, isHidden, openRoot, resolveInside, statsOf, versionOf, visibleEntries } from './disk.ts'
 
 /** What happened to a file of a watched folder. */
@@ -56,10 +57,12 @@ export class Mirror {
     this.#reading = this.ready.catch(() => this.close())
   }
 
-  /** The path of every file, in no particular order. */
-  paths(): string[] {
+  /** The path of every file, sorted. */
+  *paths(): Work<string[]> {
     this.#assertSize()
-    return foldersUnder(this.#tree).flatMap(({ path, files }) => Array.from(files, (name) => path + name))
+    const paths: string[] = []
+    yield* addPaths(this.#tree, paths)
+    return paths
   }
 
   close(): void {
@@ -215,6 +218,16 @@ export class Mirror {
 function kindOf(entry: Dirent | Stats): Kind {
   if (entry.isDirectory()) return 'folder'
   return entry.isFile() ? 'file' : undefined
+}
+
+/** A subfolder sorts as its name with a slash, as the paths under it do, so each folder can be sorted by itself. */
+function* addPaths({ path, files, folders }: Folder, paths: string[]): Work<void> {
+  for (const name of [...files, ...Array.from(folders.keys(), (name) => `${name}/`)].sort()) {
+    if (!name.endsWith('/')) paths.push(path + name)
+    const subfolder = name.endsWith('/') && folders.get(name.slice(0, -1))
+    if (subfolder) yield* addPaths(subfolder, paths)
+  }
+  yield
 }
 
 /** A folder and all under it. */

@@ -1,5 +1,6 @@
 import { type Choices, choices, type Match, type Matches } from '../../completion/choices.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
+import { eachInSteps, inSlices, type Work } from '../../runtime/work.ts'
 import { type FolderTree, IDLE_MS } from './folder-tree.ts'
 
 /** After more changes than this between two keystrokes, the paths are indexed again, a few milliseconds at a time. */
@@ -25,8 +26,7 @@ export function quickOpen(tree: FolderTree, match: Match): Complete {
 }
 
 function follow(tree: FolderTree, match: Match): { complete: Complete; stop(): void } {
-  // Of two paths that match equally well, the shorter is more often the one meant.
-  const load = async () => (await tree.files()).toSorted((one, other) => one.length - other.length)
+  const load = async () => inSlices(shortestFirst(await tree.files()))
   let source: Choices<Awaitable<Matches<string>>> | undefined
   /** By path: whether the file now exists. */
   const changes = new Map<string, boolean>()
@@ -49,4 +49,15 @@ function follow(tree: FolderTree, match: Match): { complete: Complete; stop(): v
     return source(typed)
   }
   return { complete, stop }
+}
+
+/** Of two paths that match equally well, the shorter is more often the one meant. */
+function* shortestFirst(paths: readonly string[]): Work<string[]> {
+  const byLength: string[][] = []
+  yield* eachInSteps(paths.length, (index) => {
+    const path = paths[index] as string
+    byLength[path.length] ??= []
+    byLength[path.length]?.push(path)
+  })
+  return ([] as string[]).concat(...byLength.filter(Boolean))
 }

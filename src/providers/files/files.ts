@@ -2,10 +2,12 @@ import {
   defineResource,
   type Exchange,
   type Item,
+  inSlices,
   NotFound,
   type Provider,
   type Resource,
   result,
+  type Work,
 } from '../../index.ts'
 import { checkFilesOptions, type FilesOptions } from './options.ts'
 import { servedTree } from './served-tree.ts'
@@ -55,7 +57,7 @@ export function files(root: string | URL, options: FilesOptions): Provider {
     return { ...resource, entry: { ...resource.entry, ...entryOf(path, mediaTypeOf(path)) } }
   }
 
-  let listing: { readonly paths: readonly string[]; readonly items: readonly Item[] } | undefined
+  let listing: { readonly paths: readonly string[]; readonly items: Promise<readonly Item[]> } | undefined
   async function listFiles(ex: Exchange): Promise<readonly Item[]> {
     const [all, { mediaTypeOf }] = await Promise.all([tree.files(), import('./media-type.ts')])
     if (listing?.paths === all) return listing.items
@@ -63,11 +65,11 @@ export function files(root: string | URL, options: FilesOptions): Provider {
       const advice = `Only the ${maxListed} nearest the root are listed; raise maxListed to list more.`
       ex.report(new Error(`files(): ${root} has ${all.length} files. ${advice}`))
     }
-    const items = nearestRoot(all, maxListed).map((path): Item<'resource'> => {
+    const itemOf = (path: string): Item<'resource'> => {
       const entry = entryOf(path, mediaTypeOf(path))
       return { entry, run: (args, ex) => (template.at(entry.uri) as Item<'resource'>).run(args, ex) }
-    })
-    listing = { paths: all, items: Object.freeze(items) }
+    }
+    listing = { paths: all, items: inSlices(listNearestRoot(all, maxListed, itemOf)) }
     return listing.items
   }
 
@@ -88,15 +90,22 @@ export function files(root: string | URL, options: FilesOptions): Provider {
   }
 }
 
-/** The `count` paths with the fewest folders, in their given order. */
-function nearestRoot(all: readonly string[], count: number): readonly string[] {
-  if (all.length <= count) return all
-  const byDepth: string[][] = []
-  for (const path of all) {
-    const depth = path.split('/').length
-    byDepth[depth] ??= []
-    byDepth[depth].push(path)
+/** The items of the `count` paths with the fewest folders, in their given order. */
+function* listNearestRoot(
+  all: readonly string[],
+  count: number,
+  itemOf: (path: string) => Item,
+): Work<readonly Item[]> {
+  const depths: number[] = []
+  for (const path of all) if (depths.push(path.split('/').length) % 256 === 0) yield
+  const listedDepths = Uint16Array.from(depths).sort().subarray(0, Math.min(count, all.length))
+  const deepest = listedDepths.at(-1) ?? 0
+  let roomAtDeepest = listedDepths.length - listedDepths.indexOf(deepest)
+  const items: Item[] = []
+  for (const [index, depth] of depths.entries()) {
+    if (depth > deepest || (depth === deepest && roomAtDeepest-- <= 0)) continue
+    items.push(itemOf(all[index] as string))
+    yield
   }
-  const nearest = new Set(byDepth.flat().slice(0, count))
-  return all.filter((path) => nearest.has(path))
+  return Object.freeze(items)
 }

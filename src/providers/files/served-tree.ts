@@ -1,36 +1,48 @@
 // The part of a folder that is served: its shared tree, less what the author's filter leaves out.
 import { relative, sep } from 'node:path'
-import { choices, type SourceFunction } from '../../index.ts'
-// biome-ignore-start lint/style/noRestrictedImports: both are public, but their index exports files(), which would be a circle
+import { inSlices, type SourceFunction, type Work } from '../../index.ts'
+// biome-ignore-start lint/style/noRestrictedImports: their index exports files(), which would be a circle
 import { type FolderTree, folderTree } from '../../node/folders/folder-tree.ts'
-import { paths } from '../../node/paths.ts'
+import { quickOpen } from '../../node/folders/quick-open.ts'
+
 // biome-ignore-end lint/style/noRestrictedImports: see above
+
+type Filter = (path: string) => boolean
 
 export interface ServedTree extends FolderTree {
   readonly complete: SourceFunction
 }
 
-export function servedTree(root: string | URL, filter: ((path: string) => boolean) | undefined): ServedTree {
-  const tree = folderTree(root)
-  if (!filter) return { ...tree, complete: paths(root, { match: 'fuzzy' }) }
+export function servedTree(root: string | URL, filter: Filter | undefined): ServedTree {
+  const tree = filter ? filtered(folderTree(root), filter) : folderTree(root)
+  return { ...tree, complete: quickOpen(tree, 'fuzzy') }
+}
 
+function filtered(tree: FolderTree, filter: Filter): FolderTree {
   const isKept = (path: string): boolean => {
     const answer: unknown = filter(path)
     if (answer instanceof Promise) throw new TypeError('files(): "filter" must answer at once, not with a promise.')
     return Boolean(answer)
   }
 
-  let latest:
-    | { readonly all: readonly string[]; readonly kept: readonly string[]; complete?: SourceFunction }
-    | undefined
-  async function current(): Promise<NonNullable<typeof latest>> {
-    const all = await tree.files()
-    if (latest?.all !== all) latest = { all, kept: all.filter(isKept) }
-    return latest
+  function* keep(all: readonly string[]): Work<readonly string[]> {
+    const kept: string[] = []
+    for (const [index, path] of all.entries()) {
+      if (isKept(path)) kept.push(path)
+      if (index % 256 === 0) yield
+    }
+    return kept
   }
 
+  let latest: { readonly all: readonly string[]; readonly kept: readonly string[] } | undefined
   return {
-    files: async () => (await current()).kept,
+    async files() {
+      const all = await tree.files()
+      if (latest?.all === all) return latest.kept
+      const kept = await inSlices(keep(all))
+      latest = { all, kept }
+      return kept
+    },
     watch: (listener) =>
       tree.watch((path, change) => {
         if (isKept(path)) listener(path, change)
@@ -41,13 +53,6 @@ export function servedTree(root: string | URL, filter: ((path: string) => boolea
       return top && target && isKept(path) && isKept(relative(top.real, target.real).replaceAll(sep, '/'))
         ? target
         : undefined
-    },
-    async complete(typed, filled, ex) {
-      const state = await current()
-      state.complete ??= choices(async () => state.kept.toSorted((one, other) => one.length - other.length), {
-        match: 'fuzzy',
-      })
-      return state.complete(typed, filled, ex)
     },
   }
 }

@@ -69,7 +69,7 @@ export function withAdditions(
 ): Provider {
   const kinds = KINDS_OF[additions.capability]
   const reported = new Set<string>()
-  const lastLists = new Map<Kind, readonly Item[]>()
+  const lastLists = new Map<Kind, Record<'beneath' | 'added' | 'items', readonly Item[]>>()
 
   function applies(ex: Exchange): boolean {
     const answer = when ? when(ex) : true
@@ -85,17 +85,17 @@ export function withAdditions(
 
   async function list(kind: Kind, ex: Exchange): Promise<readonly Item[]> {
     const beneath = await provider.list(kind, ex)
-    const taken = new Set(beneath.map((item) => keyOf(kind, item)).filter((key) => additions.owns(kind, key)))
     const added = await additions.list(kind, ex, beneath)
+    // The same frozen array lets the transforms above this one reuse their work, and the registry the list's JSON.
+    const last = lastLists.get(kind)
+    if (last && areSame(last.beneath, beneath) && areSame(last.added, added)) return last.items
+    const taken = new Set(beneath.map((item) => keyOf(kind, item)).filter((key) => additions.owns(kind, key)))
     for (const item of added) if (taken.has(keyOf(kind, item))) reportClash(kind, keyOf(kind, item), ex)
-    const items = [
+    const items = Object.freeze([
       ...beneath.filter((item) => taken.has(keyOf(kind, item)) || (additions.staysListed?.(item) ?? true)),
       ...added.filter((item) => !taken.has(keyOf(kind, item))),
-    ]
-    // The same frozen array lets the registry reuse the list's JSON.
-    const last = lastLists.get(kind)
-    if (last?.length === items.length && items.every((item, place) => item === last[place])) return last
-    lastLists.set(kind, Object.freeze(items))
+    ])
+    lastLists.set(kind, { beneath, added, items })
     return items
   }
 
@@ -116,6 +116,10 @@ export function withAdditions(
     offers: (capability: Capability) => capability === additions.capability,
     declared: (kind) => (kind === 'tool' && additions.tools) || [],
   }
+}
+
+function areSame(one: readonly Item[], other: readonly Item[]): boolean {
+  return one === other || (one.length === other.length && one.every((item, place) => item === other[place]))
 }
 
 /** A mount that is down must not take the transform's items with it. Its failure is reported when it is listed. */

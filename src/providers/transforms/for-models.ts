@@ -29,20 +29,35 @@ export async function pageOf(
 ): Promise<Fields> {
   const kinds = Object.keys(fields) as Kind[]
   const lists = await Promise.all(kinds.map((kind) => provider.list(kind, ex)))
-  const rows = kinds.flatMap((kind, at) => (lists[at] ?? []).map((item) => ({ kind, item })))
-  const cursorAfter = ({ kind, item }: (typeof rows)[number]): string => `${kind}:${keyOf(kind, item)}`
-
-  const start = cursor ? rows.findIndex((row) => cursorAfter(row) === cursor) + 1 : 0
-  if (cursor && start === 0)
-    throw new ToolError('The cursor is unknown, or the list has changed. List again without it.')
-  const shown = rows.slice(start, start + PAGE_SIZE)
-  const last = shown.at(-1)
+  // The cursor names the kind and the key of the last entry that was given.
+  const cursorAfter = (kind: Kind, item: Item): string => `${kind}:${keyOf(kind, item)}`
+  let start = cursor ? placeAfter(String(cursor), kinds, lists) : 0
+  let room = PAGE_SIZE
   const page: Fields = {}
-  for (const kind of kinds) {
-    page[fields[kind] as string] = shown.filter((row) => row.kind === kind).map(({ item }) => forModel(item.entry))
+  let last: string | undefined
+  for (const [at, items] of lists.entries()) {
+    const kind = kinds[at] as Kind
+    const shown = items.slice(start, start + room)
+    page[fields[kind] as string] = shown.map(({ entry }) => forModel(entry))
+    if (shown.length > 0) last = cursorAfter(kind, shown.at(-1) as Item)
+    if (start + room < items.length) page.nextCursor = last
+    start = Math.max(0, start - items.length)
+    room -= shown.length
   }
-  if (last && last !== rows.at(-1)) page.nextCursor = cursorAfter(last)
   return page
+}
+
+/** How many entries of all the lists come up to the one that a cursor names. */
+function placeAfter(cursor: string, kinds: readonly Kind[], lists: readonly (readonly Item[])[]): number {
+  let before = 0
+  for (const [at, items] of lists.entries()) {
+    const kind = kinds[at] as Kind
+    const key = cursor.startsWith(`${kind}:`) && cursor.slice(kind.length + 1)
+    const place = key ? items.findIndex((item) => keyOf(kind, item) === key) : -1
+    if (place >= 0) return before + place + 1
+    before += items.length
+  }
+  throw new ToolError('The cursor is unknown, or the list has changed. List again without it.')
 }
 
 /** An entry without what only a host can use. An icon may be kilobytes of Base64. */

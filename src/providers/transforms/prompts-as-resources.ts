@@ -1,13 +1,12 @@
-import type {
-  ContentBlock,
-  Exchange,
-  GetPromptResult,
-  Item,
-  Kind,
-  Prompt,
-  Provider,
-  ResourceContents,
-  Transform,
+import {
+  type ContentBlock,
+  type GetPromptResult,
+  type Item,
+  type Prompt,
+  type Provider,
+  perList,
+  type ResourceContents,
+  type Transform,
 } from '../../index.ts'
 import { type Additions, checkTransformOptions, type TransformOptions, withAdditions } from './additions.ts'
 import { blocksOf } from './prompt-blocks.ts'
@@ -40,29 +39,24 @@ export function promptsAsResources(options: TransformOptions = {}): Transform {
 }
 
 function resourcesOf(direct: Provider): Additions {
-  const listed = new WeakMap<Item, Record<'template' | 'resource', Item>>()
-  function itemsOf(prompt: Item): Record<'template' | 'resource', Item> {
-    const items = listed.get(prompt) ?? { template: templateOf(prompt), resource: resourceOf(prompt, uriOf(prompt)) }
-    listed.set(prompt, items)
-    return items
-  }
+  const templatesOf = perList((prompts: readonly Item[]) => prompts.map(templateOf))
+  // Many hosts show no templates, so a prompt that needs no argument is a plain resource too.
+  const plainResourcesOf = perList((prompts: readonly Item[]) =>
+    prompts
+      .filter((prompt) => !argumentsOf(prompt).some(({ required }) => required))
+      .map((prompt) => resourceOf(prompt, uriOf(prompt))),
+  )
 
   return {
     capability: 'resources',
     owns: (_kind, key) => key.startsWith(BASE),
-    async list(kind: Kind, ex: Exchange) {
-      const prompts = await direct.list('prompt', ex)
-      if (kind === 'template') return prompts.map((prompt) => itemsOf(prompt).template)
-      // Many hosts show no templates, so a prompt that needs no argument is a plain resource too.
-      const needsNone = (prompt: Item) => !argumentsOf(prompt).some(({ required }) => required)
-      return prompts.filter(needsNone).map((prompt) => itemsOf(prompt).resource)
-    },
+    list: async (kind, ex) => (kind === 'template' ? templatesOf : plainResourcesOf)(await direct.list('prompt', ex)),
     async find(kind, key, ex) {
       const [encoded] = key.slice(BASE.length).split(kind === 'template' ? '{' : '?', 1)
       const prompt = await direct.find('prompt', decode(encoded as string), ex)
       if (!prompt) return undefined
       if (kind === 'resource') return resourceOf(prompt, key)
-      return key === templateTextOf(prompt) ? itemsOf(prompt).template : undefined
+      return key === templateTextOf(prompt) ? templateOf(prompt) : undefined
     },
   }
 }

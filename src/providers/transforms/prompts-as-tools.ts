@@ -6,6 +6,7 @@ import {
   NotFound,
   result,
   type Transform,
+  writeJson,
 } from '../../index.ts'
 import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
 import { asStrings, asToolError, PAGE_INPUT, pageOf } from './for-models.ts'
@@ -52,7 +53,7 @@ export function promptsAsTools(options: TransformOptions = {}): Transform<Added>
     const get = defineTool('get_prompt', GET, async ({ name, arguments: args = {} }, ex) => {
       try {
         const prompt = await direct.find('prompt', name as string, ex)
-        if (!prompt) throw new NotFound(`Unknown prompt ${JSON.stringify(name)}.`)
+        if (!prompt) throw new NotFound(`Unknown prompt ${writeJson(name)}.`)
         return result({ content: blocksOf((await prompt.run(asStrings(args as Fields), ex)) as GetPromptResult) })
       } catch (error) {
         throw asToolError(error)

@@ -9,6 +9,7 @@ import {
   type ResourceContents,
   result,
   type Transform,
+  writeJson,
 } from '../../index.ts'
 import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
 import { asToolError, PAGE_INPUT, pageOf } from './for-models.ts'
@@ -66,7 +67,7 @@ async function readResource(direct: Provider, uri: string, ex: Exchange): Promis
   } catch (error) {
     // As in a direct read, a resource that is missing reads the same as one that is unknown or hidden.
     const isUnexplained = error instanceof NotFound && error.message === new NotFound().message
-    throw isUnexplained ? new NotFound(`Unknown resource ${JSON.stringify(uri)}.`) : asToolError(error)
+    throw isUnexplained ? new NotFound(`Unknown resource ${writeJson(uri)}.`) : asToolError(error)
   }
 }
 

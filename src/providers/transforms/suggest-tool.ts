@@ -6,6 +6,7 @@ import {
   type Fields,
   type Item,
   type Provider,
+  perList,
   result,
   suggestionsOf,
   type Tool,
@@ -25,6 +26,7 @@ import { asStrings, asToolError, isForModels } from './for-models.ts'
 const WHERE = 'suggestTool()'
 /** The tool's description is in every one of a model's requests, so it names only as many tools as fit in this. */
 const LISTED_CHARACTERS = 2000
+const MAX_FILLED = 1000
 
 const SUGGEST = {
   description:
@@ -101,26 +103,31 @@ async function suggestValues(direct: Provider, args: Fields, ex: Exchange): Prom
 }
 
 /** A model gives nested arguments as the tool takes them, and completion names them with dots. */
-function withDots(filled: Fields, prefix = ''): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(filled).flatMap(([key, value]) => {
+function withDots(filled: Fields): Record<string, string> {
+  const fields: [string, unknown][] = []
+  function add(object: Fields, prefix: string): void {
+    for (const [key, value] of Object.entries(object)) {
       const isNested = typeof value === 'object' && value !== null && !Array.isArray(value)
-      return Object.entries(
-        isNested ? withDots(value as Fields, `${prefix}${key}.`) : asStrings({ [prefix + key]: value }),
-      )
-    }),
-  )
+      if (isNested) add(value as Fields, `${prefix}${key}.`)
+      else if (fields.push([prefix + key, value]) > MAX_FILLED)
+        throw new ToolError(`"filled" takes at most ${MAX_FILLED} fields.`)
+    }
+  }
+  add(filled, '')
+  return asStrings(Object.fromEntries(fields))
 }
+
+const withSources = perList((tools: readonly Item[]) =>
+  tools.filter((tool) => completedArguments(tool.entry as Tool).length > 0 && isForModels(tool)),
+)
 
 async function helpOnOffer(direct: Provider, tools: readonly Item[], ex: Exchange): Promise<string> {
   let text = ''
-  for (const tool of tools) {
-    const names = completedArguments(tool.entry as Tool)
-    if (names.length === 0 || !isForModels(tool)) continue
+  for (const { entry } of withSources(tools)) {
     // A later transform may hide the tool.
-    if (!(await findUnlessFailing(direct, 'tool', tool.entry.name, ex))) continue
+    if (!(await findUnlessFailing(direct, 'tool', entry.name, ex))) continue
     if (text.length > LISTED_CHARACTERS) return ` It helps with:${text}\nand with more tools that are not named here.`
-    text += `\n${tool.entry.name}: ${names.join(', ')}`
+    text += `\n${entry.name}: ${completedArguments(entry as Tool).join(', ')}`
   }
   return text && ` It helps with:${text}`
 }

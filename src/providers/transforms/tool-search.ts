@@ -5,12 +5,15 @@ import {
   ErrorCode,
   type Fields,
   type Item,
+  inSlices,
   ProtocolError,
   type Provider,
+  perList,
   result,
   type Tool,
   type ToolAnnotations,
   type Transform,
+  writeJson,
 } from '../../index.ts'
 import { checkTransformOptions, fixedTools, type TransformOptions, withAdditions } from './additions.ts'
 import { forModel, isForModels } from './for-models.ts'
@@ -84,12 +87,12 @@ export function toolSearch(options: ToolSearchOptions = {}): Transform<Added> {
     const callsByHints = new Map<string, Item>()
 
     /** `call_tool` as it is listed for a caller who has these tools. */
-    function annotatedCall(tools: readonly Item[]): Item {
+    const annotatedCall = perList((tools: readonly Item[]): Item => {
       const annotations = mostDangerous(tools.filter(isForModels).map(({ entry }) => (entry as Tool).annotations ?? {}))
       const key = Object.values(annotations).join()
       if (!callsByHints.has(key)) callsByHints.set(key, { ...call, entry: { ...call.entry, annotations } })
       return callsByHints.get(key) as Item
-    }
+    })
 
     return withAdditions(WHERE, options, provider, {
       ...fixedTools(search, call),
@@ -102,7 +105,8 @@ export function toolSearch(options: ToolSearchOptions = {}): Transform<Added> {
 function searchTool(direct: Provider, defaultLimit: number): Item<'tool'> {
   const indexOf = recentIndexes(isForModels)
   return defineTool('search_tools', SEARCH, async ({ query, limit = defaultLimit }, ex) => {
-    const found = indexOf(await direct.list('tool', ex)).search(query as string, limit as number)
+    const index = await indexOf(await direct.list('tool', ex))
+    const found = await inSlices(index.search(query as string, limit as number))
     return result({ structuredContent: { tools: found.map(forModel) } })
   })
 }
@@ -111,7 +115,7 @@ function callTool(direct: Provider): Item<'tool'> {
   return defineTool('call_tool', CALL, async ({ name, arguments: args = {} }, ex) => {
     const tool = await direct.find('tool', name as string, ex)
     if (!tool || !isForModels(tool)) {
-      throw new ProtocolError(ErrorCode.InvalidParams, `Unknown tool ${JSON.stringify(name)}.`)
+      throw new ProtocolError(ErrorCode.InvalidParams, `Unknown tool ${writeJson(name)}.`)
     }
     return result((await tool.run(args as Fields, ex)) as CallToolResult)
   })

@@ -1,4 +1,4 @@
-import { quote } from '../../protocol/errors.ts'
+import { invalidParams, quote } from '../../protocol/errors.ts'
 import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import { TemplateRouter } from '../../uri-template/router.ts'
 import { parseTemplate } from '../../uri-template/template.ts'
@@ -26,6 +26,13 @@ import { Watchers } from './watchers.ts'
 
 /** How many listed keys of a kind are remembered with their source, and how many clashes as reported. */
 const REMEMBERED = 100_000
+
+/** Routing reads a URI several times over, in each mount that may have it. */
+const LONGEST_KEY = 131_072
+
+function checkLength(key: string): void {
+  if (key.length > LONGEST_KEY) throw invalidParams(`A URI or name has at most ${LONGEST_KEY} characters.`)
+}
 
 /** Joins a registry's own declarations and its mounts into one provider. Where two have a key, the earlier keeps it. */
 export class Catalog implements KnownProvider {
@@ -133,12 +140,14 @@ export class Catalog implements KnownProvider {
   }
 
   find(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    checkLength(key)
     if (this.#sources.length === 1) return this.#local.find(kind, key, ex)
     return this.#settled[kind].get(key) ?? this.#findAmongSources(kind, key, ex)
   }
 
   /** Finds an item that has arguments to resolve, going by declarations alone: no other provider is asked. */
   findResolving(kind: Kind, key: string, ex: Exchange): Awaitable<Item | undefined> {
+    checkLength(key)
     if (kind !== 'resource')
       return this.#resolving[kind].has(key) ? this.#declarers[kind].get(key)?.find(kind, key, ex) : undefined
     const template = this.#declarers.resource.has(key) ? undefined : this.#templatesLike(key)[0]

@@ -56,13 +56,15 @@ export function completeThroughMiddleware(
   complete: (params: Fields) => Awaitable<object>,
 ): Awaitable<object> {
   const { context } = sent
-  if (!isObject(context) || !isObject(context.arguments)) return throughMiddleware(COMPLETE, sent, ex, complete)
-  const filled = Object.entries(context.arguments).map(([name, text]) => [
+  const given = isObject(context) && isObject(context.arguments) ? Object.entries(context.arguments) : []
+  if (!given.some(([, text]) => typeof text === 'string' && text.includes('⟦')))
+    return throughMiddleware(COMPLETE, sent, ex, complete)
+  const filled = given.map(([name, text]) => [
     name,
     // A value that looks like a titled suggestion stays wrapped, since its item is yet to unwrap it.
     typeof text === 'string' ? titledText(bareValue(text)) : text,
   ])
-  const shown = { ...sent, context: { ...context, arguments: Object.fromEntries(filled) } }
+  const shown = { ...sent, context: { ...(context as Fields), arguments: Object.fromEntries(filled) } }
   return throughMiddleware(COMPLETE, shown, ex, complete)
 }
 

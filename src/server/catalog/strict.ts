@@ -5,6 +5,7 @@ import { quote } from '../../protocol/errors.ts'
 import { writeJson } from '../../protocol/json.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
+import { pacer } from '../../runtime/work.ts'
 import { entriesOf, type JsonSchema } from '../../schema/json-schema.ts'
 import type { Exchange } from '../exchange.ts'
 import type { Argument, Arguments, SourceMap } from './completion.ts'
@@ -14,11 +15,26 @@ interface StrictArgument extends Argument {
   readonly source: Choices
 }
 
+/** A strict argument of one request, with the text that each of its slots had at first. */
+interface Given {
+  readonly argument: StrictArgument
+  readonly slots: readonly Slot[]
+  readonly texts: readonly string[]
+}
+
+/** What the steps of one request's check share. */
+interface Check {
+  readonly args: Fields
+  readonly ex: Exchange
+  isDeclared(name: string): boolean
+  pace(): Promise<void> | undefined
+}
+
 /** The values that an argument's slots stand for, or the first text that stands for none. */
 type Verdict = { values: string[]; refused?: undefined } | { refused: string; nearest: Suggestion[] }
 
-/** Replaces each strict argument in the draft by the value that it stands for, or says why it cannot. */
-type StrictCheck = (draft: Draft, ex: Exchange) => Promise<string | undefined>
+/** Fills the slots of the draft's strict arguments with the values that they stand for, or says why it cannot. */
+type StrictCheck = (draft: Draft, ex: Exchange) => Promise<{ slots: readonly Slot[]; problem?: string | undefined }>
 
 /** For one argument, with all its members. Folding megabytes of text would hold up every other request. */
 const MOST_CHARACTERS = 100_000
@@ -33,68 +49,88 @@ export function strictCheckFor(declared: Arguments, sources: SourceMap, json?: J
   const defaults = Object.fromEntries(entriesOf(json?.properties).map(([name, node]) => [name, Object(node).default]))
 
   /** The declared fields of an object as a source gets them in `filled`, but for those that are `unsettled`. */
-  function filledBy(object: Fields, prefix: string, unsettled: ReadonlySet<string>): Filled {
+  async function filledBy(
+    object: Fields,
+    prefix: string,
+    check: Check,
+    unsettled?: ReadonlySet<string>,
+  ): Promise<Filled> {
     const filled: Record<string, string | undefined> = {}
-    for (const [key, value] of Object.entries(object)) {
-      const name = prefix + key
-      if ((value ?? '') === '' || !declared.find(name)) continue
-      if (isObject(value)) Object.assign(filled, filledBy(value, `${name}.`, unsettled))
-      else filled[name] = unsettled.has(name) ? undefined : textOf(value)
+    for (const key of Object.keys(object)) {
+      const [name, value] = [prefix + key, object[key]]
+      if ((value ?? '') === '' || !check.isDeclared(name)) await check.pace()
+      else if (isObject(value)) Object.assign(filled, await filledBy(value, `${name}.`, check, unsettled))
+      else filled[name] = unsettled?.has(name) ? undefined : textOf(value)
     }
     return filled
   }
 
   async function judge(
-    { name, path = [name], source }: StrictArgument,
-    slots: readonly (Slot & { text: string })[],
-    args: Fields,
+    { argument, slots, texts }: Given,
     unsettled: ReadonlySet<string>,
-    ex: Exchange,
+    check: Check,
   ): Promise<Verdict> {
-    const shared = { ...filledBy(defaults, '', new Set()), ...filledBy(args, '', unsettled) }
+    const { name, path = [name], source } = argument
+    const shared = { ...(await filledBy(defaults, '', check)), ...(await filledBy(check.args, '', check, unsettled)) }
     const prefix = `${path.slice(0, -1).join('.')}.`
     const values: string[] = []
     let filled = shared
-    for (const [index, { text, owner }] of slots.entries()) {
+    for (const [index, { owner }] of slots.entries()) {
       // Each object of a list has siblings of its own.
-      if (owner !== (slots[index - 1]?.owner ?? args)) filled = { ...shared, ...filledBy(owner, prefix, unsettled) }
-      const { value, nearest } = await source.resolve(text, filled, ex)
+      if (owner !== (slots[index - 1]?.owner ?? check.args)) {
+        filled = { ...shared, ...(await filledBy(owner, prefix, check, unsettled)) }
+      }
+      const text = texts[index] as string
+      const { value, nearest } = await source.resolve(text, filled, check.ex)
       if (value === undefined) return { refused: text, nearest }
       values.push(value)
+      await check.pace()
     }
     return { values }
   }
 
   // One strict argument may choose another's list, in any order. So each sees only those that have passed, and all are
   // judged again until nothing changes.
-  return async ({ args, slotsOf }, ex) => {
-    const given = strict
-      .map((argument) => ({
-        argument,
-        slots: slotsOf(argument).map((slot) => ({ ...slot, text: textOf(slot.read()) })),
-      }))
-      .filter(({ slots }) => slots.length > 0)
-    const tooLong = given.find(
-      ({ slots }) => slots.reduce((sum, { text }) => sum + text.length + 1, -1) > MOST_CHARACTERS,
-    )
-    if (tooLong) return `${tooLong.argument.name}: a strict argument takes at most ${MOST_CHARACTERS} characters.`
-
+  async function settle(given: readonly Given[], check: Check): Promise<string | undefined> {
     const unsettled = new Set(given.map(({ argument }) => argument.name))
     const verdicts = new Map<string, Verdict>()
     for (let round = 0; round <= 2 * given.length; round++) {
       let hasChanged = false
-      for (const { argument, slots } of given) {
-        const { name } = argument
-        const verdict = await judge(argument, slots, args, unsettled.add(name), ex)
+      for (const one of given) {
+        const { name } = one.argument
+        const verdict = await judge(one, unsettled.add(name), check)
         hasChanged ||= outcomeOf(verdict) !== outcomeOf(verdicts.get(name))
         verdicts.set(name, verdict)
         if (verdict.refused !== undefined) continue
         unsettled.delete(name)
-        for (const [index, value] of verdict.values.entries()) slots[index]?.fill(value)
+        for (const [index, value] of verdict.values.entries()) one.slots[index]?.fill(value)
       }
       if (!hasChanged || given.length === 1) return refusalOf(verdicts)
     }
     return `${[...verdicts.keys()].join(', ')}: these values are not on offer together.`
+  }
+
+  return async ({ args, slotsOf }, ex) => {
+    const given: Given[] = []
+    for (const argument of strict) {
+      // Each member counts one character more, for the comma after it.
+      let left = MOST_CHARACTERS + 1
+      const slots = slotsOf(argument, (value) => {
+        if (left >= 0) left -= textOf(value).length + 1
+        return left >= 0
+      })
+      if (left < 0)
+        return {
+          slots: [],
+          problem: `${argument.name}: a strict argument takes at most ${MOST_CHARACTERS} characters.`,
+        }
+      if (slots.length > 0) given.push({ argument, slots, texts: slots.map(({ value }) => textOf(value)) })
+    }
+    // The objects of a list have the same fields, which are looked up in the schema once.
+    const known = new Set<string>()
+    const isDeclared = (name: string): boolean => known.has(name) || Boolean(declared.find(name) && known.add(name))
+    const problem = await settle(given, { args, ex, isDeclared, pace: pacer() })
+    return { slots: given.flatMap(({ slots }) => slots), problem }
   }
 }
 

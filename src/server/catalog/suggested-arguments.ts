@@ -34,31 +34,33 @@ export function acceptorFor(input: CompiledInput | undefined, declared: Argument
     accept(given, ex, titled = sourced) {
       const draft = draftFor(given, titled)
       if (!draft) return validate(given)
-      replaceTexts(titled.flatMap(draft.slotsOf), bareValue)
-      return andThen(checkStrict?.(draft, ex), (problem) =>
-        problem === undefined ? validate(draft.args) : { problem },
-      )
+      removeTitles(draft, titled)
+      if (!checkStrict) return validate(draft.args)
+      return checkStrict(draft, ex).then(({ problem }) => (problem === undefined ? validate(draft.args) : { problem }))
     },
     resolve(given, ex, titled = sourced) {
       const draft = draftFor(given, titled)
       if (!draft) return given
-      const slots = titled.flatMap(draft.slotsOf)
-      const sent = slots.map(({ read }) => read())
-      replaceTexts(slots, bareValue)
-      return andThen(checkStrict?.(draft, ex), () => {
+      const untitled = removeTitles(draft, titled)
+      return andThen(checkStrict?.(draft, ex), (checked) => {
         // A value that looks like a titled suggestion stays wrapped, since `accept` is yet to unwrap it.
-        replaceTexts(slots, titledText)
-        return slots.every(({ read }, place) => read() === sent[place]) ? given : draft.args
+        for (const slot of titled.flatMap((argument) => draft.slotsOf(argument, hasMark)))
+          slot.fill(titledText(slot.value as string))
+        return [...untitled, ...(checked?.slots ?? [])].some(({ value, sent }) => value !== sent) ? draft.args : given
       })
     },
   }
 }
 
-function replaceTexts(slots: readonly Slot[], replace: (text: string) => string): void {
-  for (const { read, fill } of slots) {
-    const text = read()
-    if (typeof text === 'string') fill(replace(text))
-  }
+/** Gives the slots that may have had one. */
+function removeTitles(draft: Draft, titled: readonly Argument[]): Slot[] {
+  const slots = titled.flatMap((argument) => draft.slotsOf(argument, hasMark))
+  for (const slot of slots) slot.fill(bareValue(slot.sent as string))
+  return slots
+}
+
+function hasMark(value: unknown): boolean {
+  return typeof value === 'string' && value.includes('⟦')
 }
 
 /** JSON text may spell a title's bracket as an escape. */

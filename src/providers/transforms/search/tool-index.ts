@@ -1,6 +1,6 @@
 // Ranks tools for a query with BM25F: a word counts by how rare it is, and by where in a tool it stands.
 import { stem as stemOf } from 'porter2'
-import type { Tool } from '../../../index.ts'
+import type { Tool, Work } from '../../../index.ts'
 import { Vocabulary } from './vocabulary.ts'
 import { importanceOf, isFunctionWord, wordsOf } from './words.ts'
 
@@ -31,7 +31,6 @@ const FIELDS: readonly Field[] = [
 
 /** The places of the tools that have a stem, and beside each how often it has it, weighted by field and length. */
 interface Postings {
-  readonly stem: string
   readonly places: number[]
   readonly counts: number[]
 }
@@ -39,40 +38,59 @@ interface Postings {
 /** The words of each field of a tool. Callers who see different lists share this work. */
 const wordsByTool = new WeakMap<Tool, readonly string[][]>()
 
+/** Indexes a list of tools, a tool at a time. */
+export function* buildToolIndex(tools: readonly Tool[]): Work<ToolIndex> {
+  const texts: (readonly string[][])[] = []
+  for (const tool of tools) {
+    texts.push(fieldsOf(tool))
+    yield
+  }
+  const averages = FIELDS.map((_, field) => averageLength(texts.map((fields) => fields[field] as string[])))
+  const byStem = new Map<string, Postings>()
+  const byWord = new Map<string, Postings>()
+  const vocabulary = new Vocabulary()
+
+  /** Files a new word under the postings of its stem. */
+  function learn(word: string): Postings {
+    const stem = stemOf(word)
+    const postings = byStem.get(stem) ?? { places: [], counts: [] }
+    byStem.set(stem, postings)
+    byWord.set(word, postings)
+    vocabulary.add(word, stem)
+    return postings
+  }
+
+  function addTool(place: number): void {
+    for (const [field, { weight, dilution }] of FIELDS.entries()) {
+      const words = texts[place]?.[field] as string[]
+      const count = weight / (1 - dilution + (dilution * words.length) / (averages[field] as number))
+      for (const word of words) addTo(byWord.get(word) ?? learn(word), place, count)
+    }
+  }
+
+  for (const place of tools.keys()) {
+    addTool(place)
+    yield
+  }
+  return new ToolIndex(tools, byStem, vocabulary)
+}
+
 /** A search over one list of tools. Nothing outside that list affects a ranking. */
 export class ToolIndex {
   readonly #tools: readonly Tool[]
   readonly #placesByName: ReadonlyMap<string, number>
-  readonly #postings = new Map<string, Postings>()
+  readonly #postings: ReadonlyMap<string, Postings>
   readonly #vocabulary: Vocabulary
 
-  constructor(tools: readonly Tool[]) {
+  constructor(tools: readonly Tool[], postings: ReadonlyMap<string, Postings>, vocabulary: Vocabulary) {
     this.#tools = tools
     this.#placesByName = new Map(tools.map(({ name }, place) => [name, place]))
-    const texts = tools.map(fieldsOf)
-    const averages = FIELDS.map((_, field) => averageLength(texts.map((fields) => fields[field] as string[])))
-    const byWord = new Map<string, Postings>()
-    for (const [place, fields] of texts.entries()) {
-      for (const [field, { weight, dilution }] of FIELDS.entries()) {
-        const words = fields[field] as string[]
-        const count = weight / (1 - dilution + (dilution * words.length) / (averages[field] as number))
-        for (const word of words) addTo(byWord.get(word) ?? this.#learn(word, byWord), place, count)
-      }
-    }
-    this.#vocabulary = new Vocabulary(new Map(Array.from(byWord, ([word, { stem }]) => [word, stem])))
-  }
-
-  /** Files a new word under the postings of its stem. */
-  #learn(word: string, byWord: Map<string, Postings>): Postings {
-    const stem = stemOf(word)
-    const postings = this.#postings.get(stem) ?? { stem, places: [], counts: [] }
-    this.#postings.set(stem, postings)
-    byWord.set(word, postings)
-    return postings
+    this.#postings = postings
+    this.#vocabulary = vocabulary
   }
 
   /** The best `limit` tools, best first. A query that is a tool's name finds that tool first. */
-  search(query: string, limit: number): Tool[] {
+  *search(query: string, limit: number): Work<Tool[]> {
     const repeats = new Map<string, number>()
     for (const word of wordsOf(query.slice(0, MAX_QUERY_LENGTH)).slice(0, MAX_QUERY_WORDS)) {
       repeats.set(word, (repeats.get(word) ?? 0) + 1)
@@ -84,6 +102,7 @@ export class ToolIndex {
     for (const word of subjects) {
       const importance = importanceOf(word) * Math.sqrt(repeats.get(word) as number)
       this.#score(this.#vocabulary.readingsOf(word), importance, scores, given.fill(0))
+      yield
     }
     // Function words reorder the tools that the others found, and find none themselves unless there are no others.
     for (const word of words.filter(isFunctionWord)) {

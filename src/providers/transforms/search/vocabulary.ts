@@ -15,18 +15,18 @@ interface Word {
 }
 
 export class Vocabulary {
-  readonly #words: readonly Word[]
-  readonly #stems: ReadonlySet<string>
+  readonly #words: Word[] = []
+  readonly #stems = new Set<string>()
   // These two rule out nearly every word before its text is looked at.
-  readonly #letters: Int32Array
-  readonly #starts: Int32Array
+  readonly #letters: number[] = []
+  readonly #starts: number[] = []
 
-  /** `stems` has the stem of each word of the catalog. */
-  constructor(stems: ReadonlyMap<string, string>) {
-    this.#words = Array.from(stems, ([text, stem]) => ({ text, stem }))
-    this.#stems = new Set(stems.values())
-    this.#letters = Int32Array.from(stems.keys(), lettersOf)
-    this.#starts = Int32Array.from(stems.keys(), startOf)
+  /** Takes a word of the catalog that it does not have yet. */
+  add(text: string, stem: string): void {
+    this.#words.push({ text, stem })
+    this.#stems.add(stem)
+    this.#letters.push(lettersOf(text))
+    this.#starts.push(startOf(text))
   }
 
   /** The stems that `text` may stand for, each with its worth, from 0 to 1. The first is its own. */
