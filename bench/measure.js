@@ -1,8 +1,8 @@
 import { startIssuer } from './load/issuer.js'
 import { startHost } from './load/processes.js'
 
-/** A process counts as warm after either of these. */
-const WARM = { operations: 30_000, seconds: 3.5 }
+/** A process counts as warm after so many operations or seconds. Each later row runs some code that is still cold. */
+const WARM = { first: { operations: 30_000, seconds: 3.5 }, later: { operations: 10_000, seconds: 2 } }
 const PATIENCE_SECONDS = 20
 
 /** What rows share: the Node under test, running processes, tokens, and the names of the contenders that sit out. */
@@ -71,10 +71,11 @@ async function warmUp(probe, seconds) {
   probe.host.warm ??= new Set()
   const isQuick = seconds < 0.5
   // A bulky answer's time goes to native code, which needs no warming.
-  if (probe.isBulky || probe.host.warm.has(probe.warmKey)) return underLoad(probe, isQuick ? 0.2 : 0.4)
+  if (probe.isBulky) return underLoad(probe, isQuick ? 0.2 : 0.4)
+  const warm = probe.host.warm.has(probe.warmKey) ? WARM.later : WARM.first
   probe.host.warm.add(probe.warmKey)
-  const end = performance.now() + (isQuick ? 0.1 : WARM.seconds) * 1000
-  for (let done = 0; done < WARM.operations && performance.now() < end; ) {
+  const end = performance.now() + (isQuick ? 0.1 : warm.seconds) * 1000
+  for (let done = 0; done < warm.operations && performance.now() < end; ) {
     done += (await underLoad(probe, 0.5)).value * 0.5
   }
 }
