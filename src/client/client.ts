@@ -1,7 +1,5 @@
 import type { Connectable } from '../protocol/connection.ts'
-import { ErrorCode } from '../protocol/errors.ts'
-import { writeJson } from '../protocol/json.ts'
-import { isObject, type JsonRpcNotification } from '../protocol/messages.ts'
+import type { JsonRpcNotification } from '../protocol/messages.ts'
 import type { ProtocolVersion } from '../protocol/revisions.ts'
 import {
   type CacheHints,
@@ -25,12 +23,11 @@ import {
 import { checkOptions } from '../runtime/options.ts'
 import { type Completer, type CompleterOptions, createCompleter } from './completer.ts'
 import { readCompletion } from './completion.ts'
-import type { ClientConnection } from './connection/connection.ts'
 import { Connector } from './connection/connector.ts'
-import { callListener, hasCode, report } from './errors.ts'
-import { type Around, type CallContext, contextOf, runAround } from './extension.ts'
-import { inSeries, NO_TIMEOUTS } from './operations/operation.ts'
-import { checkTimeouts, Operations } from './operations/operations.ts'
+import { callListener, report } from './errors.ts'
+import { type Around, type CallContext, withExtensions } from './extension.ts'
+import { NO_TIMEOUTS } from './operations/operation.ts'
+import { Operations } from './operations/operations.ts'
 import {
   CALL_OPTIONS,
   type CallOptions,
@@ -45,8 +42,9 @@ import {
 import { ResultCache } from './requests/cache.ts'
 import { type CallTool, createCallTool } from './requests/call-tool.ts'
 import { createDispatch, type Dispatch } from './requests/dispatch.ts'
-import { allPages, listIn } from './requests/pages.ts'
-import { createSend, forwardedParams, type SendRequest } from './requests/send.ts'
+import { listIn, wholeList } from './requests/pages.ts'
+import { asStrings, checkedParams, forwardedParams } from './requests/params.ts'
+import { createSend, type SendRequest } from './requests/send.ts'
 import { ToolIndex } from './requests/tool-index.ts'
 import { Subscription } from './subscriptions/subscription.ts'
 import type { AnySignature, MethodOf, Methods, NotificationOf, Prompts, Tools } from './typed.ts'
@@ -87,9 +85,8 @@ export class Client<Server = unknown> implements AsyncDisposable {
   readonly #operations: Operations
   readonly #connector: Connector
   readonly #send: SendRequest
-  readonly #dispatch: Dispatch
+  readonly #request: Dispatch
   readonly #callTool: CallTool
-  readonly #arounds: ClientExtension[]
   /** The names of a call's options, with those that the extensions add. */
   readonly #callOptions: Record<string, true>
   #closing: Promise<void> | undefined
@@ -110,22 +107,18 @@ export class Client<Server = unknown> implements AsyncDisposable {
       },
     })
     this.#send = createSend(options, this.#tools)
-    this.#dispatch = createDispatch(options, {
-      operations: this.#operations,
-      connector: this.#connector,
-      send: this.#send,
-      cache: this.#cache,
-    })
+    const parts = { operations: this.#operations, connector: this.#connector, send: this.#send, cache: this.#cache }
+    const extended = { ...parts, settings: options, client: this as Client }
+    this.#request = withExtensions(createDispatch(options, parts), options.extensions ?? [], extended)
     this.#callTool = createCallTool(
       {
-        request: (method, params, using) => this.#request(method, params, using),
+        request: this.#request,
         listTools: (using) => this.listTools(using),
         isModern: () => this.#connector.connection?.revision?.modern === true,
         optionNames: this.#callOptions,
       },
       this.#tools,
     )
-    this.#arounds = options.extensions?.filter(({ around }) => around) ?? []
   }
 
   /** The revision in use, once connected. */
@@ -155,7 +148,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   async initialize(options: Pick<CallOptions, 'signal'> = {}): Promise<void> {
     checkOptions('initialize', options, SIGNAL_OPTION)
     // The handshake has time-outs of its own.
-    await this.#connect({ ...NO_TIMEOUTS, signal: options.signal })
+    await this.#connector.connected({ ...NO_TIMEOUTS, signal: options.signal })
   }
 
   async listTools(options?: CallOptions): Promise<Listing<'tools', Tool>> {
@@ -213,7 +206,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
     if (options) checkOptions('complete', options, { ...this.#callOptions, arguments: true })
     const { arguments: filled, ...rest } = options ?? {}
     const params: Fields = { ref, argument }
-    if (filled && (await this.#connect(rest)).revision?.completionContext) {
+    if (filled && (await this.#connector.connected(rest)).revision?.completionContext) {
       params.context = { arguments: asStrings(filled) }
     }
     return readCompletion(await this.#request('completion/complete', params, rest))
@@ -276,7 +269,7 @@ export class Client<Server = unknown> implements AsyncDisposable {
   /** Sends a notification, such as `notifications/roots/list_changed`. */
   async notify(method: string, params?: object): Promise<void> {
     const message = { jsonrpc: '2.0', method, params: params && checkedParams(method, params) } as const
-    await (await this.#connect(undefined)).postAlone(message)
+    await (await this.#connector.connected()).postAlone(message)
   }
 
   /** Ends the connection, or the server's process, and rejects its calls with `reason`. The next request connects anew. */
@@ -303,54 +296,13 @@ export class Client<Server = unknown> implements AsyncDisposable {
     if (notification.method === FILTERED_NOTIFICATIONS.toolsListChanged) this.#tools.markOutdated()
   }
 
-  #connect(options: CallOptions | undefined): Promise<ClientConnection> {
-    if (this.#connector.live) return Promise.resolve(this.#connector.live)
-    return this.#operations.run('Connecting', options, (operation) => this.#connector.connect(operation))
-  }
-
-  #request(method: string, params: Fields, options: CallOptions | undefined): Promise<Fields> {
-    if (this.#arounds.length === 0) return this.#dispatch(method, params, options)
-    return this.#requestAround(method, params, options ?? {})
-  }
-
-  async #requestAround(method: string, params: Fields, options: CallOptions): Promise<Fields> {
-    // An extension may use the time-outs without calling `next`.
-    checkTimeouts(options)
-    await this.#connect(options)
-    const context = {
-      ...contextOf(method, options, this.#settings, this.#operations, this.#connector),
-      client: this as Client,
-    }
-    return runAround(this.#arounds, { method, params }, context, (request) =>
-      this.#dispatch(request.method, request.params, options),
-    )
-  }
-
   async #list<Field extends string, Item>(
     method: string,
     field: Field,
     options: CallOptions | undefined,
   ): Promise<Listing<Field, Item>> {
     checkOptions(method, options, this.#callOptions)
-    const page = (params: Fields, using: CallOptions): Promise<Fields> => this.#request(method, params, using)
-    const shared = inSeries(options)
-    const listing = await allPages(method, field, page, shared).catch((error) => {
-      // A cursor goes stale when the list changes, or while the page that gave it lies in the cache.
-      if (hasCode(error, ErrorCode.InvalidParams)) return allPages(method, field, page, { ...shared, cache: false })
-      throw error
-    })
+    const listing = await wholeList(method, field, (params, using) => this.#request(method, params, using), options)
     return listing as Listing<Field, Item>
   }
-}
-
-function checkedParams(method: string, params: unknown): Fields {
-  if (isObject(params)) return params
-  throw new TypeError(`The params of ${method} must be an object.`)
-}
-
-function asStrings(args: Fields): Record<string, string> {
-  const given = Object.entries(args).filter(([, value]) => value !== undefined && value !== null)
-  return Object.fromEntries(
-    given.map(([name, value]) => [name, typeof value === 'object' ? writeJson(value) : String(value)]),
-  )
 }

@@ -5,8 +5,9 @@ import { answerAll } from './answers.ts'
 import type { Connector } from './connection/connector.ts'
 import { callListener, clientClosed } from './errors.ts'
 import { NO_TIMEOUTS } from './operations/operation.ts'
-import type { Operations } from './operations/operations.ts'
+import { checkTimeouts, type Operations } from './operations/operations.ts'
 import type { CallOptions, Settings } from './options.ts'
+import type { Dispatch } from './requests/dispatch.ts'
 
 /** A request as a client extension sees it, before it is sent. */
 export interface ClientRequest {
@@ -34,14 +35,43 @@ export interface Around<Context> {
   around?: ((request: ClientRequest, next: Next, context: Context) => Promise<Result>) | undefined
 }
 
-export function contextOf(
+/** What extensions need of the client that they are in. */
+interface Extended<Client> {
+  readonly client: Client
+  readonly settings: Settings
+  readonly operations: Operations
+  readonly connector: Connector
+}
+
+/** Makes each request pass through the extensions' `around`, the first one outermost. */
+export function withExtensions<Client>(
+  dispatch: Dispatch,
+  extensions: readonly Around<CallContext & { client: Client }>[],
+  extended: Extended<Client>,
+): Dispatch {
+  if (!extensions.some(({ around }) => around)) return dispatch
+  return async (method, params, options = {}) => {
+    // An extension may use the time-outs without calling `next`.
+    checkTimeouts(options)
+    await extended.connector.connected(options)
+    const context = contextOf(method, options, extended)
+    async function runFrom(place: number, request: ClientRequest): Promise<Fields> {
+      const extension = extensions[place]
+      if (!extension) return dispatch(request.method, request.params, options)
+      const next: Next = (changed = request) => runFrom(place + 1, changed)
+      return (extension.around ? extension.around(request, next, context) : next()) as Promise<Fields>
+    }
+    return runFrom(0, { method, params })
+  }
+}
+
+function contextOf<Client>(
   method: string,
   options: CallOptions,
-  settings: Settings,
-  operations: Operations,
-  connector: Connector,
-): CallContext {
+  { client, settings, operations, connector }: Extended<Client>,
+): CallContext & { client: Client } {
   return {
+    client,
     options,
     url: connector.endpoint?.url,
     async sleep(ms, until) {
@@ -56,20 +86,4 @@ export function contextOf(
         return answerAll(inputRequests, operation, settings, connector.connection?.revision as Revision)
       }),
   }
-}
-
-/** Sends a request through each extension's `around`, the first one outermost. */
-export async function runAround<Context>(
-  extensions: readonly Around<Context>[],
-  request: ClientRequest,
-  context: Context,
-  send: (request: ClientRequest) => Promise<Fields>,
-): Promise<Fields> {
-  const [first, ...rest] = extensions
-  if (!first?.around) return send(request)
-  return (await first.around(
-    request,
-    (changed = request) => runAround(rest, changed, context, send),
-    context,
-  )) as Fields
 }

@@ -1,5 +1,6 @@
 // A server is often a grandchild, behind npx or a shell. On POSIX it is started as a process group, and ended as one.
 import type { ChildProcess } from 'node:child_process'
+import { pause } from '../runtime/timers.ts'
 
 export const HAS_GROUPS = process.platform !== 'win32'
 
@@ -25,7 +26,7 @@ export async function endTree({ pid }: ChildProcess): Promise<void> {
   }
   let isAlive = signalGroup(pid, 'SIGTERM')
   for (let waited = 0; isAlive && waited < TERMINATE_MS; waited += POLL_MS) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
+    await pause(POLL_MS)
     isAlive = signalGroup(pid, 0)
   }
   if (isAlive) signalGroup(pid, 'SIGKILL')

@@ -5,6 +5,7 @@ import type { Connectable, Connection, Receiver } from '../protocol/connection.t
 import { DEFAULT_MESSAGE_BYTES } from '../protocol/json.ts'
 import { LineReader } from '../protocol/lines.ts'
 import { checkOptions, type OptionNames } from '../runtime/options.ts'
+import { withinTime } from '../runtime/timers.ts'
 import { LineBatch } from './line-batch.ts'
 import { adoptTree, endTree, HAS_GROUPS } from './process-tree.ts'
 
@@ -76,7 +77,7 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
   const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()))
   const drained = new Promise<void>((resolve) => stdout.once('close', resolve))
   void Promise.race([exited, drained]).then(async () => {
-    await within(DRAIN_MS, Promise.all([exited, drained]))
+    await withinTime(Promise.all([exited, drained]), DRAIN_MS)
     lines.flush()
     const { exitCode, signalCode } = child
     const how = signalCode
@@ -98,17 +99,10 @@ function attach(child: ChildProcess, command: string, receiver: Receiver): Conne
     async close(): Promise<void> {
       batch.flush()
       stdin.end()
-      await within(EXIT_MS, exited)
+      await withinTime(exited, EXIT_MS)
       await endTree(child)
-      await within(EXIT_MS, exited)
+      await withinTime(exited, EXIT_MS)
       for (const stream of [stdin, stdout, child.stderr]) stream?.destroy()
     },
   }
-}
-
-function within(ms: number, event: Promise<unknown>): Promise<unknown> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms)
-    event.then(resolve).finally(() => clearTimeout(timer))
-  })
 }

@@ -7,15 +7,7 @@ import {
   type RequestId,
 } from '../../protocol/messages.ts'
 import type { Revision } from '../../protocol/revisions.ts'
-import {
-  type Fields,
-  type Implementation,
-  type LogMessage,
-  META,
-  type Progress,
-  RELATED_REQUEST,
-  type ServerCapabilities,
-} from '../../protocol/types.ts'
+import { type Fields, type Implementation, RELATED_REQUEST, type ServerCapabilities } from '../../protocol/types.ts'
 import type { Awaitable } from '../../runtime/awaitable.ts'
 import { ClientError, callListener, report, ServerError, sessionLost, tooLarge } from '../errors.ts'
 import { BACKGROUND, type Operation, type OperationOptions } from '../operations/operation.ts'
@@ -23,9 +15,9 @@ import type { Operations } from '../operations/operations.ts'
 import type { Settings, Traffic } from '../options.ts'
 import { isSameRefusal, mayRefuseSession, refusesSession } from '../transports/session-check.ts'
 import type { Inbox, OutgoingRequest, Transport } from '../transports/transport.ts'
-import { isLessSevere } from './capabilities.ts'
-import { MAX_DEPTH, metaOf, noMessage, paramsWithout, parseMessages, requestText } from './messages.ts'
-import { type PendingRequest, PendingRequests, sharedOption } from './pending-requests.ts'
+import { MAX_DEPTH, metaOf, noMessage, parseMessages, requestText } from './messages.ts'
+import { type Recipients, routeNotification } from './notifications.ts'
+import { type PendingRequest, PendingRequests } from './pending-requests.ts'
 import { ServerRequests } from './server-requests.ts'
 
 const SESSION_CHECK: OperationOptions = { ...BACKGROUND, timeoutMs: 5000 }
@@ -72,6 +64,7 @@ export class ClientConnection implements Inbox {
   readonly #pending = new PendingRequests()
   readonly #watchers = new Set<Watcher>()
   readonly #serverRequests: ServerRequests
+  readonly #recipients: Recipients
   #transport!: Transport
   #nextId = 1
   #failure: Error | undefined
@@ -83,6 +76,12 @@ export class ClientConnection implements Inbox {
     this.#operations = operations
     this.#listener = listener
     this.#serverRequests = new ServerRequests(this, settings)
+    this.#recipients = {
+      settings,
+      pending: this.#pending,
+      withdrawn: (id) => this.#serverRequests.withdraw(id),
+      announced: (notification) => this.#announced(notification),
+    }
     this.messageBytes = settings.messageBytes ?? DEFAULT_MESSAGE_BYTES
   }
 
@@ -250,7 +249,7 @@ export class ClientConnection implements Inbox {
   #route(message: JsonRpcMessage, origin: OutgoingRequest | undefined): ServerError | undefined {
     if (this.#settings.onTraffic) this.trace('received', writeJson(message))
     if (isResponse(message)) return this.#pending.respond(message)
-    if (!isRequest(message)) return void this.#notified(message, origin)
+    if (!isRequest(message)) return void routeNotification(message, origin, this.#recipients)
     const isCertain = origin !== undefined || RELATED_REQUEST in metaOf(message)
     this.#serverRequests.take(message, this.#pending.candidatesFor(message, origin), isCertain)
   }
@@ -266,31 +265,9 @@ export class ClientConnection implements Inbox {
     throw refusal && isSameRefusal(error, refusal) ? sessionLost(error) : error
   }
 
-  #notified(message: JsonRpcNotification, origin: OutgoingRequest | undefined): void {
-    const settings = this.#settings
-    const params = paramsWithout(message, RELATED_REQUEST)
-    if (message.method === 'notifications/progress') {
-      const { progressToken, ...progress } = params
-      const operation = this.#pending.get(progressToken)?.operation
-      operation?.touch()
-      callListener(settings, operation?.options.onProgress, progress as unknown as Progress)
-    } else if (message.method === 'notifications/message') {
-      const log = params as unknown as LogMessage
-      const candidates = this.#pending.candidatesFor(message, origin)
-      // A legacy session has one level, which another call may have lowered.
-      if (isLessSevere(log.level, sharedOption(candidates, 'logLevel') ?? settings.logLevel)) return
-      callListener(settings, sharedOption(candidates, 'onLog') ?? settings.onLog, log)
-    } else if (message.method === 'notifications/cancelled') {
-      this.#serverRequests.withdraw(params.requestId, new ClientError('closed', 'The server withdrew its question.'))
-      const subscription = this.#pending.get(params.requestId)
-      if (!subscription?.subscriber) return
-      subscription.succeed({})
-      subscription.operation.hangUp()
-    } else {
-      this.#listener.notified(message)
-      if (!this.revision?.modern) for (const watcher of this.#watchers) watcher.notified(message)
-      else this.#pending.get(origin?.id ?? metaOf(message)[META.subscriptionId])?.subscriber?.(message)
-    }
+  #announced(notification: JsonRpcNotification): void {
+    this.#listener.notified(notification)
+    if (!this.revision?.modern) for (const watcher of this.#watchers) watcher.notified(notification)
   }
 
   #failOrReport(id: RequestId | undefined, error: Error): void {

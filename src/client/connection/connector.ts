@@ -6,7 +6,7 @@ import type { LogLevel } from '../../protocol/types.ts'
 import { callListener, clientClosed, hasCode, report, ServerError } from '../errors.ts'
 import type { Operation } from '../operations/operation.ts'
 import type { Operations } from '../operations/operations.ts'
-import type { Settings } from '../options.ts'
+import type { CallOptions, Settings } from '../options.ts'
 import { HttpEndpoint } from '../transports/http/endpoint.ts'
 import { openHttpSse } from '../transports/http-sse.ts'
 import { openLine } from '../transports/line.ts'
@@ -78,6 +78,11 @@ export class Connector {
     const connection = await operation.wait(this.#opening.connection)
     operation.touch()
     return connection
+  }
+
+  /** The live connection, for a caller that has no operation of its own yet. */
+  async connected(options?: CallOptions): Promise<ClientConnection> {
+    return this.live ?? this.#operations.run('Connecting', options, (operation) => this.connect(operation))
   }
 
   /** A legacy server keeps one log level for the session, which is set to the lowest that any call has asked for. */

@@ -2,8 +2,9 @@ import { ErrorCode, ProtocolError } from '../../protocol/errors.ts'
 import type { JsonRpcMessage, JsonRpcRequest } from '../../protocol/messages.ts'
 import { NEWEST_LEGACY, type Revision } from '../../protocol/revisions.ts'
 import { type Fields, RELATED_REQUEST } from '../../protocol/types.ts'
+import { pause } from '../../runtime/timers.ts'
 import { answer, handlersFor } from '../answers.ts'
-import { hasCode, isTransient, report } from '../errors.ts'
+import { ClientError, hasCode, isTransient, report } from '../errors.ts'
 import { mayConverse } from '../methods.ts'
 import { backoffMs } from '../operations/backoff.ts'
 import { BACKGROUND, type Operation, type OperationOptions } from '../operations/operation.ts'
@@ -58,8 +59,8 @@ export class ServerRequests {
     }
   }
 
-  withdraw(id: unknown, reason: Error): void {
-    this.#open.get(id)?.abort(reason)
+  withdraw(id: unknown): void {
+    this.#open.get(id)?.abort(new ClientError('closed', 'The server withdrew its question.'))
   }
 
   withdrawAll(reason: Error): void {
@@ -72,7 +73,7 @@ export class ServerRequests {
     this.#queued++
     this.#queue = this.#queue.then(async () => {
       await this.#connection.postAlone({ jsonrpc: '2.0', id, ...outcome }, REPLY).catch(() => {})
-      if (--this.#queued > 0 && this.#connection.isLive) await new Promise((wake) => setTimeout(wake, REPLY_GAP_MS))
+      if (--this.#queued > 0 && this.#connection.isLive) await pause(REPLY_GAP_MS)
     })
   }
 
@@ -84,7 +85,7 @@ export class ServerRequests {
       } catch (error) {
         if (!isTransient(error) || failures === MAX_RESENDS || !this.#connection.isLive) throw error
       }
-      await new Promise((wake) => setTimeout(wake, Math.min(backoffMs(failures), LONGEST_RESEND_GAP_MS)))
+      await pause(Math.min(backoffMs(failures), LONGEST_RESEND_GAP_MS))
       if (!isWanted()) return
     }
   }

@@ -1,7 +1,8 @@
+import { ErrorCode } from '../../protocol/errors.ts'
 import { writeJson } from '../../protocol/json.ts'
 import { isObject } from '../../protocol/messages.ts'
 import type { Fields } from '../../protocol/types.ts'
-import { ClientError, invalidResponse, ServerError, statusOf } from '../errors.ts'
+import { ClientError, hasCode, invalidResponse, ServerError, statusOf } from '../errors.ts'
 import { inSeries } from '../operations/operation.ts'
 import type { CallOptions } from '../options.ts'
 
@@ -36,6 +37,20 @@ export async function allPages(
     result = await (cursor === '' ? unlessAtEnd(next, field, items, seen) : next)
   }
   return { ...first, [field]: items }
+}
+
+/** As `allPages`, and once more from the start if a cursor has gone stale, as when the list changes or was cached. */
+export function wholeList(
+  method: string,
+  field: string,
+  page: Parameters<typeof allPages>[2],
+  options?: CallOptions,
+): Promise<Fields> {
+  const shared = inSeries(options)
+  return allPages(method, field, page, shared).catch((error) => {
+    if (hasCode(error, ErrorCode.InvalidParams)) return allPages(method, field, page, { ...shared, cache: false })
+    throw error
+  })
 }
 
 /**

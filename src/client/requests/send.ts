@@ -82,19 +82,3 @@ export function createSend(settings: Settings, tools: Pick<ToolIndex, 'mirror'>)
 function declaring(capabilities: ClientCapabilities): string {
   return membersOf({ [META.clientCapabilities]: capabilities })
 }
-
-const PER_HOP: readonly string[] = [
-  META.protocolVersion,
-  META.clientCapabilities,
-  META.clientInfo,
-  META.logLevel,
-  'progressToken',
-]
-
-/** Another client's params, without the fields of `_meta` that describe its own connection. */
-export function forwardedParams(params: Fields): Fields {
-  const meta = params._meta
-  if (!isObject(meta)) return params
-  const kept = Object.keys(meta).filter((key) => !PER_HOP.includes(key))
-  return { ...params, _meta: kept.length > 0 ? Object.fromEntries(kept.map((key) => [key, meta[key]])) : undefined }
-}

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
+import { LONGEST_TIMER_MS, withinTime } from '../../runtime/timers.ts'
 import { ClientError, invalidResponse, isTransient, sessionLost, statusOf, tooLarge } from '../errors.ts'
 import { backoffMs, HEALTHY_STREAM_MS } from '../operations/backoff.ts'
 import { NO_TIMEOUTS, type Operation } from '../operations/operation.ts'
@@ -130,6 +130,8 @@ export class StreamableHttp implements Transport {
     const position: Position = {}
     let cause: unknown
     const fault = await this.#read(response, position, request)
+    if (request.settled) return
+    const ended = new Promise<void>((resolve) => operation.onEnd(resolve))
     for (let failures = 0, idle = 0; !request.settled; idle++) {
       const from = position.lastEventId
       if (from === undefined || this.#inbox.revision?.modern || failures === MAX_RESUME_FAILURES) {
@@ -140,7 +142,8 @@ export class StreamableHttp implements Transport {
       }
       // The server's `retry` is a least wait, which cannot make the client spin.
       const leastMs = backoffMs(Math.max(failures, position.retryMs === undefined ? idle : Math.min(idle, 2)))
-      await sleep(Math.max(position.retryMs ?? 0, leastMs), operation.signal)
+      // `operation.sleep` would take the place of the wait for the response, which goes on meanwhile.
+      await withinTime(ended, Math.min(Math.max(position.retryMs ?? 0, leastMs), LONGEST_TIMER_MS))
       if (request.settled) return
       try {
         await this.#read(await this.#get(operation, position), position, request)
@@ -237,17 +240,4 @@ export class StreamableHttp implements Transport {
 /** Some HTTP+SSE servers open their stream for any method. To the client, that is a refusal of POST. */
 function onlyHttpSse(): ClientError {
   return new ClientError('http', 'The server answered initialize as an HTTP+SSE server does.', { status: 405 })
-}
-
-/** `Operation.sleep` would take the place of the wait for the response, which goes on meanwhile. */
-function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer)
-      signal.removeEventListener('abort', wake)
-      resolve()
-    }
-    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS))
-    signal.addEventListener('abort', wake)
-  })
 }

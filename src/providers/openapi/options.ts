@@ -1,4 +1,4 @@
-import { type Awaitable, checkOptions, type Exchange, type OptionNames, type Source } from '../../index.ts'
+import { type Awaitable, checkOptions, type Exchange, type Source } from '../../index.ts'
 import { isObject } from './document/values.ts'
 
 /** A secret, or a function that gives the one for this caller. For HTTP Basic it is `user:password`. */
@@ -29,17 +29,6 @@ export interface OpenApiOptions {
 export const DEFAULT_TIMEOUT_MS = 30_000
 export const DEFAULT_MAX_BYTES = 8 * 1024 * 1024
 
-const OPTIONS: OptionNames<OpenApiOptions> = {
-  baseUrl: true,
-  serverVariables: true,
-  headers: true,
-  credentials: true,
-  complete: true,
-  fetch: true,
-  timeoutMs: true,
-  maxBytes: true,
-}
-
 const isText = (value: unknown): boolean => typeof value === 'string'
 const isFunction = (value: unknown): boolean => typeof value === 'function'
 const isCount = (value: unknown): boolean => typeof value === 'number' && value > 0 && value < 2 ** 31
@@ -58,7 +47,7 @@ const RULES: Record<keyof OpenApiOptions, [(value: unknown) => boolean, string]>
 }
 
 export function checkOpenApiOptions(options: OpenApiOptions): void {
-  checkOptions('openapi()', options, OPTIONS)
+  checkOptions('openapi()', options, RULES)
   for (const [name, [isSound, expected]] of Object.entries(RULES)) {
     const value = options[name as keyof OpenApiOptions]
     if (value !== undefined && !isSound(value)) throw new TypeError(`openapi(): "${name}" must be ${expected}.`)

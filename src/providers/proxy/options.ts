@@ -27,7 +27,7 @@ export interface ProxyOptions extends Omit<ClientOptions, 'token'> {
   listTimeoutMs?: number | undefined
 }
 
-export const PROXY_OPTIONS: OptionNames<ProxyOptions> = {
+const PROXY_OPTIONS: OptionNames<ProxyOptions> = {
   name: true,
   token: true,
   share: true,

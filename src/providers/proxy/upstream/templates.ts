@@ -23,11 +23,12 @@ export class Templates {
   }
 
   find(uri: string): ResourceTemplate | undefined {
-    const start = startOf(URL.canParse(uri) ? new URL(uri).href : uri)
+    const normal = URL.canParse(uri) ? new URL(uri).href : uri
+    const start = startOf(normal)
     return this.#candidates.find((candidate) => {
       if (!start.startsWith(candidate.start) && !candidate.start.startsWith(start)) return false
       candidate.matches ??= matcherOf(candidate.entry)
-      return candidate.matches(uri)
+      return candidate.matches(uri) || candidate.matches(normal)
     })?.entry
   }
 }
