@@ -1,6 +1,6 @@
 // Bundles the console's scripts and styles for the browser, into a module of strings that any runtime can serve.
 import { createHash } from 'node:crypto'
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { build } from 'esbuild'
 
@@ -34,7 +34,6 @@ export async function buildConsole() {
     format: 'esm',
     target: ['chrome120', 'firefox125', 'safari17'],
     plugins: [validatorOnDemand],
-    define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
     banner: { js: '/*! Third-party licences: pipit-mcp/dist/THIRD-PARTY-LICENSES.txt */' },
     metafile: true,
   })

@@ -27,6 +27,11 @@ const cityChoices = choices(
   cities.map(({ name, country }) => ({ value: name, when: { country } })),
   { match: 'word' },
 )
+const completeCountry = { country: countryChoices }
+const completePlace = {
+  ...completeCountry,
+  city: (typed, { country }) => cityChoices(typed, { country: countries.get(country?.toUpperCase()) ?? country }),
+}
 
 const bookings = []
 
@@ -36,10 +41,7 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: 'Plan a trip to any town in the world.',
       input: z.object({ country, city, pace: z.enum(['relaxed', 'steady', 'packed']).default('steady') }),
-      complete: {
-        country: countryChoices,
-        city: (typed, { country }) => cityChoices(typed, { country: countries.get(country?.toUpperCase()) ?? country }),
-      },
+      complete: completePlace,
     },
     ({ country, city, pace }) => {
       const place = findCity(country, city)
@@ -58,6 +60,7 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: 'Where a city is, and how many people live there.',
       input: z.object({ country, city }),
+      complete: completePlace,
       output: facts,
       annotations: { readOnlyHint: true },
     },
@@ -80,6 +83,7 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: 'Draw a country from its towns. Click one for its facts.',
       input: z.object({ country }),
+      complete: completeCountry,
       annotations: { readOnlyHint: true },
       app: 'ui://travel-desk/map',
     },
@@ -114,6 +118,7 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: "Visit a country's biggest cities, two a second. Cancel whenever you like.",
       input: z.object({ country, stops: z.int().min(1).max(100).default(8) }),
+      complete: completeCountry,
       annotations: { readOnlyHint: true },
     },
     async ({ country, stops }, { progress, signal }) => {
@@ -131,6 +136,7 @@ export default new Registry('travel-desk', '1.0.0')
     {
       description: 'Make a pretend booking, once you confirm it.',
       input: z.object({ country, city, nights: z.int().min(1).default(3) }),
+      complete: completePlace,
     },
     async ({ country, city, nights }, ex) => {
       const place = findCity(country, city)

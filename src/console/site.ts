@@ -19,7 +19,7 @@ export interface ConsoleOptions extends ConsoleSignInOptions {
   endpoint: string | URL
 }
 
-export interface Reply {
+interface Reply {
   status: number
   headers: Record<string, string>
   body: Uint8Array<ArrayBuffer> | undefined
@@ -59,14 +59,8 @@ export function createSite(options: ConsoleOptions): (method: string, url: strin
     ['sandbox', reply(200, 'text/html', SANDBOX_PAGE, { 'content-security-policy': SANDBOX_POLICY })],
   ])
   const missing = reply(404, 'text/plain', 'This file belongs to another version of the console. Reload the page.')
-  const refused = reply(
-    405,
-    'text/plain',
-    `This is the console, which takes GET. The MCP endpoint is at ${endpoint}.`,
-    {
-      allow: 'GET, HEAD',
-    },
-  )
+  const advice = `This is the console, which takes GET. The MCP endpoint is at ${endpoint}.`
+  const refused = reply(405, 'text/plain', advice, { allow: 'GET, HEAD' })
   return (method, url) => {
     const found = replies.get(/\?asset=([^&]*)/.exec(url)?.[1]) ?? missing
     if (method === 'HEAD') return { ...found, body: undefined }

@@ -1,3 +1,4 @@
+import { VERSION } from '../../../client/version.ts'
 import {
   ErrorCode,
   type Fields,
@@ -19,9 +20,6 @@ import { DARK, hostContext, MAX_HEIGHT, sizeContext, themeContext } from './host
 import type { Grants } from './policy.ts'
 import { type Answer, answersFor } from './requests.ts'
 import { Sandbox } from './sandbox.ts'
-
-/** The package's version, which the build writes in. */
-declare const PACKAGE_VERSION: string
 
 const REVISION = '2026-01-26'
 const TEARDOWN_ID = 'teardown'
@@ -92,7 +90,7 @@ export class AppHost {
     const { tool, grants } = this.#options
     return {
       protocolVersion: REVISION,
-      hostInfo: { name: 'pipit-console', version: PACKAGE_VERSION },
+      hostInfo: { name: 'pipit-console', version: VERSION },
       hostCapabilities: {
         openLinks: {},
         serverTools: {},

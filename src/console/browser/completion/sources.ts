@@ -14,7 +14,7 @@ export interface Source {
 export type Sources = (name: string, siblings: Fields) => Source | undefined
 
 /** Completes each argument, or only those in `names`, in the light of the others in `value`. */
-export function sourcesFor(client: Client, target: CompletionRef | ToolRef, value: Fields, names?: unknown[]): Sources {
+export function sourcesFor(client: Client, target: CompletionRef | ToolRef, value: Fields, names?: string[]): Sources {
   return (name, siblings) => {
     if (names && !names.includes(name)) return undefined
     const filled = [value, siblings].flatMap((fields) => flattened(readJson(writeJson(fields)) as Fields))

@@ -1,10 +1,10 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import { MAX_COMPLETION_VALUES } from '../../../protocol/types.ts'
 import { messageOf, textOf } from '../text.ts'
 import type { Source } from './sources.ts'
 
 /** Short, since the list is blank until the answer comes. A held key still makes one request. */
 const DEBOUNCE_MS = 40
-const MAX_SHOWN = 100
 
 /** The title and the description are empty where the server gave none. */
 export interface Suggestion {
@@ -38,7 +38,7 @@ export function useSuggestions({ client, target, name, filled }: Source, typed?:
       (completion) => {
         if (!completion) return
         const all: Partial<Suggestion>[] = completion.suggestions ?? completion.values.map((value) => ({ value }))
-        const values = all.slice(0, MAX_SHOWN).map(({ value, title, description }) => ({
+        const values = all.slice(0, MAX_COMPLETION_VALUES).map(({ value, title, description }) => ({
           value: textOf(value),
           title: textOf(title),
           description: textOf(description),

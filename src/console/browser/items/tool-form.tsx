@@ -1,8 +1,7 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { Fields, JsonSchema } from '../../../index.ts'
-import { COMPLETES, INPUT_UNION, TOOL_COMPLETION } from '../../../protocol/types.ts'
-import { listOf } from '../../../schema/json-schema.ts'
+import { completedArguments, type Fields, type JsonSchema } from '../../../index.ts'
+import { INPUT_UNION, TOOL_COMPLETION } from '../../../protocol/types.ts'
 import { sourcesFor } from '../completion/sources.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf } from '../form/shape.ts'
@@ -25,10 +24,8 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
       return { kind: 'tool', result: await task.result(options) }
     },
   })
-  const completing =
-    (client.capabilities.extensions?.[TOOL_COMPLETION] ?? client.capabilities.experimental?.[TOOL_COMPLETION])
-      ? listOf(item._meta?.[COMPLETES])
-      : []
+  const { extensions, experimental } = client.capabilities
+  const completing = TOOL_COMPLETION in { ...experimental, ...extensions } ? completedArguments(item) : []
   const aside = (
     <button type="button" class="quiet" onClick={form.switchView}>
       {form.isJson ? 'Edit as a form' : 'Edit as JSON'}

@@ -36,7 +36,7 @@ export type ListedKind = Exclude<Kind, 'task'>
 export interface EntryOf<K extends Kind> {
   kind: K
   /** Also its place in the page's address, after the `#`. */
-  id: string
+  readonly id: string
   /** What a request names it by: a name, a URI or a template. */
   key: string
   title: string
@@ -162,5 +162,16 @@ function entryOf<K extends Kind>(kind: K, name: unknown, item: Items[K], words: 
   const title = textOf(words.title)
   const description = textOf(words.description)
   const folded = { key: fold(key), all: fold([key, textOf(words.name), title, description].join(' ')) }
-  return { kind, id: idOf(kind, key), key, title, description, folded, item }
+  return {
+    kind,
+    // Of thousands of entries, only the few on the screen need theirs.
+    get id() {
+      return idOf(kind, key)
+    },
+    key,
+    title,
+    description,
+    folded,
+    item,
+  }
 }

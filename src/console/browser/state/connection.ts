@@ -1,3 +1,4 @@
+import { VERSION } from '../../../client/version.ts'
 import { appHost } from '../../../extensions/apps/host.ts'
 import { eventsClient } from '../../../extensions/events/follow/client.ts'
 import { taskClient } from '../../../extensions/tasks/client.ts'
@@ -10,6 +11,7 @@ import {
   ServerError,
   type ServerNotification,
 } from '../../../index.ts'
+import { pause } from '../../../runtime/timers.ts'
 import { messageOf, textOf } from '../text.ts'
 import { KINDS, LISTED_KINDS } from './catalog.ts'
 import { Cell } from './cell.ts'
@@ -22,9 +24,6 @@ import type { SignIn } from './sign-in.ts'
 import { TrafficLog } from './traffic.ts'
 import { Upstreams } from './upstreams.ts'
 import { Watches } from './watches.ts'
-
-/** The package's version, which the build writes in. */
-declare const PACKAGE_VERSION: string
 
 /** A person is watching, with a button to cancel. */
 const PATIENCE_MS = 3_600_000
@@ -122,7 +121,7 @@ export class Connection {
     // The lists come once it is listening, so that no change falls in between. If that takes long, they come twice.
     const load = (): void => void (current === this.#current && this.lists.loadAll())
     const late = setTimeout(load, LISTEN_MS)
-    await new Promise((resume) => setTimeout(resume, listenAfterMs))
+    await pause(listenAfterMs)
     if (current === this.#current) await this.#listen(current)
     clearTimeout(late)
     load()
@@ -176,7 +175,7 @@ export class Connection {
     return {
       protocolVersion: this.settings.revision,
       ...(token ? { token } : { auth: this.signIn }),
-      info: { name: 'pipit-console', title: 'Pipit console', version: PACKAGE_VERSION },
+      info: { name: 'pipit-console', title: 'Pipit console', version: VERSION },
       cache: false,
       timeoutMs: PATIENCE_MS,
       logLevel: 'debug',

@@ -44,11 +44,8 @@ export class TrafficLog {
     const row = { ...entry, serial: this.#serial++, times: 1, startedAt: performance.now() }
     const rows = folded([row, ...this.rows.value])
     // A request that waits stays, so that a flood of its own log messages does not hide how it ends.
-    if (rows.length > MAX_ROWS)
-      rows.splice(
-        rows.findLastIndex((old) => !isPending(old)),
-        1,
-      )
+    const oldest = rows.findLastIndex((other) => !isPending(other))
+    if (rows.length > MAX_ROWS) rows.splice(oldest, 1)
     this.rows.value = rows
     return row
   }

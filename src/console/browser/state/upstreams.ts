@@ -1,5 +1,6 @@
 import type { Client } from '../../../index.ts'
 import type { UpstreamState } from '../../../providers/proxy/index.ts'
+import { pause } from '../../../runtime/timers.ts'
 import { Cell } from './cell.ts'
 
 /** In a request for resources, asks each proxy for its state in their place. */
@@ -28,7 +29,7 @@ export class Upstreams {
       this.all.value = resources.flatMap(({ _meta }) => (_meta?.[UPSTREAM] as UpstreamState | undefined) ?? [])
       isGateway ||= this.all.value.length > 0
       if (!isGateway) return
-      await new Promise((resume) => setTimeout(resume, POLL_MS))
+      await pause(POLL_MS)
     }
   }
 }
