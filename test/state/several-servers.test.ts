@@ -14,7 +14,7 @@ for (const kind of KINDS) {
       const registry = new Registry(name, '1.0', { ...backend })
         .extension(feed)
         .tool('ask', {}, async (_, ex) => (await ex.ask('sure', { message: 'Sure?' })).action)
-      return { feed, registry, url: (await served(registry)).url }
+      return { backend, feed, registry, url: (await served(registry)).url }
     }
 
     test('workers of one server share their state, and another server sees none of it', async () => {
@@ -37,6 +37,17 @@ for (const kind of KINDS) {
       await bank.feed.emit('sale', { of: 'bank' })
       const seen = await Promise.all(workers.map(async (worker) => (await poll(worker, cursor)).events))
       expect(seen.map((list) => list.map(({ data }) => data.of).join())).toEqual(['shop', 'shop', 'bank', 'bank'])
+    })
+
+    test('a worker that starts after the database has lost its state agrees with those that are running', async () => {
+      const { sessionStore } = (await start('other')).backend
+      await sessionStore.delete('first-server')
+      const shop = await start('shop', { sweepMs: 20 })
+      const legacy = await session(shop.url)
+      await sessionStore.delete('first-server')
+      await expect.poll(() => sessionStore.get('first-server'), { timeout: 20_000 }).toBeDefined()
+      expect((await legacy.request('ping', {}, (await start('bank')).url)).status).toBe(404)
+      expect((await legacy.request('ping', {}, (await start('shop')).url)).status).toBe(200)
     })
 
     test('registries that name the same prefix share their state, whatever they are called', async () => {

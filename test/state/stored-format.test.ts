@@ -1,4 +1,5 @@
 // What users have stored must open, whole, in every later release.
+import { Registry } from 'pipit-mcp'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { KINDS } from '../support/databases.ts'
 import { modern, served, session } from '../support/raw-http.ts'
@@ -39,34 +40,41 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
 
   for (const kind of KINDS) {
     describeOn(kind, (database) => {
-      test('that the first release left under the default prefix is read and used further', async () => {
-        const old = await startRelease(kind, database().target, 'pipit')
-        const legacy = await session(old.url)
-        expect(await visit(legacy, old.url)).toBe('1')
-        const cart = await newCart(old.url)
-        const atFirstQuestion = await book(old.url)
-        const atSecondQuestion = await book(old.url, await book(old.url), 'decline')
-        const atLastQuestion = await book(old.url, await book(old.url))
-        const finished = await book(old.url, atLastQuestion)
-        const { taskId } = await resultOf(modern(old.url, 'tools/call', { name: 'export' }, { meta: WITH_TASKS }))
-        await expect.poll(async () => (await getTask(old.url, taskId)).status).toBe('completed')
-        await old.stop()
+      test.each(['the first', 'a later'])(
+        'that the first release left under the default prefix is used further by %s server to open it',
+        async (order) => {
+          const old = await startRelease(kind, database().target, 'pipit')
+          const legacy = await session(old.url)
+          expect(await visit(legacy, old.url)).toBe('1')
+          const cart = await newCart(old.url)
+          const atFirstQuestion = await book(old.url)
+          const atSecondQuestion = await book(old.url, await book(old.url), 'decline')
+          const atLastQuestion = await book(old.url, await book(old.url))
+          const finished = await book(old.url, atLastQuestion)
+          const { taskId } = await resultOf(modern(old.url, 'tools/call', { name: 'export' }, { meta: WITH_TASKS }))
+          await expect.poll(async () => (await getTask(old.url, taskId)).status).toBe('completed')
+          await old.stop()
 
-        const charges = []
-        const backend = await opened(kind, database().target, { timeoutMs: 20_000 })
-        const { url } = await served(shop(backend, charges))
-        expect([await visit(legacy, url), await visit(legacy, url)]).toEqual(['2', '3'])
-        expect([await addMilk(url, cart), await addMilk(url, cart)]).toEqual(['tea 🍵,milk', 'tea 🍵,milk,milk'])
-        expect((await book(url, await book(url, atFirstQuestion))).content[0].text).toBe('receipt 1, accept, accept')
-        expect((await book(url, atSecondQuestion)).content[0].text).toBe('receipt 2, decline, accept')
-        expect((await book(url, atLastQuestion)).content).toEqual(finished.content)
-        expect(charges).toEqual([])
-        expect(await getTask(url, taskId)).toMatchObject({ result: { content: [{ text: '120 rows' }] } })
+          const charges = []
+          const backend = await opened(kind, database().target, { timeoutMs: 20_000 })
+          if (order === 'a later') {
+            await backend.sessionStore.delete('first-server')
+            await session((await served(new Registry('bank', '1.0', { ...backend }))).url)
+          }
+          const { url } = await served(shop(backend, charges))
+          expect([await visit(legacy, url), await visit(legacy, url)]).toEqual(['2', '3'])
+          expect([await addMilk(url, cart), await addMilk(url, cart)]).toEqual(['tea 🍵,milk', 'tea 🍵,milk,milk'])
+          expect((await book(url, await book(url, atFirstQuestion))).content[0].text).toBe('receipt 1, accept, accept')
+          expect((await book(url, atSecondQuestion)).content[0].text).toBe('receipt 2, decline, accept')
+          expect((await book(url, atLastQuestion)).content).toEqual(finished.content)
+          expect(charges).toEqual([])
+          expect(await getTask(url, taskId)).toMatchObject({ result: { content: [{ text: '120 rows' }] } })
 
-        await backend.hub.publish('news', { from: 'today' })
-        const { events } = await backend.hub.read('news')
-        expect(events.map(({ data }) => data.from)).toEqual(['the release', 'today'])
-      })
+          await backend.hub.publish('news', { from: 'today' })
+          const { events } = await backend.hub.read('news')
+          expect(events.slice(-2).map(({ data }) => data.from)).toEqual(['the release', 'today'])
+        },
+      )
 
       test("is kept whole, though it is more than today's caps allow", async () => {
         const prefix = newPrefix()

@@ -20,8 +20,13 @@ export async function openBackend(storage: Storage, settings: Settings): Promise
   const names = settings.hasDefaultPrefix ? new ServerNames(storage.records) : undefined
   let closing: Promise<void> | undefined
   const attempt = reportingOnce((error) => closing ?? settings.onError(error))
+  async function sweep(): Promise<void> {
+    await storage.log.trim()
+    await storage.records.sweep()
+    await names?.restore()
+  }
   const sweeper = setTimeout(async () => {
-    await attempt(storage.log.trim().then(() => storage.records.sweep()))
+    await attempt(sweep())
     if (!closing) sweeper.refresh()
   }, settings.sweepMs).unref()
 

@@ -1,5 +1,6 @@
 // Keeps apart the servers that share a database under the default prefix. The first to use it keeps its keys and topics
 // as they are, which is how the first release stored them. Those of any other server start with that server's name.
+// The first release kept no servers apart, so a record that it made may be anybody's, and every server still finds it.
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Hub } from '../hub.ts'
 import type { SessionStore } from '../session-store.ts'
@@ -23,10 +24,10 @@ export class ServerNames {
   divideStore(store: SessionStore): SessionStore {
     const forServer = (server: string): SessionStore => ({
       create: (key, ...rest) => this.#as(server, key, (own) => store.create(own, ...rest)),
-      get: (key) => this.#as(server, key, (own) => store.get(own)),
-      touch: (key, ttlMs) => this.#as(server, key, (own) => store.touch(own, ttlMs)),
-      compareAndSet: (key, ...rest) => this.#as(server, key, (own) => store.compareAndSet(own, ...rest)),
-      delete: (key) => this.#as(server, key, (own) => store.delete(own)),
+      get: (key) => this.#onRecord(server, key, (own) => store.get(own)),
+      touch: (key, ttlMs) => this.#onRecord(server, key, (own) => store.touch(own, ttlMs)),
+      compareAndSet: (key, ...rest) => this.#onRecord(server, key, (own) => store.compareAndSet(own, ...rest)),
+      delete: (key) => this.#onRecord(server, key, (own) => store.delete(own)),
     })
     return Object.assign(store, { forServer })
   }
@@ -47,6 +48,20 @@ export class ServerNames {
     await Promise.allSettled([this.#first])
   }
 
+  /** Writes the first server's name again if the database has lost it, so that a worker which starts later agrees. */
+  async restore(): Promise<void> {
+    if (typeof this.#first === 'string') this.#first = await this.#claim(this.#first)
+  }
+
+  /** Runs `use` on this server's record. If that comes to nothing, it tries one that the first release made. */
+  #onRecord<T>(server: string, key: string, use: (own: string) => Awaitable<T>): Awaitable<T> {
+    const orOfFirstRelease = async (own: string): Promise<T> => {
+      const result = await use(own)
+      return !result && (await this.#records.isOfFirstRelease(storedName(key))) ? use(key) : result
+    }
+    return this.#as(server, key, (own) => (own === key ? use(key) : orOfFirstRelease(own)))
+  }
+
   /** Runs `use` with a key or topic as this server stores it. Calls keep their order. */
   #as<T>(server: string, name: string, use: (own: string) => Awaitable<T>): Awaitable<T> {
     const stored = storedName(server)
@@ -55,14 +70,18 @@ export class ServerNames {
   }
 
   #findFirst(candidate: string): Promise<string> {
-    const finding = this.#records
-      .create(newRecord(FIRST_SERVER, candidate, Number.POSITIVE_INFINITY, 'durable'), '')
-      .then(() => this.#records.get(FIRST_SERVER))
-      .then((found): string => (found ? JSON.parse(found.json) : candidate))
+    const finding = this.#claim(candidate)
     finding.then(
       (first) => (this.#first = first),
       () => (this.#first = undefined),
     )
     return finding
+  }
+
+  /** Makes this the first server unless there is one, and gives the first server's name. */
+  async #claim(candidate: string): Promise<string> {
+    await this.#records.create(newRecord(FIRST_SERVER, candidate, Number.POSITIVE_INFINITY, 'durable'), '')
+    const found = await this.#records.get(FIRST_SERVER)
+    return found ? JSON.parse(found.json) : candidate
   }
 }

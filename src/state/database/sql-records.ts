@@ -54,6 +54,9 @@ export function sqlRecords(
   const noteSpent = `
     UPDATE ${ledger} SET standing = 'spent', expires = (SELECT expires FROM written)
     WHERE key = (SELECT key FROM written) AND standing <> 'durable'`
+  const findUnlisted = `
+    SELECT 1 FROM ${records} AS r
+    WHERE key = ? AND expires > ${now} AND NOT EXISTS (SELECT 1 FROM ${ledger} AS l WHERE l.key = r.key)`
   const listAfter = `
     SELECT r.key, l.owner, r.expires, length(r.key) + octet_length(r.data) AS bytes,
            CASE WHEN l.standing = 'durable' OR l.expires = r.expires THEN l.standing ELSE 'live' END AS standing
@@ -67,6 +70,7 @@ export function sqlRecords(
       const [row] = await query(`SELECT version, data FROM ${records} WHERE key = ? AND expires > ${now}`, key)
       return row && storedText(row)
     },
+    isOfFirstRelease: async (key) => (await query(findUnlisted, key)).length > 0,
     compareAndSet({ key, json, ttlMs, standing }, version) {
       const write: Statement = [replace, ttlMs, json, key, version]
       return standing === 'spent' ? writeBoth(write, [noteSpent]) : changes(...write)

@@ -82,6 +82,8 @@ export interface Records extends Ledger {
   /** `owner` is empty for a record that has none. */
   create(record: NewRecord, owner: string): Promise<boolean>
   get(key: string): Promise<StoredText | undefined>
+  /** Whether there is such a record outside the ledger, which means that the first release made it. */
+  isOfFirstRelease(key: string): Promise<boolean>
   /** Gives the records that exist. */
   touch(lifetimes: ReadonlyMap<string, Lifetime>): Promise<Map<string, StoredText>>
   /** A durable record stays durable. */

@@ -32,6 +32,9 @@ const CREATE = script(`${PRELUDE}
   note(key, standing, bytes, owner)
   return 1`)
 
+const IS_UNLISTED = script(`${PRELUDE}
+  return redis.call('PTTL', KEYS[3]) ~= -2 and not entry(KEYS[3])`)
+
 const TOUCH = script(`${PRELUDE}
   local found = {}
   for i = 1, #KEYS - 2 do
@@ -95,6 +98,9 @@ export function redisRecords(connection: Connection, prefix: string): Records {
     async get(key) {
       const text = await connection.send<string | null>('GET', start + key)
       return text === null ? undefined : storedText(text)
+    },
+    async isOfFirstRelease(key) {
+      return (await connection.run(IS_UNLISTED, keysOf(key))) === 1
     },
     async touch(lifetimes) {
       const keys = [...lifetimes.keys()]
