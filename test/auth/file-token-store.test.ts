@@ -115,3 +115,23 @@ test.each([
   expect(new Set(net.grants())).toEqual(new Set(['refresh_token']))
   expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')))).toHaveLength(2)
 })
+
+test('what 0.1.0 stored for a client secret with no issuer is used once that issuer, and no other, is named', async () => {
+  const written = JSON.parse(readFileSync(new URL('tokens-0.1.0.json', import.meta.url), 'utf8'))
+  const key = 'https://h.example/mcp app'
+  const client = { clientId: 'app', authMethod: 'client_secret_basic' }
+  writeFileSync(file, JSON.stringify({ [key]: { ...written[`${key} ${ISSUER}`], client } }))
+  const net = fakeNetwork()
+  net.refreshTokens.set('refresh-3-Xv3pL', 'read')
+  const authAt = (issuer) => net.oauth({ clientId: 'app', clientSecret: 'secret', issuer, store: fileTokenStore(file) })
+
+  await expect(net.client(authAt('https://other.example')).callTool('read')).rejects.toThrow('belongs to')
+  expect(JSON.stringify(net.requests)).not.toMatch(/Zq8wK|Xv3pL/)
+
+  await net.client(authAt(ISSUER)).callTool('read')
+  net.accessTokens.clear()
+  await net.client(authAt(ISSUER)).callTool('read')
+  expect(new Set(net.grants())).toEqual(new Set(['refresh_token']))
+  await authAt(ISSUER).forget('https://h.example/mcp')
+  expect(readFileSync(file, 'utf8')).toBe('{}\n')
+})

@@ -14,7 +14,7 @@ import { networkFrom } from './reach.ts'
 import { refresh, withoutRegistration } from './refresh.ts'
 import { configuredClient, noClient } from './registration.ts'
 import { type Granted, type SignInRequest, signIn } from './sign-in.ts'
-import type { Authorization, TokenStore } from './token-store.ts'
+import { type Authorization, keyFor, type TokenStore } from './token-store.ts'
 
 /** A request that has been refused more often than this causes no further authorization. */
 const MAX_AUTHORIZATIONS = 3
@@ -29,21 +29,20 @@ export interface Settings {
   boundIssuer: string | undefined
 }
 
-/** The client's standing with one MCP server: its tokens, and their renewal by one caller at a time. */
+/** Holds the client's tokens for one MCP server, and lets one caller at a time renew them. */
 export class Account {
   readonly #endpoint: URL
-  readonly #key: string
   readonly #settings: Settings
+  /** The key in the token store, once it has been looked for. */
+  #key: string | undefined
   #loaded = false
   #saved: Authorization | undefined
   #obtained: { by: 'grant' | 'refresh'; accessToken: string; at: number } | undefined
   #running: { purpose: string; done: Promise<unknown>; signal: AbortSignal | undefined } | undefined
 
   constructor(endpoint: URL, settings: Settings) {
-    const { clientId, issuer } = settings.options
     this.#endpoint = endpoint
     this.#settings = settings
-    this.#key = [endpoint.origin + endpoint.pathname + endpoint.search, clientId, issuer].filter(Boolean).join(' ')
   }
 
   /** The authorization to send, refreshed first if it is about to expire. */
@@ -64,7 +63,7 @@ export class Account {
 
   async #makeCurrent(request: AuthRequest): Promise<Authorization | undefined> {
     if (!this.#loaded) {
-      const saved = await this.#settings.store.get(this.#key)
+      const saved = await this.#settings.store.get(await this.#findKey())
       if (!this.#loaded) this.#saved = saved
       this.#loaded = true
     }
@@ -183,7 +182,13 @@ export class Account {
 
   async #save(authorization: Authorization | undefined): Promise<void> {
     this.#saved = authorization
-    await this.#settings.store.set(this.#key, authorization)
+    await this.#settings.store.set(await this.#findKey(), authorization)
+  }
+
+  async #findKey(): Promise<string> {
+    const key = this.#key ?? (await keyFor(this.#endpoint, this.#settings.options, this.#settings.store))
+    this.#key ??= key
+    return this.#key
   }
 
   /**
@@ -192,6 +197,7 @@ export class Account {
    * token request, whose answer may hold the only refresh token that is left.
    */
   async #exclusively<T>(purpose: string, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+    const key = await this.#findKey()
     for (let ahead = this.#running; ahead; ahead = this.#running) {
       const { purpose: theirs, signal: theirSignal } = ahead
       await abortable(ahead.done, signal).catch((error) => {
@@ -200,11 +206,11 @@ export class Account {
     }
     const { store } = this.#settings
     const run = async (): Promise<T> => {
-      this.#saved = await store.get(this.#key)
+      this.#saved = await store.get(key)
       this.#loaded = true
       return work()
     }
-    const done = (store.lock ? store.lock(this.#key, run, signal) : run()).finally(() => {
+    const done = (store.lock ? store.lock(key, run, signal) : run()).finally(() => {
       this.#running = undefined
     })
     this.#running = { purpose, done, signal }

@@ -57,7 +57,7 @@ export async function signIn(options: OAuthOptions, request: SignInRequest): Pro
       },
     )
 
-    const callback = await withinTime(options, network.signal, async (signal) => browser.authorize(url, { signal }))
+    const callback = await waitForPerson(options, network.signal, async (signal) => browser.authorize(url, { signal }))
     const code = codeIn(callback, { ...server, issuer: discovered.publishedIssuer }, client.clientId, state)
     const parameters = { grant_type: 'authorization_code', code, code_verifier: verifier, redirect_uri: redirectUri }
     return { client, parameters }
@@ -77,7 +77,8 @@ function requirePkce({ issuer, code_challenge_methods_supported }: Authorization
   )
 }
 
-async function withinTime<T>(
+/** Rejects if `signInTimeout` passes or the call is cancelled. The signal given to `wait` aborts in every case. */
+async function waitForPerson<T>(
   { signInTimeout = 300_000 }: OAuthOptions,
   cancelled: AbortSignal | undefined,
   wait: (signal: AbortSignal) => Promise<T>,

@@ -1,6 +1,7 @@
 import type { JWK } from 'jose'
 import type { Awaitable } from '../../runtime/awaitable.ts'
-import type { Registration } from '../client-authentication.ts'
+import type { ClientCredentials, Registration } from '../client-authentication.ts'
+import { sameIssuer } from '../issuer-metadata.ts'
 import type { Tokens } from '../token-endpoint.ts'
 
 /** All that is remembered about one MCP server: plain JSON, and secret. */
@@ -28,4 +29,21 @@ export interface TokenStore {
 export function memoryTokenStore(): TokenStore {
   const saved = new Map<string, Authorization | undefined>()
   return { get: (key) => saved.get(key), set: (key, authorization) => void saved.set(key, authorization) }
+}
+
+/**
+ * The key of a client's tokens for one MCP server. The first release took a `clientSecret` without an `issuer`, so such
+ * a client's tokens may lie under a key that names none. They stay there, provided that they are from its issuer.
+ */
+export async function keyFor(
+  endpoint: URL,
+  { clientId, clientSecret, issuer }: ClientCredentials & { issuer?: string | undefined },
+  store: TokenStore,
+): Promise<string> {
+  const withoutIssuer = [endpoint.origin + endpoint.pathname + endpoint.search, clientId].filter(Boolean).join(' ')
+  if (!issuer) return withoutIssuer
+  const key = `${withoutIssuer} ${issuer}`
+  if (!clientSecret || (await store.get(key))) return key
+  const earlier = await store.get(withoutIssuer)
+  return earlier && sameIssuer(earlier.issuer, issuer) ? withoutIssuer : key
 }
