@@ -1,4 +1,5 @@
 import type { AuthorizationServer } from 'oauth4webapi'
+import { parseUrl } from '../network/addresses.ts'
 import { quote } from '../protocol/errors.ts'
 import { mayStandFor, withoutPlaceholder } from './entra.ts'
 import { findDocuments, type Network } from './network.ts'
@@ -6,8 +7,8 @@ import { OAuthError } from './oauth-error.ts'
 
 /** Issuers are the same when their URLs are, but for a final slash: with or without it, the metadata is in one place. */
 export function sameIssuer(one: string, other: string): boolean {
-  const normal = (issuer: string): string => new URL(issuer).href.replace(/\/$/, '')
-  return URL.canParse(one) && URL.canParse(other) && normal(one) === normal(other)
+  const [first, second] = [one, other].map((issuer) => parseUrl(issuer)?.href.replace(/\/$/, ''))
+  return first !== undefined && first === second
 }
 
 export interface MetadataRequest {

@@ -1,4 +1,4 @@
-import { isSecure, shown } from '../network/addresses.ts'
+import { isSecure, parseUrl, shown } from '../network/addresses.ts'
 import { UnsafeUrlError } from '../network/public-fetch.ts'
 import { quote } from '../protocol/errors.ts'
 import { readJson } from '../protocol/json.ts'
@@ -124,7 +124,7 @@ async function getDocument(network: Network, url: URL, role: string): Promise<Js
 
 function redirectOf({ status, headers }: JsonReply, from: URL): URL | undefined {
   const location = status >= 300 && status < 400 && headers.get('location')
-  return location && URL.canParse(location, from) ? new URL(location, from) : undefined
+  return location ? parseUrl(location, from) : undefined
 }
 
 async function readText(response: Response, maxBytes: number): Promise<string> {

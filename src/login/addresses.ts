@@ -1,3 +1,4 @@
+import { parseUrl } from '../network/addresses.ts'
 import { quote } from '../protocol/errors.ts'
 import { Refusal } from './refusal.ts'
 
@@ -24,7 +25,7 @@ export function requireOwnResource(parameters: URLSearchParams, { resource }: Ad
   const own = new URL(resource)
   const pathOf = ({ pathname }: URL): string => pathname.replace(/\/$/, '')
   for (const named of parameters.getAll('resource').filter(Boolean)) {
-    const url = URL.canParse(named) && !named.includes('#') ? new URL(named) : undefined
+    const url = named.includes('#') ? undefined : parseUrl(named)
     if (url?.origin === own.origin && (pathOf(own) === '' || ['', pathOf(own)].includes(pathOf(url)))) continue
     throw new Refusal('invalid_target', `Tokens from here are for ${resource}, not for ${quote(named)}.`)
   }

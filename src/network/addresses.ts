@@ -1,9 +1,21 @@
 /** How far in an address lies. `reserved` covers link-local ones, where clouds keep their credentials. */
 export type Reach = 'public' | 'private' | 'loopback' | 'reserved'
 
+export const LONGEST_URL = 2048
+
+/**
+ * Parses a URL that a stranger has written, or gives `undefined`. A long one is not tried, because the parser's time
+ * grows with the square of the length of a host name that is not ASCII.
+ */
+export function parseUrl(text: unknown, base?: URL): URL | undefined {
+  const isUrl = typeof text === 'string' && text.length <= LONGEST_URL && URL.canParse(text, base)
+  return isUrl ? new URL(text, base) : undefined
+}
+
 /** Judges by the text alone. The URL parser has already normalised octal, hexadecimal and shortened addresses. */
 export function reachOf(url: URL): Reach {
-  const host = url.hostname.replace(/\.+$/, '')
+  // Without the lookbehind, each dot of a long run would start a search of its own.
+  const host = url.hostname.replace(/(?<!\.)\.+$/, '')
   if (host.startsWith('[')) {
     if (host === '[::1]') return 'loopback'
     if (/^\[f[cd]\w\w:/.test(host)) return 'private'

@@ -47,7 +47,9 @@ describe('a code', () => {
     ]) {
       expect(await site.redeem(client_id, code, fields)).toMatchObject(REFUSED)
     }
-    expect((await site.redeem(client_id, code, { resource: 'https://other.example' })).error).toBe('invalid_target')
+    for (const resource of ['https://other.example', `${MCP}?${'x'.repeat(2048)}`]) {
+      expect((await site.redeem(client_id, code, { resource })).error).toBe('invalid_target')
+    }
     expect((await site.redeem(client_id, code, { redirect_uri: BACK, resource: `${MCP}?resources=tool` })).status).toBe(
       200,
     )

@@ -1,6 +1,6 @@
 import type { AuthorizationServer } from 'oauth4webapi'
 import { RESOURCE_METADATA } from '../../http/auth-policy.ts'
-import { shown } from '../../network/addresses.ts'
+import { parseUrl, shown } from '../../network/addresses.ts'
 import { quote } from '../../protocol/errors.ts'
 import { mayStandFor } from '../entra.ts'
 import { findIssuerMetadata, sameIssuer } from '../issuer-metadata.ts'
@@ -65,7 +65,7 @@ export async function discover(network: Network, endpoint: URL, known: Known): P
 function locationsOf(endpoint: URL, { resourceMetadata }: Known): string[] {
   const wellKnown = endpoint.origin + RESOURCE_METADATA
   const forPath = wellKnown + endpoint.pathname.replace(/\/$/, '')
-  const named = resourceMetadata && URL.canParse(resourceMetadata, endpoint) && new URL(resourceMetadata, endpoint).href
+  const named = resourceMetadata && parseUrl(resourceMetadata, endpoint)?.href
   return [...(named ? [named] : []), forPath + endpoint.search, forPath, wellKnown]
 }
 
@@ -119,7 +119,8 @@ async function findIssuer(
 
 /** A server may claim its own URL or a parent of it. Any other claim would get it a token for somebody else. */
 function identifies(resource: string, endpoint: URL): boolean {
-  if (!URL.canParse(resource) || resource.includes('#')) return false
-  const { origin, pathname } = new URL(resource)
+  const url = parseUrl(resource)
+  if (!url || resource.includes('#')) return false
+  const { origin, pathname } = url
   return origin === endpoint.origin && `${endpoint.pathname}/`.startsWith(pathname.replace(/\/?$/, '/'))
 }

@@ -1,5 +1,5 @@
 // Which addresses an MCP server may send the client to.
-import { isSecure, type Reach, reachOf, shown } from '../../network/addresses.ts'
+import { isSecure, parseUrl, type Reach, reachOf, shown } from '../../network/addresses.ts'
 import { checkedFetch } from '../../network/public-fetch.ts'
 import { quote } from '../../protocol/errors.ts'
 import type { Network } from '../network.ts'
@@ -42,10 +42,10 @@ export function networkFrom(
   }
 
   function vet(text: unknown, role: string): URL {
-    if (typeof text !== 'string' || !URL.canParse(text)) {
+    const url = parseUrl(text)
+    if (!url) {
       throw new OAuthError('bad_metadata', `${role} is missing, or is not a URL. The server's metadata must give one.`)
     }
-    const url = new URL(text)
     if (!/^https?:$/.test(url.protocol) || url.username || url.password) {
       const kind = url.username || url.password ? 'URL with a user name' : `${quote(url.protocol)} URL`
       throw new OAuthError('unsafe_url', `${role} is a ${kind}, and was refused. It must be a plain https: URL.`)

@@ -1,6 +1,7 @@
 // The checks that any JWT from an issuer must pass: signature, issuer and times.
 import type { JWTHeaderParameters, JWTPayload } from 'jose'
 import * as base64url from 'jose/base64url'
+import { parseUrl } from '../../network/addresses.ts'
 import { quote } from '../../protocol/errors.ts'
 import { isIssuedBy, isMultiTenant, mayStandFor, tenantOf } from '../entra.ts'
 import { sameIssuer } from '../issuer-metadata.ts'
@@ -85,7 +86,7 @@ async function isFrom(issuer: string, iss: string, keys: IssuerKeys): Promise<bo
   if (published) return isIssuedBy(published, iss)
   if (isMultiTenant(issuer)) return isIssuedBy(issuer.replace(/[^/]+(\/v2\.0)\/?$/, '{tenantid}$1'), iss)
   // That forgives a slash after a bare origin, but not after a path.
-  return URL.canParse(iss) && new URL(iss).href === new URL(issuer).href
+  return parseUrl(iss)?.href === new URL(issuer).href
 }
 
 /** Among the keys for all of Entra ID's tenants, some are for one tenant alone. */

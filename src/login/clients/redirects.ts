@@ -1,6 +1,6 @@
+import { LONGEST_URL, parseUrl } from '../../network/addresses.ts'
 import { quote } from '../../protocol/errors.ts'
 
-const LONGEST_URI = 2048
 /** Schemes that the browser handles itself. Any other, such as `cursor:`, starts a program on the person's device. */
 const BROWSER_SCHEMES =
   /^(javascript|vbscript|data|blob|file|filesystem|about|view-source|jar|intent|ftp|wss?|mailto):$/
@@ -28,12 +28,14 @@ export function hasDotSegment(uri: string): boolean {
 }
 
 function problemOf(uri: unknown): string | undefined {
-  if (typeof uri !== 'string' || !URL.canParse(uri)) return 'is not a URL'
-  if (uri.length > LONGEST_URI) return `is longer than ${LONGEST_URI} characters`
+  if (typeof uri !== 'string') return 'is not a URL'
+  if (uri.length > LONGEST_URL) return `is longer than ${LONGEST_URL} characters`
+  const url = parseUrl(uri)
+  if (!url) return 'is not a URL'
   // The URL parser drops or rewrites these, so that the address visited would not be the one that was checked.
   if (/[^!-~]|\\/.test(uri)) return 'holds a space, a backslash or a character that is not escaped'
   if (hasDotSegment(uri)) return 'holds a dot segment'
-  const { protocol, username, password } = new URL(uri)
+  const { protocol, username, password } = url
   if (uri.includes('#') || username || password) return 'holds a fragment or a user name'
   if (BROWSER_SCHEMES.test(protocol)) return 'has a scheme that is not allowed'
   if (protocol === 'https:' && !/^https:\/\/[^/]/i.test(uri)) return 'has no host'
