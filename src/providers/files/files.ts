@@ -30,11 +30,10 @@ export function files(root: string | URL, options: FilesOptions): Provider {
 
   // What reading and listing need is loaded on first use, so that a server with no folder starts without it.
   async function read(path: string, uri: string): Promise<ReturnType<typeof result>> {
-    // People type an accent as one character, and some systems save it as two.
-    const target = (await tree.resolve(path)) ?? (await tree.resolve(path.normalize('NFD')))
-    if (!target || target.isFolder) throw new NotFound()
+    const file = await tree.find(path)
+    if (!file) throw new NotFound()
     const { readContents } = await import('./read.ts')
-    return result({ contents: [await readContents({ uri, path, real: target.real }, maxBytes)] })
+    return result({ contents: [await readContents({ uri, path, real: file.real }, maxBytes)] })
   }
 
   const template = defineResource(
@@ -50,10 +49,11 @@ export function files(root: string | URL, options: FilesOptions): Provider {
   async function findFile(uri: string): Promise<Item | undefined> {
     const resource = template.at(uri)
     if (!resource) return undefined
-    const steps = uri.split('/').slice(base.split('/').length - 1)
-    const path = decodeURIComponent(steps.join('/'))
-    if (path.split('/').includes('')) return undefined
-    const { mediaTypeOf } = await import('./media-type.ts')
+    // The matched resource's URI has no titles in it.
+    const steps = resource.entry.uri.split('/').slice(base.split('/').length - 1)
+    const asked = decodeURIComponent(steps.join('/')).toWellFormed()
+    if (asked.split('/').includes('')) return undefined
+    const [path, { mediaTypeOf }] = await Promise.all([tree.listedPathOf(asked), import('./media-type.ts')])
     return { ...resource, entry: { ...resource.entry, ...entryOf(path, mediaTypeOf(path)) } }
   }
 

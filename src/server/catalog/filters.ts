@@ -3,6 +3,7 @@
 import { andThen } from '../../runtime/awaitable.ts'
 import { type Scope, type ScopedExchange, scoped } from '../scope.ts'
 import { holds } from './access.ts'
+import { findKept } from './kept-items.ts'
 import type { AnyEntry, MountOptions } from './mount.ts'
 import { prefixEntry } from './prefix.ts'
 import type { Item, Kind, Provider } from './provider.ts'
@@ -23,9 +24,9 @@ export function withinFilters(provider: Provider): Provider {
         isFiltered(scoped(ex)) ? items.filter((item) => isKept(kind, item.entry, scoped(ex))) : items,
       ),
     find: (kind, key, ex) =>
-      andThen(provider.find(kind, key, ex), (item) =>
-        item && !(item.isPresumed && isFiltered(scoped(ex))) && isKept(kind, item.entry, scoped(ex)) ? item : undefined,
-      ),
+      isFiltered(scoped(ex))
+        ? findKept(provider, kind, key, ex, (entry) => isKept(kind, entry, scoped(ex)))
+        : provider.find(kind, key, ex),
   }
 }
 

@@ -3,7 +3,6 @@ import type { Fields } from '../../protocol/types.ts'
 import { type Awaitable, andThen, attempt } from '../../runtime/awaitable.ts'
 import { checkOptions, type OptionNames } from '../../runtime/options.ts'
 import { LONGEST_TIMER_MS } from '../../runtime/timers.ts'
-import { normalizeUri } from '../../uri-template/normalize.ts'
 import { NotFound, type Report } from '../errors.ts'
 import type { Exchange } from '../exchange.ts'
 import { bothOf, holds, mayUse, sees } from './access.ts'
@@ -12,6 +11,7 @@ import { ACCESS_OPTIONS, checkAccess, checkTimeout, checkToolName } from './chec
 import { contained } from './contained.ts'
 import type { Access } from './declarations.ts'
 import { resolvedUriOf } from './guarded-use.ts'
+import { findKept } from './kept-items.ts'
 import { NO_ITEMS, perItem, perList } from './lists.ts'
 import { checkPrefix, mapUris, mayHoldUris, prefixEntry, withoutPrefix, withPrefix } from './prefix.ts'
 import {
@@ -79,9 +79,10 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
   const provider = contained(given, { label, timeoutMs, report })
   const inward = (kind: Kind, key: string): string | undefined => (prefix ? withoutPrefix(prefix, kind, key) : key)
 
-  // A presumed resource may be one that the filter leaves out, under another spelling of its URI.
+  const passesFilter = (kind: Kind, entry: Item['entry']): boolean =>
+    !filter || holds('filter', (entry) => filter(entry, kind), entry as AnyEntry, { report })
   const isKept = (kind: Kind, { entry, isPresumed }: Item): boolean =>
-    !filter || (!isPresumed && holds('filter', (entry) => filter(entry, kind), entry as AnyEntry, { report }))
+    !filter || (!isPresumed && passesFilter(kind, entry))
 
   /** Prefixes those URIs of a result that this provider can read. The others, such as links to the web, stay as they are. */
   async function withPrefixedUris<Result>(result: Result, own: string | undefined, ex: Exchange): Promise<Result> {
@@ -136,18 +137,12 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
     return filter ? convert : perList(convert)
   })
 
-  function findKept(kind: Kind, key: string | undefined, ex: Exchange): Awaitable<Item | undefined> {
+  /** Finds an item by the key that the provider knows it by. */
+  function findInside(kind: Kind, key: string | undefined, ex: Exchange): Awaitable<Item | undefined> {
     // A provider is never asked on behalf of a caller from whom it is hidden.
     if (key === undefined || !sees(access, ex)) return undefined
-    return andThen(provider.find(kind, key, ex), (item) => {
-      if (!item || !isKept(kind, item)) return undefined
-      if (!filter || kind !== 'resource' || !('uriTemplate' in item.entry)) return item
-      // The item has its template's entry. If the template lists it too, the filter may have left out that entry.
-      return andThen(provider.list(kind, ex), (all) => {
-        const listed = byUri(all).get(normalizeUri(key))
-        return listed && !isKept(kind, listed) ? undefined : item
-      })
-    })
+    if (!filter) return provider.find(kind, key, ex)
+    return findKept(provider, kind, key, ex, (entry) => passesFilter(kind, entry))
   }
 
   function outwardChange(change: Change): Change | undefined {
@@ -180,12 +175,11 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
         .filter((item) => isKept(kind, item))
         .map(outward[kind]),
     list: (kind, ex) => (sees(access, ex) ? andThen(provider.list(kind, ex), outwardList[kind]) : NO_ITEMS),
-    find: (kind, key, ex) => andThen(findKept(kind, inward(kind, key), ex), (item) => item && outward[kind](item)),
+    find: (kind, key, ex) => andThen(findInside(kind, inward(kind, key), ex), (item) => item && outward[kind](item)),
+    // The entry has the prefix, for the filters further out. The contents repeat the URI as it was asked for.
     findUnprefixed: (uri, ex) =>
-      andThen(findKept('resource', uri, ex), (item) =>
-        item && !item.isPresumed
-          ? { ...item, ...bothOf(access, item), subscribe: unwatchable, resolveUri: prefixedUriOf(item) }
-          : undefined,
+      andThen(findInside('resource', uri, ex), (item) =>
+        item && !item.isPresumed ? { ...outward.resource(item), run: item.run, subscribe: unwatchable } : undefined,
       ),
     isSettled: (kind, key) => !filter && !visible && provider.isSettled(kind, inward(kind, key) as string),
     mayRead(uri, viewer) {
@@ -201,10 +195,6 @@ export function mounted(given: Mountable, options: MountOptions, label: string, 
       }),
   }
 }
-
-const byUri = perList(
-  (resources: readonly Item[]) => new Map(resources.map((item) => [normalizeUri(keyOf('resource', item.entry)), item])),
-)
 
 /** Updates carry the prefixed URI, so a subscription without the prefix would never hear one. */
 function unwatchable(): never {

@@ -109,11 +109,13 @@ export class Pipeline implements KnownProvider {
    */
   #direct(inner: Provider, place: number, entrance: Entrance): Provider {
     const isLast = (): boolean => this.#transformed.length <= place + 1
+    // Another transform's listing has been through the middleware already, and will go through the later transforms.
+    const isListing = (kind: Kind, ex: Exchange): boolean => this.#listings.get(ex)?.kind === kind
     // A search comes back in through this transform, and must not then go out again.
     const searches = new WeakSet<Exchange>()
     const throughLater: Provider = {
       list: (kind, ex) => {
-        if (isLast()) return inner.list(kind, ex)
+        if (isLast() || isListing(kind, ex)) return inner.list(kind, ex)
         const listing = scoped(ex).fork()
         this.#listings.set(listing, { place, kind })
         return this.#outermost.list(kind, listing)
@@ -126,12 +128,7 @@ export class Pipeline implements KnownProvider {
       },
     }
     const { list, find } = intercepted(withinFilters(throughLater), entrance, () => false)
-    // An earlier transform's listing has been through the middleware already, and will go through the later transforms.
-    return {
-      ...inner,
-      find,
-      list: (kind, ex) => (this.#listings.get(ex)?.kind === kind ? inner.list(kind, ex) : list(kind, ex)),
-    }
+    return { ...inner, find, list: (kind, ex) => (isListing(kind, ex) ? inner.list(kind, ex) : list(kind, ex)) }
   }
 
   /** A transform's tool lists what lies beneath that transform, so its listing leaves that one out. */
