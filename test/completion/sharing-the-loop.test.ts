@@ -1,4 +1,5 @@
 // Long jobs leave turns of the event loop for other callers, and searches that cannot pause have a bound on their work.
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Client, choices, Registry } from 'pipit-mcp'
 import { suggestTool, toolSearch } from 'pipit-mcp/transforms'
 import { describe, expect, test } from 'vitest'
@@ -56,9 +57,42 @@ describe('a long given list that is refreshed', () => {
     const values = long()
     const source = choices(values)
     const first = source.refresh()
+    await nextTurn()
+    const second = source.refresh()
     values.splice(0, values.length, 'only')
-    await Promise.all([source.refresh(), first])
+    await Promise.all([source.refresh(), first, second])
     expect(source('').values).toEqual(['only'])
+  })
+
+  test('is indexed once more for all the refreshes that come meanwhile, and keeps the changes after the last', async () => {
+    let reads = 0
+    const counted = Object.defineProperty({ value: 'counted' }, 'title', { get: () => void reads++ })
+    const values = [counted, ...long()]
+    const source = choices(values)
+    const readsPerIndex = reads
+    const refreshes = [source.refresh()]
+    await nextTurn()
+    for (let number = 0; number < 10; number++) {
+      values.push(`new-${number}`)
+      source.add(['new-before'])
+      refreshes.push(source.refresh())
+    }
+    source.add(['new-after'])
+    await refreshes[1]
+    expect(source('new').values).toEqual([...numbered(10, (number) => `new-${number}`), 'new-after'])
+    await Promise.all(refreshes)
+    expect(reads).toBe(3 * readsPerIndex)
+  })
+
+  test('keeps its old values after a refresh that fails, and can be refreshed again', async () => {
+    const values = long()
+    const source = choices(values)
+    values.push(undefined)
+    await expect(source.refresh()).rejects.toThrow('index 60000')
+    expect(source('item-59999').values).toEqual(['item-59999'])
+    values[60_000] = 'mended'
+    await source.refresh()
+    expect(source('mended').values).toEqual(['mended'])
   })
 })
 
@@ -82,4 +116,7 @@ test('a URI or a set of filled arguments past its bound is refused by name', asy
   const filled = Object.fromEntries(numbered(1001, (index) => [index, 'x']))
   const { content } = await client.callTool('suggest_values', { tool: 'go', argument: 'a', filled })
   expect(content[0].text).toContain('at most 1000 fields')
+  const nested = { ['a'.repeat(1000)]: { ['b'.repeat(24)]: 'x' } }
+  const refusal = await client.callTool('suggest_values', { tool: 'go', argument: 'a', filled: nested })
+  expect(refusal.content[0].text).toContain('at most 1024 characters')
 })

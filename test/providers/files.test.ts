@@ -162,6 +162,16 @@ test('what the filter leaves out is not listed, completed or read, by any path',
   await expect.poll(completed).toMatchObject({ values: ['keys.md', 'more-keys.md'] })
 })
 
+test('lists that are asked for at once share one run of the filter, and a filter that has thrown is asked again', async () => {
+  const filter = vi.fn(() => true).mockImplementationOnce(() => JSON.parse(''))
+  const client = await clientOf(folderOf({ 'a.md': '', 'b.md': '' }).root, { filter }, () => {})
+  expect(await urisOf(client)).toEqual([])
+  filter.mockClear()
+  const lists = await Promise.all([1, 2, 3].map(() => client.request('resources/list', {})))
+  expect(lists.map(({ resources }) => (resources as unknown[]).length)).toEqual([2, 2, 2])
+  expect(filter).toHaveBeenCalledTimes(2)
+})
+
 test.each([
   ['name', ({ name }) => name !== 'in/secret.csv'],
   ['URI', ({ uri }) => uri !== `${BASE}in/secret.csv`],

@@ -27,6 +27,8 @@ const WHERE = 'suggestTool()'
 /** The tool's description is in every one of a model's requests, so it names only as many tools as fit in this. */
 const LISTED_CHARACTERS = 2000
 const MAX_FILLED = 1000
+/** Each nested field repeats the names around it, so one long name would be copied as often as it has fields. */
+const LONGEST_FILLED_NAME = 1024
 
 const SUGGEST = {
   description:
@@ -107,9 +109,13 @@ function withDots(filled: Fields): Record<string, string> {
   const fields: [string, unknown][] = []
   function add(object: Fields, prefix: string): void {
     for (const [key, value] of Object.entries(object)) {
+      const name = prefix + key
+      if (name.length > LONGEST_FILLED_NAME) {
+        throw new ToolError(`A name in "filled" has at most ${LONGEST_FILLED_NAME} characters, with those around it.`)
+      }
       const isNested = typeof value === 'object' && value !== null && !Array.isArray(value)
-      if (isNested) add(value as Fields, `${prefix}${key}.`)
-      else if (fields.push([prefix + key, value]) > MAX_FILLED)
+      if (isNested) add(value as Fields, `${name}.`)
+      else if (fields.push([name, value]) > MAX_FILLED)
         throw new ToolError(`"filled" takes at most ${MAX_FILLED} fields.`)
     }
   }
@@ -121,6 +127,7 @@ const withSources = perList((tools: readonly Item[]) =>
   tools.filter((tool) => completedArguments(tool.entry as Tool).length > 0 && isForModels(tool)),
 )
 
+/** The end of the tool's description, which names the tools and arguments that have suggestions. */
 async function helpOnOffer(direct: Provider, tools: readonly Item[], ex: Exchange): Promise<string> {
   let text = ''
   for (const { entry } of withSources(tools)) {
