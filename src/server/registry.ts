@@ -1,17 +1,15 @@
 import type { Connectable, Connection, Receiver } from '../protocol/connection.ts'
 import type { Declared, Declares } from '../protocol/declared.ts'
-import type { Principal } from '../protocol/principal.ts'
 import type { Fields } from '../protocol/types.ts'
 import { type Awaitable, adopt, attempt } from '../runtime/awaitable.ts'
 import type { Schema } from '../schema/schema.ts'
 import { MemoryHub } from '../state/memory-hub.ts'
 import { MemorySessionStore } from '../state/memory-session-store.ts'
 import type { VariablesOf } from '../uri-template/template.ts'
-import { mayUse, requireScopes } from './catalog/access.ts'
+import { requireScopes } from './catalog/access.ts'
 import { Catalog } from './catalog/catalog.ts'
 import { hasSources } from './catalog/completion.ts'
 import type {
-  Access,
   ArgumentsOf,
   CompletionHandler,
   Handler,
@@ -21,10 +19,12 @@ import type {
   ReturnOf,
   ToolOptions,
 } from './catalog/declarations.ts'
+import type { DeclarationsOf, Prefixed, Undeclared } from './catalog/declared-types.ts'
 import { mountedScope } from './catalog/filters.ts'
-import { directEntrance, intercepted, mountEntrance } from './catalog/intercepted.ts'
+import { directEntrance, type Entrance, intercepted, mountEntrance } from './catalog/intercepted.ts'
 import { LocalProvider } from './catalog/local.ts'
-import { checkMountOptions, type Mountable, type MountOptions, mounted } from './catalog/mount.ts'
+import { checkMountOptions, checkProvider, type Mountable, type MountOptions, mounted } from './catalog/mount.ts'
+import { MountNode } from './catalog/mount-graph.ts'
 import { Pipeline } from './catalog/pipeline.ts'
 import { definePrompt } from './catalog/prompt.ts'
 import {
@@ -44,7 +44,7 @@ import type { Report } from './errors.ts'
 import type { AnyExtension } from './extensions/compiled.ts'
 import type { Extension } from './extensions/extension.ts'
 import { InstalledExtensions } from './extensions/installed.ts'
-import { checkToolOptions, type OptionChecks, WITHOUT_EXTENSION } from './extensions/tool-options.ts'
+import { checkToolOptions } from './extensions/tool-options.ts'
 import type { Hooks, Middleware } from './hooks.ts'
 import { resolveLimits } from './limits.ts'
 import { type Announcer, Notifier } from './notifications/notifier.ts'
@@ -53,25 +53,7 @@ import { checkRegistryOptions, exposure, type RegistryOptions, reporter, servedR
 import { createServer, type RegistryParts, SERVER, type Servable, type Server, serverOf } from './server.ts'
 import { guardBackends, LentBackends } from './sessions/backends.ts'
 
-/** What a registry has declared in a chain. As an indexed type it survives a helper that is generic in its registry. */
-type DeclarationsOf<Self extends Declares<unknown>> = NonNullable<Self['~declared']>['all']
-
 type AnyRegistry = Registry<unknown, unknown>
-
-/** Any tool or prompt, for a provider whose items have no types. */
-type Undeclared = Declared<'tool', string, Fields, undefined> | Declared<'prompt', string, Fields, undefined>
-
-/** Declarations as a mount with this prefix offers them. Methods and notifications keep their names. */
-type Prefixed<Declarations, Prefix> = Prefix extends string
-  ? Declarations extends Declared<
-      infer Kind extends 'tool' | 'prompt',
-      infer Name extends string,
-      infer Input,
-      infer Output
-    >
-    ? Declared<Kind, `${Prefix}_${Name}`, Input, Output>
-    : Declarations
-  : Declarations
 
 /**
  * What a server offers. Each method changes this registry and returns it, before or while it is served; chained
@@ -92,12 +74,9 @@ export class Registry<Context = undefined, out Declarations = Declared>
   readonly #hooks: Hooks
   readonly #local = new LocalProvider(() => this.#hooks.completionHandler !== undefined)
   readonly #lent: LentBackends
-  /** The mounts of this registry in others. */
+  /** Each mount of this registry in another hears of its changes through these. */
   readonly #watchers = new Watchers()
-  /** The registries that are mounted in this one. */
-  readonly #inner: AnyRegistry[] = []
-  /** The registries that this one is mounted in, each with the rules of that mount. */
-  readonly #outer: { registry: AnyRegistry; access: Access }[] = []
+  readonly #node: MountNode
   /** The options of each tool, for extensions that are added after it. */
   readonly #toolOptions = new Map<string, object>()
   readonly #closers: (() => unknown)[] = []
@@ -154,6 +133,14 @@ export class Registry<Context = undefined, out Declarations = Declared>
       report,
     }
     this.#hooks = hooks
+    this.#node = new MountNode({
+      name,
+      hasNamespace: options.namespace !== undefined,
+      optionChecks: hooks.toolOptions,
+      toolOptions: this.#toolOptions,
+      report,
+      server: () => this.#server,
+    })
     this.#lent = new LentBackends(backends)
     this.notify = new Notifier(announcer)
     this.#parts.provider.watch((change) => this.#changed(change))
@@ -176,7 +163,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
   tool(name: string, given: object, handler: Handler<never, Context>): unknown {
     const options = given as ToolOptions
     const item = defineTool(name, options, handler as Handler<unknown>)
-    for (const checks of [this.#hooks.toolOptions, ...this.#checksInService()]) checkToolOptions(name, options, checks)
+    this.#node.checkNewTool(name, options)
     this.#declare('tool', item, options)
     this.#toolOptions.set(name, options)
     return this
@@ -227,20 +214,15 @@ export class Registry<Context = undefined, out Declarations = Declared>
   >
   mount(given: Provider | Servable, options: MountOptions = {}): unknown {
     checkMountOptions(options)
-    const { catalog, extensions, report } = this.#parts
-    const inner = given instanceof Registry ? (given as AnyRegistry) : undefined
-    if (inner) this.#checkMountable(inner)
-    else checkProvider(given)
-    const name = inner ? `the registry "${inner.#parts.info.name}"` : 'the provider'
-    const label = options.prefix ? `${name} mounted as "${options.prefix}"` : `${name} in mount ${this.#mounts + 1}`
-    const entrance = inner && mountEntrance(mountedScope(inner.#parts.scope, options))
-    const { visible, scopes } = options
-    const addExtensions =
-      inner && entrance && extensions.prepareMount(inner.#parts.extensions, { visible, scopes }, entrance)
-    catalog.add(mounted(inner && entrance ? inner.#asProvider(entrance) : (given as Provider), options, label, report))
-    addExtensions?.()
-    this.#mounts++
-    if (inner) this.#adopt(inner, { visible, scopes })
+    if (given instanceof Registry) {
+      this.#mountRegistry(given as AnyRegistry, options)
+      return this
+    }
+    if (Object(given)[SERVER]) {
+      throw new TypeError('mount(): this Registry comes from another copy of pipit-mcp. Install one version for both.')
+    }
+    checkProvider(given)
+    this.#addSource(given, 'the provider', options)
     return this
   }
 
@@ -304,9 +286,9 @@ export class Registry<Context = undefined, out Declarations = Declared>
       hub: this.#lent.hub,
       notify: this.notify,
       limits,
-      hasTenants: () => this.#hasTenants(),
-      passesMounts: (principal) => this.#passesMounts(principal),
-      isRevoked: (principal) => this.#isRevoked(principal),
+      hasTenants: () => this.#node.hasTenants(),
+      passesMounts: (principal) => this.#node.passesMounts(principal),
+      isRevoked: (principal) => this.#node.isRevoked(principal),
       assertFree: (name) => extensions.assertFree(extension, name),
       report: (error) => report(error),
       requireScopes: (scopes, ex) => requireScopes({ scopes }, ex),
@@ -339,7 +321,7 @@ export class Registry<Context = undefined, out Declarations = Declared>
   }
 
   [SERVER](): unknown {
-    if (!this.#server) this.#checkTools(WITHOUT_EXTENSION)
+    if (!this.#server) this.#node.checkServable()
     this.#server ??= createServer(this.#parts)
     return this.#server
   }
@@ -366,12 +348,12 @@ export class Registry<Context = undefined, out Declarations = Declared>
     const { publisher, options } = this.#parts
     // The lists of the registries around this one change with its own, whether or not it sends notifications.
     if (options.notifications === false) return 'kind' in change ? this.#watchers.tell(change) : undefined
-    if (this.#outer.length === 0) return publisher.publish(change)
+    if (!this.#node.isMounted) return publisher.publish(change)
     const told = this.#watchers.tell(change)
     return publisher.isServing ? Promise.all([told, publisher.publish(change)]).then(() => undefined) : told
   }
 
-  #asProvider(entrance: ReturnType<typeof mountEntrance>): KnownProvider & Mountable {
+  #asProvider(entrance: Entrance): KnownProvider & Mountable {
     const { provider, catalog } = this.#parts
     return {
       ...intercepted(provider, entrance, () => provider.isDynamic),
@@ -385,70 +367,27 @@ export class Registry<Context = undefined, out Declarations = Declared>
     }
   }
 
-  #checkMountable(inner: AnyRegistry): void {
-    const { name } = inner.#parts.info
-    if (inner.#holds(this))
-      throw new TypeError(`mount(): the registry "${name}" would end up inside itself, which is a cycle.`)
-    if (inner.#parts.options.namespace && !this.#parts.options.namespace) {
-      throw new TypeError(
-        `mount(): the registry "${name}" keeps tenants apart. Give this one its "namespace" option too.`,
-      )
-    }
-    for (const checks of this.#checksInService()) inner.#checkTools(checks)
-  }
-
-  /** Checks the options of this registry's tools and of its mounts', each by the nearest extension that has the option. */
-  #checkTools(outer: OptionChecks): void {
-    const checks = new Map([...outer, ...this.#hooks.toolOptions])
-    for (const [name, options] of this.#toolOptions) checkToolOptions(name, options, checks)
-    for (const inner of this.#inner) inner.#checkTools(checks)
-  }
-
-  /** What a new tool must pass, for each way in which this registry is being served: by itself, or through a mount. */
-  #checksInService(): OptionChecks[] {
-    const ways = this.#outer.flatMap(({ registry }) => registry.#checksInService())
-    if (this.#server) ways.push(WITHOUT_EXTENSION)
-    return ways.map((outer) => new Map([...outer, ...this.#hooks.toolOptions]))
-  }
-
-  #hasTenants(): boolean {
-    return this.#parts.options.namespace !== undefined || this.#outer.some(({ registry }) => registry.#hasTenants())
-  }
-
-  #passesMounts(principal: Principal | undefined): boolean {
-    if (this.#server || this.#outer.length === 0) return true
-    return this.#outer.some(
-      ({ registry, access }) =>
-        mayUse(access, { principal, report: registry.#parts.report }) && registry.#passesMounts(principal),
-    )
-  }
-
-  async #isRevoked(principal: Principal): Promise<boolean> {
-    const around = this.#outer.map(({ registry }) => registry.#isRevoked(principal))
-    return (await Promise.all([this.#server?.revocations.isRevoked(principal), ...around])).includes(true)
-  }
-
-  #holds(registry: object): boolean {
-    return this === registry || this.#inner.some((inner) => inner.#holds(registry))
-  }
-
-  /** A registry that is in use already, by being served or mounted elsewhere, keeps the backends that hold its state. */
-  #adopt(inner: AnyRegistry, access: Access): void {
-    if (inner.#outer.length === 0 && !inner.#server) {
+  /** Everything that can throw comes first, so that a refused mount leaves both registries as they were. */
+  #mountRegistry(inner: AnyRegistry, options: MountOptions): void {
+    this.#node.checkMountable(inner.#node)
+    const { info, scope, extensions } = inner.#parts
+    const access = { visible: options.visible, scopes: options.scopes }
+    const entrance = mountEntrance(mountedScope(scope, options))
+    const addExtensions = this.#parts.extensions.prepareMount(extensions, access, entrance)
+    this.#addSource(inner.#asProvider(entrance), `the registry "${info.name}"`, options)
+    addExtensions()
+    // A registry that is in use already, by being served or mounted elsewhere, keeps the backends that hold its state.
+    if (!inner.#node.isMounted && !inner.#server) {
       inner.#lent.moveTo(this.#lent)
       if (!inner.#hasOwnOnError) inner.#report = this.#parts.report
     }
-    inner.#outer.push({ registry: this as AnyRegistry, access })
-    this.#inner.push(inner)
+    this.#node.add(inner.#node, access)
   }
-}
 
-function checkProvider(given: unknown): void {
-  const { list, find, then, [SERVER]: server } = Object(given)
-  if (server)
-    throw new TypeError('mount(): this Registry comes from another copy of pipit-mcp. Install one version for both.')
-  if (then) throw new TypeError('mount() got a promise. Await it first.')
-  if (typeof list !== 'function' || typeof find !== 'function') {
-    throw new TypeError('mount() takes a Registry, or a provider with "list" and "find".')
+  /** `name` says what the provider is, in reports. */
+  #addSource(provider: Mountable, name: string, options: MountOptions): void {
+    const label = options.prefix ? `${name} mounted as "${options.prefix}"` : `${name} in mount ${this.#mounts + 1}`
+    this.#parts.catalog.add(mounted(provider, options, label, this.#parts.report))
+    this.#mounts++
   }
 }

@@ -11,7 +11,7 @@ const OUT_OF_ORDER = 0.5
 const UNPLACED = 50
 /** A longer key is a path or a sentence, which nobody types whole. */
 const SHORT_KEY = 40
-// For a guess, in letters of a folder.
+// What `guess` counts for a letter of a file's name and for a typed one, where a letter of a folder counts 1.
 const NAME_LETTER_WEIGHT = 4
 const TYPED_LETTER_WEIGHT = 16
 

@@ -13,7 +13,7 @@ const MAX_MATCHES = 5000
 export const LARGE_LIST = 250_000
 /** How many of the keys that pass the sieve a rank tests in a large list. It bounds a keystroke on any values. */
 const MAX_TESTED = 20_000
-/** How many characters a rank reads in any list. A key that matches has been read once for each typed word. */
+/** The most characters that a rank reads, in a list of any size. A key that matches counts once for each typed word. */
 const MAX_READ = 2_000_000
 /** Of a rank's matches, only this many of the most promising are weighed against each other. */
 const SHORTLIST = 128

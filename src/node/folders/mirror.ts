@@ -22,7 +22,7 @@ interface Folder {
   readonly path: string
   readonly files: Set<string>
   readonly folders: Map<string, Folder>
-  /** As of the last reading. A folder with symlinks has none, since what they lead to can change without it. */
+  /** Its version when it was last read. One with symlinks has none, since what they lead to can change without it. */
   version?: string | undefined
   watcher?: FSWatcher | undefined
 }
@@ -57,7 +57,7 @@ export class Mirror {
     this.#reading = this.ready.catch(() => this.close())
   }
 
-  /** The path of every file, sorted. */
+  /** The path of every file, sorted. A change that `onChange` is told of during the work may be in it or not. */
   *paths(): Work<string[]> {
     this.#assertSize()
     const paths: string[] = []

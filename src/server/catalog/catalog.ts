@@ -27,7 +27,7 @@ import { Watchers } from './watchers.ts'
 /** How many listed keys of a kind are remembered with their source, and how many clashes as reported. */
 const REMEMBERED = 100_000
 
-/** Routing reads a URI several times over, in each mount that may have it. */
+/** A key's length is bounded because routing reads a URI several times, in each mount that may have it. */
 const LONGEST_KEY = 131_072
 
 function checkLength(key: string): void {
@@ -50,7 +50,7 @@ export class Catalog implements KnownProvider {
   readonly #listers = byKind(() => new Map<string, Source>())
   /** The settled items that have been found, so that the depth of a mount costs the next call nothing. */
   readonly #settled = byKind(() => new Map<string, Item>())
-  /** Every declared template, so that the most specific wins whichever source has it. One source alone needs none. */
+  /** Routes among the templates of all sources, so that the most specific wins. It is made with the first mount. */
   #templates: TemplateRouter<string> | undefined
   readonly #joined = byKind(() => ({ parts: [] as readonly (readonly Item[])[], items: [] as readonly Item[] }))
   readonly #clashes = new Set<string>()
@@ -199,8 +199,12 @@ export class Catalog implements KnownProvider {
   /** The declared templates that a URI may match, the most specific first. */
   #templatesLike(uri: string): string[] {
     const templates: string[] = []
-    // Accepting none of the templates walks them all.
-    refusingBadUris(() => this.#templates?.match(uri, (template) => templates.push(template) < 0))
+    const collect = (template: string): boolean => {
+      templates.push(template)
+      return false
+    }
+    // The router offers each template in turn until one is accepted, so refusing them all collects them all.
+    refusingBadUris(() => this.#templates?.match(uri, collect))
     return templates
   }
 
@@ -254,7 +258,7 @@ export class Catalog implements KnownProvider {
     throw new NotFound(`Several resources have this URI without their prefix. Name one of ${meant.join(', ')}.`)
   }
 
-  /** One list from each source's. */
+  /** Joins the sources' lists, which are in the order of the sources, and reports each key that two of them have. */
   #join(kind: Kind, parts: readonly (readonly Item[])[]): readonly Item[] {
     const [declarers, listers] = [this.#declarers[kind], this.#listers[kind]]
     const chosen = new Map<string, { item: Item; source: Source }>()

@@ -66,6 +66,14 @@ export function checkMountOptions(options: MountOptions): void {
   }
 }
 
+export function checkProvider(given: unknown): asserts given is Provider {
+  const { list, find, then } = Object(given)
+  if (then) throw new TypeError('mount() got a promise. Await it first.')
+  if (typeof list !== 'function' || typeof find !== 'function') {
+    throw new TypeError('mount() takes a Registry, or a provider with "list" and "find".')
+  }
+}
+
 const DEFAULT_TIMEOUT_MS = 5000
 
 /** A registry as a provider also says how long its slowest mount may take. */

@@ -111,7 +111,7 @@ export class Pipeline implements KnownProvider {
     const isLast = (): boolean => this.#transformed.length <= place + 1
     // Another transform's listing has been through the middleware already, and will go through the later transforms.
     const isListing = (kind: Kind, ex: Exchange): boolean => this.#listings.get(ex)?.kind === kind
-    // A search comes back in through this transform, and must not then go out again.
+    // A `find` through the later transforms reaches this one again. If it then calls `direct`, that goes straight down.
     const searches = new WeakSet<Exchange>()
     const throughLater: Provider = {
       list: (kind, ex) => {
@@ -131,7 +131,7 @@ export class Pipeline implements KnownProvider {
     return { ...inner, find, list: (kind, ex) => (isListing(kind, ex) ? inner.list(kind, ex) : list(kind, ex)) }
   }
 
-  /** A transform's tool lists what lies beneath that transform, so its listing leaves that one out. */
+  /** Whether a list skips the transform at `place`, as it does when that transform's own tool has asked for it. */
   #passesOver(place: number, kind: Kind, ex: Exchange): boolean {
     const listing = this.#listings.get(ex)
     return listing?.place === place && listing.kind === kind

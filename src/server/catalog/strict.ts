@@ -36,10 +36,10 @@ type Verdict = { values: string[]; refused?: undefined } | { refused: string; ne
 /** Fills the slots of the draft's strict arguments with the values that they stand for, or says why it cannot. */
 type StrictCheck = (draft: Draft, ex: Exchange) => Promise<{ slots: readonly Slot[]; problem?: string | undefined }>
 
-/** For one argument, with all its members. Folding megabytes of text would hold up every other request. */
+/** The bound on one argument, with all its members. Folding megabytes of text would hold up every other request. */
 const MOST_CHARACTERS = 100_000
 
-/** Gives no check for an item with no strict source. */
+/** Makes the check of an item's strict arguments, or gives `undefined` if it has none. */
 export function strictCheckFor(declared: Arguments, sources: SourceMap, json?: JsonSchema): StrictCheck | undefined {
   const strict = [...sources]
     .filter(([, source]) => (source as Choices).strict === true)

@@ -22,7 +22,7 @@ export function acceptorFor(input: CompiledInput | undefined, declared: Argument
   const checkStrict = strictCheckFor(declared, sources, input?.json)
   const validate = (args: Fields): Awaitable<Validation> => (input ? input.validate(args) : { value: args })
 
-  /** There is no draft of arguments that nothing could change. */
+  /** Gives no draft where there is neither a title to remove nor a strict source, so that nothing is copied. */
   function draftFor(given: Fields, titled: readonly Argument[]): Draft | undefined {
     if (!checkStrict && !titled.some(({ name, path }) => mayHoldTitle(given[path?.[0] ?? name]))) return undefined
     // A list or an object that came as JSON text is opened first, so that its members are seen.
@@ -52,7 +52,7 @@ export function acceptorFor(input: CompiledInput | undefined, declared: Argument
   }
 }
 
-/** Gives the slots that may have had one. */
+/** Replaces each titled suggestion in the draft by its bare value. Gives the slots that may have changed. */
 function removeTitles(draft: Draft, titled: readonly Argument[]): Slot[] {
   const slots = titled.flatMap((argument) => draft.slotsOf(argument, hasMark))
   for (const slot of slots) slot.fill(bareValue(slot.sent as string))
