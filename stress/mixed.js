@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { Client, PROTOCOL_VERSIONS } from 'pipit-mcp'
 import { stdio } from 'pipit-mcp/node'
-import { atRest, inParallel, serverCommand, textOf, withServer } from './target.js'
+import { atRest, inParallel, serverCommand, textOf, withBystander, withServer } from './target.js'
 import { hangUp, openSession } from './wire.js'
 
 // Small caps let the store and the hub fill while warming up, so that any later growth is a leak.
@@ -100,13 +100,14 @@ export function mixed({ requests, seed, mounts }) {
     const pick = picker(seed)
 
     async function run(from, to) {
-      await inParallel(to - from, 32, (n) => pick(kinds)(pick(clients), from + n, session))
+      const load = () => inParallel(to - from, 32, (n) => pick(kinds)(pick(clients), from + n, session))
+      const bystander = await withBystander(url, load)
       const servers = await Promise.all([
         atRest(watcher, overHttp.length - 1),
         ...overStdio.map((client) => atRest(client)),
       ])
       assert.deepEqual(faults, [])
-      return servers
+      return { servers, bystander }
     }
 
     try {
@@ -114,11 +115,16 @@ export function mixed({ requests, seed, mounts }) {
       const began = performance.now()
       const warm = await run(0, requests * WARM_SHARE)
       const end = await run(requests * WARM_SHARE, requests)
-      const figures = { requests, 'requests a second': requests / ((performance.now() - began) / 1000) }
+      const figures = {
+        requests,
+        'requests a second': requests / ((performance.now() - began) / 1000),
+        ...end.bystander,
+      }
       for (const [index, name] of ['HTTP', 'modern stdio', 'legacy stdio'].entries()) {
-        const [before, after] = [warm[index].heapMiB, end[index].heapMiB]
+        const [before, after] = [warm.servers[index].heapMiB, end.servers[index].heapMiB]
         assert.ok(after - before < FLAT_MIB, `The ${name} server's heap grew from ${before} to ${after} MiB.`)
-        figures[`${name}: heap after a fifth, at the end, and peak resident, MiB`] = [before, after, end[index].peakMiB]
+        const { peakMiB } = end.servers[index]
+        figures[`${name}: heap after a fifth, at the end, and peak resident, MiB`] = [before, after, peakMiB]
       }
       return figures
     } finally {
