@@ -1,6 +1,7 @@
 // The events of a type that reads them from a source of the author's own.
 import type { ExtensionHost } from '../../../index.ts'
 import { Pause } from '../pause.ts'
+import { isTurnOver, nextTurn } from '../turns.ts'
 import type { EventType } from './event-type.ts'
 import type { SourcePage } from './options.ts'
 import {
@@ -49,6 +50,7 @@ export class DurableSource implements Source {
     let cursor = from.cursor
     let chars = 0
     for (const [place, given] of page.events.entries()) {
+      while (isTurnOver()) await nextTurn()
       const { event, size } = await type.check(given)
       cursor = place === page.events.length - 1 ? page.cursor : (given.cursor ?? cursor)
       if (!type.matches(event.data, subscriber, this.#host)) continue

@@ -1,7 +1,8 @@
 // The events of `emit`: one topic of the hub for each type, which gives every worker the same order and cursors.
 import type { ExtensionHost, HubEvent } from '../../../index.ts'
 import { Pause } from '../pause.ts'
-import type { CheckedEvent, EventType } from './event-type.ts'
+import { isTurnOver, nextTurn } from '../turns.ts'
+import { type CheckedEvent, EVENT_BYTES, type EventType } from './event-type.ts'
 import {
   type Entry,
   emptyPage,
@@ -27,6 +28,10 @@ const MARKER = null
 
 /** The most events that one read looks through for a subscriber who matches few of them. */
 const MOST_SCANNED = 5000
+/** The hub parses all that it is asked for in one go, so a read asks for about this much at a time. */
+const BATCH_CHARS = 2 ** 21
+/** Bounds a batch of events that are much larger than any that this worker has seen. */
+const BATCH_EVENTS = 250
 /** A follower that is this far behind lets go of live events, and catches up from the hub. */
 const QUEUE_CHARS = 2 ** 20
 
@@ -40,8 +45,8 @@ export class EmittedSource implements Source {
   #hasSeenMarker = false
   /** The hub hands an event to all of a worker's followers in a row, and they share its entry. */
   #latest: Entry | undefined
-  /** The size of the largest event in the last read, by which the next one keeps to a page's worth of memory. */
-  #recentSize = 1
+  /** The size of the largest event that this worker has published or read, or 0 before the first. */
+  #largest = 0
 
   constructor(host: ExtensionHost, type: () => EventType, markerMs: number) {
     this.#host = host
@@ -51,10 +56,11 @@ export class EmittedSource implements Source {
   }
 
   async publish(emitted: Emitted): Promise<void> {
+    this.#largest = Math.max(this.#largest, emitted.size)
     await this.#host.hub.publish(this.#topic, emitted)
   }
 
-  /** `seen` gets the cursor of everything that was looked at. */
+  /** A follower passes `seen`, which gets the cursor of everything that was looked at. */
   async read(subscriber: Subscriber, from: Position, limit: number, seen?: Set<string>): Promise<Page> {
     // Asked first: if nothing follows the cursor afterwards, nothing lay between it and this head.
     const head = await this.#host.hub.head()
@@ -65,7 +71,10 @@ export class EmittedSource implements Source {
     let start = from.cursor
     let cursor = from.cursor
     for (let scanned = 0; scanned < MOST_SCANNED; ) {
-      const wanted = Math.min(Math.max(limit + 1, scanned), Math.ceil(room / this.#recentSize) + 1)
+      // A poll's first batch is a request's ordinary work, and does not queue behind the followers.
+      while ((scanned > 0 || seen) && isTurnOver()) await nextTurn()
+      const fitting = Math.ceil(BATCH_CHARS / (this.#largest || EVENT_BYTES))
+      const wanted = Math.min(Math.max(limit + 1, scanned), fitting, BATCH_EVENTS)
       const { events, afterGap } = await this.#readHub(cursor, wanted)
       // A page can tell only of a gap before its first event.
       if (afterGap !== undefined && entries.length > 0) break
@@ -140,14 +149,14 @@ export class EmittedSource implements Source {
 
   /**
    * The hub has no cursor for the place just after a gap. Ours is the lost cursor, a space, and the cursor of the first
-   * event that was left. While that event is still the first, the gap is the one that was reported.
+   * event that was left. As long as that event is still the first, nothing more has been lost, and no new gap is reported.
    */
   async #readHub(cursor: string, limit: number): Promise<{ events: HubEvent<Emitted | null>[]; afterGap?: string }> {
     const [after = '', knownFirst] = cursor.split(' ')
     const page = await this.#host.hub.read(this.#topic, after, limit)
     const events = page.events.slice(0, limit) as HubEvent<Emitted | null>[]
     const first = events[0]?.cursor
-    if (first) this.#recentSize = Math.max(...events.map(({ data }) => data?.size ?? 1))
+    for (const { data } of events) this.#largest = Math.max(this.#largest, data?.size ?? 0)
     return page.gap && (!first || first !== knownFirst) ? { events, afterGap: `${after} ${first}` } : { events }
   }
 

@@ -28,9 +28,7 @@ import { type EventTypeOptions, type Settings, type SourceEvent, TYPE_OPTIONS } 
 import type { Subscriber } from './source.ts'
 
 /** Leaves room for a cursor in a webhook's body. */
-const EVENT_BYTES = WEBHOOK_BYTES - 8192
-/** Arguments are held for as long as their subscription. */
-const ARGUMENT_CHARS = 16_384
+export const EVENT_BYTES = WEBHOOK_BYTES - 8192
 
 type Reporter = Pick<ExtensionHost, 'report'>
 
@@ -86,12 +84,6 @@ export class EventType {
   }
 
   async validArguments(given: Fields = {}): Promise<Fields> {
-    if (writeJson(given).length > ARGUMENT_CHARS) {
-      throw new ProtocolError(
-        ErrorCode.InvalidParams,
-        `A subscription's arguments are over ${ARGUMENT_CHARS} characters.`,
-      )
-    }
     const checked = await this.#input.validate(given)
     if (checked.problem === undefined) return checked.value as Fields
     throw new ProtocolError(ErrorCode.InvalidParams, `Invalid arguments for ${this.#where}: ${checked.problem}`)

@@ -1,5 +1,13 @@
 // The extension's five methods.
-import { type Exchange, type Extension, type Fields, type MethodOptions, ProtocolError } from '../../../index.ts'
+import {
+  ErrorCode,
+  type Exchange,
+  type Extension,
+  type Fields,
+  type MethodOptions,
+  ProtocolError,
+  writeJson,
+} from '../../../index.ts'
 import type { SubscribeParams, UnsubscribeParams, Webhooks } from '../webhooks/webhooks.ts'
 import { EventsErrorCode } from '../wire.ts'
 import type { Channels, SubscriptionParams } from './channels.ts'
@@ -15,6 +23,8 @@ export interface Service {
 }
 
 const MOST_EVENTS = 1000
+/** Arguments are held for as long as their subscription. */
+const ARGUMENT_CHARS = 16_384
 const SHORTEST_HEARTBEAT_MS = 1000
 
 const text = { type: 'string' }
@@ -45,7 +55,10 @@ export function declareMethods(
       nameParam: 'name',
       argumentsSchema: ({ name }, ex) => service().channels.find(name as string, ex)?.type.descriptor.inputSchema,
     }
-    extension.method(method, options, (params, ex) => handler(params as Params, ex))
+    extension.method(method, options, (params, ex) => {
+      requireSmallArguments((params as SubscriptionParams).arguments)
+      return handler(params as Params, ex)
+    })
   }
 
   function webhooks(): Webhooks {
@@ -85,4 +98,9 @@ export function declareMethods(
     webhooks().subscribe(params, ex),
   )
   about('events/unsubscribe', WEBHOOK_TARGET, (params: UnsubscribeParams, ex) => webhooks().unsubscribe(params, ex))
+}
+
+function requireSmallArguments(given: unknown): void {
+  if (given === undefined || writeJson(given).length <= ARGUMENT_CHARS) return
+  throw new ProtocolError(ErrorCode.InvalidParams, `A subscription's arguments are over ${ARGUMENT_CHARS} characters.`)
 }

@@ -1,8 +1,12 @@
 import type { NotificationStream, ProtocolError } from '../../../index.ts'
+import { isTurnOver, nextTurn } from '../turns.ts'
 import { NOTIFICATIONS } from '../wire.ts'
 import type { Follower } from './channel.ts'
 import type { Admitted } from './channels.ts'
 import type { Page, Subscriber } from './source.ts'
+
+/** Reading the clock for each event would cost a good part of what sending it does. */
+const EVENTS_PER_CHECK = 32
 
 /** One open `events/stream`. */
 export class PushStream implements Follower {
@@ -43,7 +47,8 @@ export class PushStream implements Follower {
       this.#cursor = start
       this.#announce(true)
     }
-    for (const entry of entries) {
+    for (const [place, entry] of entries.entries()) {
+      while (place % EVENTS_PER_CHECK === 0 && isTurnOver()) await nextTurn()
       entry.notification ??= { method: NOTIFICATIONS.event, params: { ...entry.event, cursor: entry.cursor } }
       this.#cursor = entry.cursor
       const behind = this.#stream.send(entry.notification)

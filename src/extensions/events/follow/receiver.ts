@@ -1,5 +1,5 @@
 import { Webhook } from 'standardwebhooks'
-import { type Fields, readJson } from '../../../index.ts'
+import { type Fields, readJson, toBase64 } from '../../../index.ts'
 import { readBody } from '../body.ts'
 import { isFields, WEBHOOK_BYTES } from '../wire.ts'
 
@@ -63,7 +63,7 @@ export function webhookReceiver(url: string | URL): WebhookReceiver {
     const key = crypto.randomUUID()
     const own = new URL(url)
     own.searchParams.set(ROUTE_PARAM, key)
-    const secret = `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`
+    const secret = `whsec_${toBase64(crypto.getRandomValues(new Uint8Array(32)))}`
     return {
       url: own.href,
       secret,

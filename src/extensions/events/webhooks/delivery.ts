@@ -3,6 +3,7 @@ import type { Lease } from '../../lease.ts'
 import type { Channel } from '../feed/channel.ts'
 import type { Page } from '../feed/source.ts'
 import { Pause } from '../pause.ts'
+import { isTurnOver, nextTurn } from '../turns.ts'
 import { EventsErrorCode } from '../wire.ts'
 import type { Directory } from './directory.ts'
 import type { Records, WebhookRecord } from './records.ts'
@@ -22,6 +23,8 @@ const GONE = 410
 const TOO_LARGE = 413
 /** How long to wait before starting over with a gap that the receiver has still not been told of. */
 const GAP_AGAIN_MS = 1000
+/** About how much of the processor's time it takes to open a connection and send a message that has been signed. */
+const POST_MS = 0.5
 
 /**
  * Sends one webhook's events from this worker, one at a time and in order. Its position is stored after each, so that
@@ -85,6 +88,7 @@ export class Delivery {
     if (truncated) await this.#save({ cursor: start, owesGap: true })
     await this.#tellOfGap()
     for (const entry of entries) {
+      while (isTurnOver()) await nextTurn()
       if (this.#isStopped) return
       const message = messageOf({ ...entry.event, cursor: entry.cursor })
       const sent = await this.#send(message, { cursor: entry.cursor, notBefore: undefined })
@@ -115,6 +119,8 @@ export class Delivery {
       if (await isRevoked(record.principal)) {
         throw new ProtocolError(EventsErrorCode.Forbidden, 'The sign-in that made this subscription has ended.')
       }
+      while (isTurnOver(POST_MS)) await nextTurn()
+      if (this.#isStopped) break
       const { failure, status } = await sender.post(this.#id, record, message)
       const now = new Date().toISOString()
       if (!failure || status === GONE) {
