@@ -35,7 +35,7 @@ export class OwnedEvents<Event extends OwnedEvent> {
     this.#events.push(event)
   }
 
-  /** Gives the events that a hub is to drop, if it holds nothing up to `floor`, and `used` of its caps after that. */
+  /** Gives the events that a hub is to drop. It has trimmed those up to `floor`, and the rest take the part `used` of its caps. */
   takeExcess(floor: number, used: number): Event[] {
     const retained = this.#events.findIndex(({ position }) => position > floor)
     this.#events = retained < 0 ? [] : this.#events.slice(retained)

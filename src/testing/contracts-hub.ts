@@ -1,15 +1,8 @@
 import assert from 'node:assert/strict'
 import { checkOptions } from '../runtime/options.ts'
+import { pause } from '../runtime/timers.ts'
 import type { Hub, HubEvent } from '../state/hub.ts'
-import {
-  awkwardNames,
-  awkwardValues,
-  type ContractCase,
-  casesOf,
-  type OpenWorker,
-  type Rule,
-  sleep,
-} from './contracts.ts'
+import { awkwardNames, awkwardValues, type ContractCase, casesOf, type OpenWorker, type Rule } from './contracts.ts'
 
 const PATIENCE_MS = 20_000
 
@@ -17,7 +10,7 @@ async function until(what: string, holds: () => unknown): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS
   while (!(await holds())) {
     assert.ok(Date.now() < deadline, `Waited in vain for ${what}.`)
-    await sleep(5)
+    await pause(5)
   }
 }
 

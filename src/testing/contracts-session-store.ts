@@ -1,14 +1,7 @@
 import assert from 'node:assert/strict'
+import { pause } from '../runtime/timers.ts'
 import type { SessionStore } from '../state/session-store.ts'
-import {
-  awkwardNames,
-  awkwardValues,
-  type ContractCase,
-  casesOf,
-  type OpenWorker,
-  type Rule,
-  sleep,
-} from './contracts.ts'
+import { awkwardNames, awkwardValues, type ContractCase, casesOf, type OpenWorker, type Rule } from './contracts.ts'
 
 const LONG_MS = 60_000
 const BRIEF_MS = 30
@@ -86,7 +79,7 @@ const RULES: Record<string, Rule<SessionStore>> = {
 
   async 'an expired record is the same as an absent one'(a, b, key) {
     for (const n of [1, 2, 3, 4, 5]) await a.create(key + n, 'old', BRIEF_MS)
-    await sleep(3 * BRIEF_MS)
+    await pause(3 * BRIEF_MS)
     assert.equal(await b.get(`${key}1`), undefined)
     assert.equal(await b.touch(`${key}2`, LONG_MS), undefined)
     assert.equal(await b.get(`${key}2`), undefined)
@@ -109,7 +102,7 @@ const RULES: Record<string, Rule<SessionStore>> = {
       await a.create(key + name, 'old', SHORT_MS)
       await call(key + name)
     }
-    await sleep(SHORT_MS * 1.1)
+    await pause(SHORT_MS * 1.1)
     const alive: string[] = []
     for (const name of Object.keys(calls)) if (await a.get(key + name)) alive.push(name)
     assert.deepEqual(alive, ['touched', 'replaced'])

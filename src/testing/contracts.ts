@@ -58,10 +58,6 @@ export function awkwardNames(start: string): string[] {
   return ends.map((end) => start + end)
 }
 
-export function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms))
-}
-
 /** Makes each rule a case that opens its two workers and closes them again. */
 export function casesOf<Key extends string, Part>(
   open: OpenWorker<Record<Key, Part>>,

@@ -5,7 +5,7 @@ import type { Verdict } from '../../http/auth-policy.ts'
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import { pause } from '../../runtime/timers.ts'
 
-/** How many wrong guesses are checked at once, and how far apart those after them are. */
+/** The first `burst` wrong guesses are checked without a wait. Later ones are checked `everyMs` apart. */
 interface Pace {
   readonly burst: number
   readonly everyMs: number

@@ -78,7 +78,7 @@ export class GrantStore {
     return this.end(subject, ...((await this.#lists.get(await hashOf(subject))) ?? []))
   }
 
-  /** The ids that can leave a full list: those of grants that have ended, or else of the one that is ended here. */
+  /** Gives the ids that leave a full list: those of grants that have ended. If none has, it ends the longest unused one. */
   async #makeRoom(ids: string[]): Promise<string[]> {
     const found = await Promise.all(ids.map(async (id) => ({ id, expiresAt: (await this.get(id))?.expiresAt ?? 0 })))
     // The newest ids may be of grants that are being written at this moment.

@@ -6,7 +6,7 @@ import { HEADROOM, Shares } from './shares.ts'
 
 /** The part of a cap that a worker writes between two reviews of the store. */
 const REVIEW_EVERY = 0.01
-/** A refusal is reconsidered after this long for each hundred records, so that a flood cannot keep a store listing. */
+/** A refusal stands this long for each hundred records in the store, so that a flood does not have it listed all the time. */
 const STANDS_MS = 5
 /** Stands in for `Infinity`, of which no part can be taken. */
 const HIGHEST_LIMIT = 2 ** 50
@@ -32,8 +32,9 @@ export class Admission {
   readonly #caps: readonly [records: Cap, bytes: Cap]
   /** The writes that a review would not see yet. */
   readonly #writing = new Set<Promise<unknown>>()
-  /** Parts of a cap written since the last count, and as durable records since the last listing. Both start out due. */
+  /** The part of a cap that was written since the last count. It starts so high that the first write causes one. */
   #uncounted = REVIEW_EVERY
+  /** The part of a cap that was written as durable records since the last listing. */
   #unlistedDurable = REVIEW_EVERY
   #reviewing: Promise<unknown> | undefined
   /** What the last listing showed. */

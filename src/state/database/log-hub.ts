@@ -13,8 +13,8 @@ const MOST_WAITING_BYTES = 256 * 2 ** 20
 const QUIET_TOPIC_BYTES = 2 ** 20
 const EVENT_OVERHEAD_BYTES = 256
 /**
- * The log reaches back only to its oldest event. One of these goes before owned events this often and is never dropped, so
- * that dropping those does not turn everybody's cursors into gaps.
+ * An event with no owner, which is put before owned ones once a second. A cursor is valid only as far back as the oldest
+ * event, so without it, dropping one owner's oldest events would turn everybody's cursors into gaps.
  */
 const ANCHOR: Published = { topic: '#anchor', json: '0', owner: undefined }
 const ANCHOR_EVERY_MS = 1000

@@ -19,7 +19,7 @@ export function newRecord(name: string, value: unknown, ttlMs: number, standing:
   const key = storedName(name)
   const json = toJson(value)
   const { least, most } = lifetimeOf(ttlMs)
-  // A spare record starts just short of the range, so that its first touch writes, which is what shows it to be in use.
+  // A spare record gets a little less than `least`. Its first touch then has to write, and that marks it as in use.
   return {
     key,
     json,

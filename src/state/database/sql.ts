@@ -23,7 +23,7 @@ export interface Dialect {
 
 /** The tables under one prefix, and the statements that both SQL databases take. */
 export class Tables {
-  /** One row: the format, the log's head, and how many events and bytes were ever appended, by which the first release trims. */
+  /** One row with the format and the log's head. It also counts all events and bytes, since the first release trims by that. */
   readonly state: string
   readonly events: string
   readonly records: string
