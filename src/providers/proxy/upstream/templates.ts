@@ -23,12 +23,11 @@ export class Templates {
   }
 
   find(uri: string): ResourceTemplate | undefined {
-    const normal = URL.canParse(uri) ? new URL(uri).href : uri
-    const start = startOf(normal)
+    const start = startOf(URL.canParse(uri) ? new URL(uri).href : uri)
     return this.#candidates.find((candidate) => {
       if (!start.startsWith(candidate.start) && !candidate.start.startsWith(start)) return false
       candidate.matches ??= matcherOf(candidate.entry)
-      return candidate.matches(uri) || candidate.matches(normal)
+      return candidate.matches(uri)
     })?.entry
   }
 }
