@@ -62,7 +62,7 @@ async function rest(): Promise<void> {
  * await inSlices(sum(rows))
  */
 export async function inSlices<Result>(work: Work<Result>): Promise<Result> {
-  if (resting > 0) await rest()
+  // The first slice does not wait its turn. If short jobs did, they would keep the line going, at 200 jobs a second.
   for (;;) {
     const step = until(work, performance.now() + SLICE_MS)
     if (step.done) return step.value

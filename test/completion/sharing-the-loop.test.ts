@@ -1,6 +1,6 @@
 // Long jobs leave turns of the event loop for other callers, and searches that cannot pause have a bound on their work.
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { Client, choices, Registry } from 'pipit-mcp'
+import { Client, choices, inSlices, Registry } from 'pipit-mcp'
 import { suggestTool, toolSearch } from 'pipit-mcp/transforms'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
@@ -36,6 +36,21 @@ test('other callers are served while a long strict argument is checked', async (
   await client.listTools()
   const count = async () => expect((await client.callTool('count', { ids })).content[0].text).toBe('15000')
   expect(await turnsDuring(count)).toBeGreaterThan(1)
+})
+
+test('a short job does not wait in line behind long ones', async () => {
+  let isOver = false
+  function* long() {
+    while (!isOver) yield
+  }
+  // biome-ignore lint/correctness/useYield: it is done in its first step
+  function* short() {
+    isOver = true
+  }
+  const jobs = [inSlices(long()), inSlices(short())]
+  const wasOverAtOnce = isOver
+  await Promise.all(jobs)
+  expect(wasOverAtOnce).toBe(true)
 })
 
 describe('a long given list that is refreshed', () => {
