@@ -5,6 +5,7 @@ import { type Awaitable, adopt, attempt } from '../runtime/awaitable.ts'
 import type { Schema } from '../schema/schema.ts'
 import { MemoryHub } from '../state/memory-hub.ts'
 import { MemorySessionStore } from '../state/memory-session-store.ts'
+import { partFor } from '../state/per-server.ts'
 import type { VariablesOf } from '../uri-template/template.ts'
 import { requireScopes } from './catalog/access.ts'
 import { Catalog } from './catalog/catalog.ts'
@@ -91,8 +92,8 @@ export class Registry<Context = undefined, out Declarations = Declared>
     }
     checkRegistryOptions(options)
     const { title, description, websiteUrl, icons, context } = options
-    const store = options.sessionStore?.forServer?.(name) ?? options.sessionStore ?? new MemorySessionStore()
-    const hub = options.hub?.forServer?.(name) ?? options.hub ?? new MemoryHub()
+    const store = partFor(name, options.sessionStore ?? new MemorySessionStore())
+    const hub = partFor(name, options.hub ?? new MemoryHub())
     this.#report = reporter(options.onError)
     this.#hasOwnOnError = options.onError !== undefined
     const report: Report = (error, method) => this.#report(error, method)

@@ -40,6 +40,4 @@ export interface Hub {
   read(topic: string, after?: string, limit?: number): Awaitable<HubPage>
   /** Delivers, once each and in order, every event published after this settles. Gives the function that stops it. */
   subscribe(topic: string, listener: HubListener): Awaitable<() => void>
-  /** The hub that a registry of this name is to use, where several servers may share this one. */
-  forServer?(name: string): Hub
 }

@@ -60,6 +60,4 @@ export interface SessionStore {
   compareAndSet(key: string, version: number, value: unknown, ttlMs: number, isSpent?: boolean): Awaitable<boolean>
   /** Removes a record; says whether there was one. */
   delete(key: string): Awaitable<boolean>
-  /** The store that a registry of this name is to use, where several servers may share this one. */
-  forServer?(name: string): SessionStore
 }

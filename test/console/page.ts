@@ -34,6 +34,8 @@ export async function fill(page: Page, values: Record<string, string>) {
 export async function call(page: Page, tool: string, values: Record<string, string> = {}) {
   await open(page, tool)
   await fill(page, values)
+  // A list of suggestions may cover the button.
+  await page.keyboard.press('Escape')
   await press(page, 'Call tool')
 }
 

@@ -50,6 +50,20 @@ for (const kind of KINDS) {
       expect((await legacy.request('ping', {}, (await start('shop')).url)).status).toBe(200)
     })
 
+    test('a wrapper around the store is not bypassed', async () => {
+      const { sessionStore } = await opened(kind, database().target, { timeoutMs: 20_000 })
+      const keys = []
+      const wrapper = new Proxy(sessionStore, {
+        get: (store, name) => (name === 'create' ? logged : store[name]?.bind(store)),
+      })
+      function logged(key, ...rest) {
+        keys.push(key)
+        return sessionStore.create(key, ...rest)
+      }
+      await session((await served(new Registry('shop', '1.0', { sessionStore: wrapper }))).url)
+      expect(keys).toEqual([expect.stringMatching(/^session:/)])
+    })
+
     test('registries that name the same prefix share their state, whatever they are called', async () => {
       const [before, renamed] = [await start('shop', { prefix: 'own' }), await start('store', { prefix: 'own' })]
       expect((await (await session(before.url)).request('ping', {}, renamed.url)).status).toBe(200)

@@ -36,8 +36,8 @@ async function verifies(token: string, { alg }: JWTHeaderParameters, key: Crypto
   // Nearly all issuers use RS256. Web Crypto's trip through the thread pool takes longer than checking that does.
   if (nodeCrypto && alg === 'RS256' && (key.algorithm as RsaKeyAlgorithm).modulusLength >= SHORTEST_MODULUS) {
     const dot = token.lastIndexOf('.')
-    const signature = Buffer.from(token.slice(dot + 1), 'base64url')
-    return nodeCrypto.verify('sha256', Buffer.from(token.slice(0, dot)), nodeCrypto.KeyObject.from(key), signature)
+    const verifier = nodeCrypto.createVerify('sha256').update(token.slice(0, dot))
+    return verifier.verify(nodeCrypto.KeyObject.from(key), token.slice(dot + 1), 'base64url')
   }
   try {
     await compactVerify(token, key)

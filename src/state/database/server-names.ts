@@ -3,6 +3,7 @@
 // The first release kept no servers apart, so a record that it made may be anybody's, and every server still finds it.
 import { type Awaitable, andThen } from '../../runtime/awaitable.ts'
 import type { Hub } from '../hub.ts'
+import { divided } from '../per-server.ts'
 import type { SessionStore } from '../session-store.ts'
 import { storedName } from './name.ts'
 import { newRecord } from './record-store.ts'
@@ -20,27 +21,23 @@ export class ServerNames {
     this.#records = records
   }
 
-  /** Gives a store its `forServer`. */
   divideStore(store: SessionStore): SessionStore {
-    const forServer = (server: string): SessionStore => ({
+    return divided(store, (server) => ({
       create: (key, ...rest) => this.#as(server, key, (own) => store.create(own, ...rest)),
       get: (key) => this.#onRecord(server, key, (own) => store.get(own)),
       touch: (key, ttlMs) => this.#onRecord(server, key, (own) => store.touch(own, ttlMs)),
       compareAndSet: (key, ...rest) => this.#onRecord(server, key, (own) => store.compareAndSet(own, ...rest)),
       delete: (key) => this.#onRecord(server, key, (own) => store.delete(own)),
-    })
-    return Object.assign(store, { forServer })
+    }))
   }
 
-  /** Gives a hub its `forServer`. */
   divideHub(hub: Hub): Hub {
-    const forServer = (server: string): Hub => ({
+    return divided(hub, (server) => ({
       publish: (topic, ...rest) => this.#as(server, topic, (own) => hub.publish(own, ...rest)),
       head: () => this.#as(server, '', () => hub.head()),
       read: (topic, ...rest) => this.#as(server, topic, (own) => hub.read(own, ...rest)),
       subscribe: (topic, listener) => this.#as(server, topic, (own) => hub.subscribe(own, listener)),
-    })
-    return Object.assign(hub, { forServer })
+    }))
   }
 
   /** Resolves once no call is waiting to learn who the first server is. */
