@@ -24,6 +24,8 @@ export interface ServedStdio extends AsyncDisposable {
 
 /** How long the last replies get to reach a client that may not be reading. Past it, closing fails. */
 const FLUSH_MS = 30_000
+/** Below this, the next request is read while a large reply is still on its way. */
+const MOST_UNREAD_CHARS = 8 * 2 ** 20
 
 /**
  * Serves a registry on stdin and stdout, and exits when the client closes either. Whatever else is written to
@@ -35,7 +37,7 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   const { onClose, ...connecting } = options
   const { stdin, stdout, stderr } = process
   const { write } = stdout
-  const output = new LineWriter(write.bind(stdout), stdin)
+  const output = new LineWriter(stdout, stdin)
   stdout.write = stderr.write.bind(stderr)
   // A stream that is piped to stdout waits for this once stderr has asked it to.
   const drain = (): boolean => stdout.emit('drain')
@@ -83,15 +85,18 @@ export function serveStdio(registry: Servable, options: ServeStdioOptions = {}):
   return { close, [Symbol.asyncDispose]: close }
 }
 
-/** Stops reading requests while the client is not reading replies. */
+/** Stops reading requests while the client is far behind in reading replies. */
 class LineWriter implements Receiver {
+  readonly #output: Writable
+  /** The output's own method, which `serveStdio` replaces for everybody else. */
   readonly #write: Writable['write']
   readonly #input: Readable
   readonly #batch = new LineBatch((text) => this.#send(text))
   #drained: Promise<void> | undefined
 
-  constructor(write: Writable['write'], input: Readable) {
-    this.#write = write
+  constructor(output: Writable, input: Readable) {
+    this.#output = output
+    this.#write = output.write.bind(output)
     this.#input = input
   }
 
@@ -109,9 +114,9 @@ class LineWriter implements Receiver {
   }
 
   #send(text: string): void {
-    if (this.#write(text) || this.#drained) return
-    this.#input.pause()
-    this.#drained = new Promise((resolve) => {
+    if (this.#write(text)) return
+    if (this.#output.writableLength > MOST_UNREAD_CHARS) this.#input.pause()
+    this.#drained ??= new Promise((resolve) => {
       this.#write('', () => {
         this.#drained = undefined
         if (this.#input.listenerCount('data') > 0) this.#input.resume()
