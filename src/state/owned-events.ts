@@ -23,36 +23,49 @@ export function partOf(retention: RetentionSettings, events: number, bytes: numb
   return Math.max(events / retention.maxEvents, bytes / retention.maxBytes)
 }
 
-/** The owned events that this worker has published and that the hub may still hold, oldest first. */
+/** One owner's events, oldest first, and the part of the caps that they take together. */
+interface Holding<Event> {
+  readonly events: Event[]
+  part: number
+}
+
+/** The owned events that this worker has published and that the hub may still hold. */
 export class OwnedEvents<Event extends OwnedEvent> {
-  #events: Event[] = []
+  readonly #byOwner = new Map<string, Holding<Event>>()
 
   get isEmpty(): boolean {
-    return this.#events.length === 0
+    return this.#byOwner.size === 0
   }
 
   add(event: Event): void {
-    this.#events.push(event)
+    const holding = this.#byOwner.get(event.owner) ?? { events: [], part: 0 }
+    if (holding.events.push(event) === 1) this.#byOwner.set(event.owner, holding)
+    holding.part += event.part
   }
 
   /** Gives the events that a hub is to drop. It has trimmed those up to `floor`, and the rest take the part `used` of its caps. */
   takeExcess(floor: number, used: number): Event[] {
-    const retained = this.#events.findIndex(({ position }) => position > floor)
-    this.#events = retained < 0 ? [] : this.#events.slice(retained)
+    this.#takeOldest((event) => event.position <= floor)
     if (used <= CROWDED) return []
+    const parts = Array.from(this.#byOwner.values(), ({ part }) => part)
+    const level = levelFor(parts, used - CROWDED)
+    return this.#takeOldest((_event, held) => held > level)
+  }
 
-    const held = new Map<string, number>()
-    for (const { owner, part } of this.#events) held.set(owner, (held.get(owner) ?? 0) + part)
-    const level = levelFor([...held.values()], used - CROWDED)
-    const dropped: Event[] = []
-    this.#events = this.#events.filter((event) => {
-      const holding = held.get(event.owner) as number
-      if (holding <= level) return true
-      held.set(event.owner, holding - event.part)
-      dropped.push(event)
-      return false
-    })
-    return dropped
+  /** Takes each owner's oldest event for as long as `mustGo` holds for it and for the part that its owner still has. */
+  #takeOldest(mustGo: (event: Event, held: number) => boolean): Event[] {
+    const taken: Event[] = []
+    for (const [owner, holding] of this.#byOwner) {
+      const takenBefore = taken.length
+      for (const event of holding.events) {
+        if (!mustGo(event, holding.part)) break
+        holding.part -= event.part
+        taken.push(event)
+      }
+      holding.events.splice(0, taken.length - takenBefore)
+      if (holding.events.length === 0) this.#byOwner.delete(owner)
+    }
+    return taken
   }
 }
 
