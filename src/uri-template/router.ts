@@ -41,6 +41,8 @@ type Spend = (characters: number) => void
 export class TemplateRouter<T> {
   readonly #root: Node<T> = newNode()
   readonly #routes = new Map<string, Route<T>>()
+  /** The routes that are not yet in the trie. They go in at the next look-up, so that a server starts sooner. */
+  readonly #waiting = new Set<Route<T>>()
   #added = 0
 
   /** Adds a template, in place of any with the same text. */
@@ -54,15 +56,7 @@ export class TemplateRouter<T> {
       if (step.text !== undefined) route.fixed += step.text.length
       else if (crossesSegments(step)) route.loose++
     }
-    let node = this.#root
-    for (const key of keysOf(template)) {
-      const next = node.edges.get(key) ?? newNode()
-      node.edges.set(key, next)
-      node.hasSkips ||= key < 0
-      node = next
-      node.size++
-    }
-    node.routes.push(route)
+    this.#waiting.add(route)
     this.#routes.set(template.text, route)
   }
 
@@ -70,6 +64,7 @@ export class TemplateRouter<T> {
   remove(text: string): boolean {
     const route = this.#routes.get(text)
     if (!route) return false
+    if (this.#waiting.delete(route)) return this.#routes.delete(text)
     const keys = keysOf(route.template)
     const nodes = [this.#root]
     for (const key of keys) nodes.push(nodes.at(-1)?.edges.get(key) as Node<T>)
@@ -89,6 +84,7 @@ export class TemplateRouter<T> {
    * and a `URIError` for a URI that is so long, and resembles so many templates, that finding the best would take long.
    */
   match(uri: string, accept: (value: T) => boolean): { value: T; variables: Variables } | undefined {
+    if (this.#waiting.size > 0) this.#insertWaiting()
     let left = CHARACTERS_FOR_ANY_URI + MOST_READINGS * uri.length
     const spend: Spend = (characters) => {
       left -= characters
@@ -101,6 +97,21 @@ export class TemplateRouter<T> {
     if (found || this.#routes.size === 0 || PARENT_SEGMENT.test(spelled)) return found
     const normal = normalizeUri(uri)
     return normal === spelled ? undefined : this.#best(normal, accept, spend)
+  }
+
+  #insertWaiting(): void {
+    for (const route of this.#waiting) {
+      let node = this.#root
+      for (const key of keysOf(route.template)) {
+        const next = node.edges.get(key) ?? newNode()
+        node.edges.set(key, next)
+        node.hasSkips ||= key < 0
+        node = next
+        node.size++
+      }
+      node.routes.push(route)
+    }
+    this.#waiting.clear()
   }
 
   #best(uri: string, accept: (value: T) => boolean, spend: Spend): { value: T; variables: Variables } | undefined {
