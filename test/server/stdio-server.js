@@ -22,6 +22,10 @@ const registry = new Registry('noisy', '1', { limits: { messageBytes: 100_000 } 
     await once(lines, 'end')
     return 'piped'
   })
+  .tool('large', {}, () => {
+    console.error('ran')
+    return 'x'.repeat(90_000)
+  })
   .tool('slow', {}, () => sleep(100, 'slow'))
   .tool('stuck', {}, () => new Promise(() => undefined))
   .tool('ask', {}, (_, ex) => ex.ask('go', { message: 'Go?' }))

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { initializeRequest, modernRequest } from '../support/raw-http.ts'
@@ -100,4 +101,20 @@ test('when stdout closes, the process exits quietly', async () => {
   child.stdin.write(`${call(1, 'slow')}\n`)
   const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')])
   expect([code, stderr]).toEqual([0, 'closed\n'])
+})
+
+test('requests are read while a few replies go unread, and wait once many do', async () => {
+  const child = start()
+  let log = ''
+  child.stderr.on('data', (chunk) => (log += chunk))
+  const ran = () => log.split('ran').length - 1
+  // 93 of these replies are 8 MiB.
+  for (let sent = 1; sent <= 150; sent++) {
+    child.stdin.write(`${call(sent, 'large')}\n`)
+    if (sent <= 80) await expect.poll(ran, { interval: 1 }).toBe(sent)
+    else await sleep(10)
+  }
+  expect(ran()).toBeLessThan(150)
+  child.stdin.end()
+  expect((await text(child.stdout)).trim().split('\n')).toHaveLength(150)
 })
