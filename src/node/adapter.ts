@@ -13,6 +13,8 @@ export interface NodeRequest extends IncomingMessage {
 
 /** A reply up to this size is written after the other requests of its turn have been handled. */
 const SMALL_RESPONSE = 16_384
+/** A body may come a byte at a time, and Node would hand over a third of a million such pieces without a pause. */
+const PIECES_PER_TURN = 2000
 const SETTLED = Promise.resolve()
 
 /** By connection, the responses to pipelined requests that are waiting for their turn on it. */
@@ -115,7 +117,13 @@ export class NodeAdapter implements HttpAdapter, HttpStream {
     }
     // After a refusal the rest is still read, and dropped: closing instead could reset the connection before the
     // client has seen the error.
-    request.on('data', (chunk: Uint8Array) => sink.chunk(chunk))
+    let pieces = 0
+    request.on('data', (chunk: Uint8Array) => {
+      sink.chunk(chunk)
+      if (++pieces % PIECES_PER_TURN > 0) return
+      request.pause()
+      setImmediate(() => request.resume())
+    })
     // A pipelined request is handled at once, as only its response makes Node stop reading more.
     request.on('end', () => (this.#response.socket ? handleSoon(() => sink.end()) : sink.end()))
     request.on('error', () => sink.abort())
