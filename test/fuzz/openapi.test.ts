@@ -27,7 +27,7 @@ test('a damaged document is refused by name, or else gives tools that can be lis
     fc.asyncProperty(jsonEdits, async (edits) => {
       const api = await openapi(editJson(DOCUMENT, edits), { baseUrl: BASE }).catch((error) => error)
       if (api instanceof Error) return void expect(api.message).toMatch(/^openapi\(\): /)
-      const client = new Client(new Registry('api', '1').mount(api))
+      const client = new Client(new Registry('api', '1', { onError() {} }).mount(api))
       expect((await client.listTools()).tools).toHaveLength(api.declared('tool').length)
       await client.close()
     }),

@@ -203,7 +203,7 @@ describe.each(PROTOCOL_VERSIONS)('on %s', (revision) => {
       if (revision !== '2025-03-26') expect(reply.error.code).toBe(-32600)
       else
         for (const { id } of batch.filter(isRequest))
-          expect(reply.map((entry) => entry.id)).toContain(isId(id) ? id : undefined)
+          expect(reply.map((entry) => entry.id)).toContain(isId(id) ? (id.toWellFormed?.() ?? id) : undefined)
     }))
 
   test('a damaged answer to a question', () =>

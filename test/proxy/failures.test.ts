@@ -155,3 +155,29 @@ test('after 1,000 callers have come and gone, no connection is left', async () =
   expect(most).toBeLessThanOrEqual(20)
   await expect.poll(() => open).toBe(0)
 })
+
+test.each([
+  ['is no object', null],
+  ['has a message that is none', { method: 'sampling/createMessage', params: { messages: [null] } }],
+  ['has a field that is none', formOf({ properties: { a: null } })],
+  ['has an option that is none', formOf({ properties: { a: { oneOf: [null] } } })],
+  ['has no list of required fields', formOf({ properties: {}, required: 'a' })],
+])('a forwarded question that %s is refused as not valid', async (_, question) => {
+  const registry = new Registry('g', '1').tool('relay', {}, (_args, ex) => ex.forward('q', question))
+  const handlers = { onAsk: () => ({ action: 'decline' }), onSample: () => expect.unreachable() }
+  const client = clientOf(registry, { protocolVersion: '2025-06-18', ...handlers })
+  await expect(client.callTool('relay')).rejects.toMatchObject({ code: -32602 })
+})
+
+function formOf(requestedSchema) {
+  return { method: 'elicitation/create', params: { message: '?', requestedSchema } }
+}
+
+test.each(ERAS)('a prompt whose message has no content is reported as its provider’s fault, on %s', async (era) => {
+  const item = { entry: { name: 'p' }, run: () => ({ messages: [{ role: 'user' }] }) }
+  const provider = { list: (kind) => (kind === 'prompt' ? [item] : []), find: () => item }
+  const errors = []
+  const registry = new Registry('g', '1', { onError: (error) => errors.push(error.message) }).mount(provider)
+  await expect(clientOf(registry, { protocolVersion: era }).getPrompt('p')).rejects.toMatchObject({ code: -32603 })
+  expect(errors).toEqual([expect.stringContaining('no proper "messages"')])
+})

@@ -174,3 +174,9 @@ test('a pattern matches what JavaScript would match, on a text of any length', a
   }
   await fc.assert(fc.asyncProperty(pattern, texts, agrees), { seed: 1, numRuns: 500 })
 })
+
+test('a number in `required` names a field, and a null names none', async () => {
+  const { validate } = compileInput({ type: 'object', required: [null, 200] }, 'tool "t"')
+  expect((await validate({})).problem).toBe('200: required')
+  expect((await validate({ 200: true })).problem).toBeUndefined()
+})

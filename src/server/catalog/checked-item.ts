@@ -25,6 +25,16 @@ const FIELDS: Record<string, (value: unknown) => boolean> = {
   outputSchema: isObject,
 }
 
+const isBlock = (block: unknown): boolean => isObject(block) && (block.type !== 'resource' || isObject(block.resource))
+
+/** What each part of a result must be, as far as an older revision's shape is made from it. */
+const PARTS: Record<Kind, (part: unknown) => boolean> = {
+  tool: isBlock,
+  prompt: (message) => isObject(message) && isBlock(message.content),
+  resource: isObject,
+  template: isObject,
+}
+
 /** Items that a registry has checked already, and that mounting it again need not wrap. */
 const trusted = new WeakSet<Item>()
 
@@ -64,7 +74,7 @@ export function checkedItem(kind: Kind, item: Item, label: string): Item {
     resolveUri: resolveUri && ((ex) => adopt(resolveUri.call(item, ex))),
     subscribe: subscribe && ((ex) => adopt(subscribe.call(item, ex))),
     run: (args, ex) =>
-      expect(item.run(args, ex), KINDS[kind].gives, (parts) => Array.isArray(parts) && parts.every(isObject)),
+      expect(item.run(args, ex), KINDS[kind].gives, (parts) => Array.isArray(parts) && parts.every(PARTS[kind])),
     complete:
       complete &&
       ((params, ex) =>

@@ -7,7 +7,9 @@ import type { Fields } from '../../protocol/types.ts'
 import { elicitation, type Question, rootsListing, sampling } from './questions.ts'
 
 /** Its answer is for the server that asked to check. Throws a `ProtocolError` if it is no valid question. */
-export function forwarded(key: string, { method, params: given }: InputRequest, revision: Revision): Question {
+export function forwarded(key: string, question: InputRequest, revision: Revision): Question {
+  if (!isObject(question)) throw invalidParams(`The question ${quote(key)} is not an object.`)
+  const { method, params: given } = question
   const params = { ...given } as Fields
   if (revision.modern) delete params.elicitationId
   const request = { method, params } as InputRequest
@@ -19,12 +21,27 @@ function ownLike(key: string, method: string, params: Fields): Question {
   const { mode = 'form', message, url, requestedSchema: form, messages, tools, toolChoice } = params
   if (method === 'roots/list') return rootsListing({})
   if (method === 'sampling/createMessage') {
-    if (Array.isArray(messages)) return sampling(key, { messages, tools, toolChoice } as SampleParams)
+    if (isListOf(messages, isMessage)) return sampling(key, { messages, tools, toolChoice } as SampleParams)
   } else if (method !== 'elicitation/create') {
     throw new ProtocolError(ErrorCode.MethodNotFound, `A client has no method ${quote(String(method))}.`)
   } else if (typeof message === 'string') {
     if (mode === 'url' && typeof url === 'string' && URL.canParse(url)) return elicitation(key, { message, url })
-    if (mode === 'form' && isObject(form) && isObject(form.properties)) return elicitation(key, { message })
+    if (mode === 'form' && isForm(form)) return elicitation(key, { message })
   }
   throw invalidParams(`The params of ${method} are not valid.`)
+}
+
+// These check as much as is read when a question is put in an older revision's terms.
+
+function isMessage({ content }: Fields): boolean {
+  return [content].flat().every(isObject)
+}
+
+function isForm(form: unknown): boolean {
+  if (!isObject(form) || !isObject(form.properties) || !Array.isArray(form.required ?? [])) return false
+  return isListOf(Object.values(form.properties), ({ oneOf }) => isListOf(oneOf ?? [], () => true))
+}
+
+function isListOf(list: unknown, isSound: (member: Fields) => boolean): boolean {
+  return Array.isArray(list) && list.every((member) => isObject(member) && isSound(member))
 }

@@ -13,7 +13,9 @@ export function keysOf(object: object, { budget }: Run): string[] {
   return keys
 }
 
-function requiring(names: string[]): Check<Fields> {
+/** YAML makes a number of a name such as `200`. A `null`, a list or an object names no field. */
+function requiring(listed: readonly unknown[]): Check<Fields> {
+  const names = listed.filter((name) => typeof name !== 'object').map(String)
   return (object, run) => {
     run.budget.spend(names.length)
     let faults: Faults
@@ -106,7 +108,7 @@ const dependents: Keyword<Fields> = (schema, compile) => {
 /** Tags come first, so that the wrong branch of a union fails at once, and for a reason that shows it to be the wrong one. */
 const FIELD_KEYWORDS: Keyword<Fields>[] = [
   properties('tags'),
-  ({ required }) => (listOf(required).length ? requiring(required as string[]) : undefined),
+  ({ required }) => (listOf(required).length ? requiring(listOf(required)) : undefined),
   properties('others'),
   otherProperties,
   propertyNames,
