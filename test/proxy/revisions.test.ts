@@ -112,7 +112,7 @@ test('a URI finds the most literal of many templates, however it is spelt, and w
   const read = async (uri) => (await client.readResource(uri)).contents[0].text
   const spellings = ['https://shelf.example/7/a', 'HTTPS://Shelf.example:443/7/a', 'https://shelf.example/%37/a']
   for (const uri of spellings) expect(await read(uri)).toBe('7')
-  await expect(read('https://shelf.example/8/../7/a')).rejects.toThrow('Unknown resource')
+  await expect(read('https://shelf.example/8/../7/a')).rejects.toThrow('".." segment')
   await sleep(1100)
   expect(await read('https://shelf.example/other')).toBe('any')
   expect(sent.filter((method) => method === 'resources/templates/list')).toHaveLength(1)

@@ -23,11 +23,14 @@ export class Templates {
   }
 
   find(uri: string): ResourceTemplate | undefined {
-    const start = startOf(URL.canParse(uri) ? new URL(uri).href : uri)
+    const normal = URL.canParse(uri) ? new URL(uri).href : uri
+    const start = startOf(normal)
+    // The upstream is sent the URI as it came, so a template is never chosen by resolving a `..`.
+    const spellings = normal === uri || /(\.|%2e){2}/i.test(uri) ? [uri] : [uri, normal]
     return this.#candidates.find((candidate) => {
       if (!start.startsWith(candidate.start) && !candidate.start.startsWith(start)) return false
       candidate.matches ??= matcherOf(candidate.entry)
-      return candidate.matches(uri)
+      return spellings.some((spelling) => candidate.matches?.(spelling))
     })?.entry
   }
 }
