@@ -40,6 +40,9 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
 
   for (const kind of KINDS) {
     describeOn(kind, (database) => {
+      // Both cases use the default prefix of one database, so the second also finds the events of the first.
+      const published = []
+
       test.each(['the first', 'a later'])(
         'that the first release left under the default prefix is used further by %s server to open it',
         async (order) => {
@@ -71,8 +74,9 @@ describe.skipIf(lacksHistory())('state of format 1', () => {
           expect(await getTask(url, taskId)).toMatchObject({ result: { content: [{ text: '120 rows' }] } })
 
           await backend.hub.publish('news', { from: 'today' })
+          published.push('the release', 'today')
           const { events } = await backend.hub.read('news')
-          expect(events.slice(-2).map(({ data }) => data.from)).toEqual(['the release', 'today'])
+          expect(events.map(({ data }) => data.from)).toEqual(published)
         },
       )
 
