@@ -1,6 +1,6 @@
 import { type CompletionRef, suggestionsOf, type TitledValue } from '../../index.ts'
 import { ErrorCode, quote } from '../../protocol/errors.ts'
-import { TOOL_COMPLETION } from '../../protocol/types.ts'
+import { completesTools } from '../../protocol/tool-completion.ts'
 import { fieldAt } from '../../schema/fields.ts'
 import { readArguments } from '../arguments.ts'
 import type { ClientCommand, CommandContext } from '../command.ts'
@@ -74,8 +74,7 @@ async function itemNamed(ref: string, context: CommandContext): Promise<Item> {
 
 function explained(error: { code?: unknown }, { ref }: Item, { client }: CommandContext): unknown {
   if (error.code === ErrorCode.MethodNotFound) return new Failure(Exit.failed, 'The server offers no completion.')
-  const { extensions, experimental } = client.capabilities
-  const isRefusedRef = ref?.type === 'ref/tool' && !(extensions?.[TOOL_COMPLETION] ?? experimental?.[TOOL_COMPLETION])
+  const isRefusedRef = ref?.type === 'ref/tool' && !completesTools(client.capabilities)
   const isRefusal = error.code === ErrorCode.InvalidParams || error.code === ErrorCode.InternalError
   return isRefusedRef && isRefusal
     ? new Failure(Exit.failed, "The server does not complete a tool's arguments.")

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { completedArguments, type Fields, type JsonSchema } from '../../../index.ts'
-import { INPUT_UNION, TOOL_COMPLETION } from '../../../protocol/types.ts'
+import { completesTools } from '../../../protocol/tool-completion.ts'
+import { INPUT_UNION } from '../../../protocol/types.ts'
 import { sourcesFor } from '../completion/sources.ts'
 import { FormFields } from '../form/fields.tsx'
 import { formShapeOf } from '../form/shape.ts'
@@ -24,8 +25,7 @@ export function ToolForm({ entry: { id, key, item }, client, connection }: ItemP
       return { kind: 'tool', result: await task.result(options) }
     },
   })
-  const { extensions, experimental } = client.capabilities
-  const completing = TOOL_COMPLETION in { ...experimental, ...extensions } ? completedArguments(item) : []
+  const completing = completesTools(client.capabilities) ? completedArguments(item) : []
   const aside = (
     <button type="button" class="quiet" onClick={form.switchView}>
       {form.isJson ? 'Edit as a form' : 'Edit as JSON'}
