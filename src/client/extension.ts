@@ -49,17 +49,18 @@ export function withExtensions<Client>(
   extensions: readonly Around<CallContext & { client: Client }>[],
   extended: Extended<Client>,
 ): Dispatch {
-  if (!extensions.some(({ around }) => around)) return dispatch
+  const wrapping = extensions.filter(({ around }) => around)
+  if (wrapping.length === 0) return dispatch
   return async (method, params, options = {}) => {
     // An extension may use the time-outs without calling `next`.
     checkTimeouts(options)
     await extended.connector.connected(options)
     const context = contextOf(method, options, extended)
     async function runFrom(place: number, request: ClientRequest): Promise<Fields> {
-      const extension = extensions[place]
-      if (!extension) return dispatch(request.method, request.params, options)
+      const extension = wrapping[place]
+      if (!extension?.around) return dispatch(request.method, request.params, options)
       const next: Next = (changed = request) => runFrom(place + 1, changed)
-      return (extension.around ? extension.around(request, next, context) : next()) as Promise<Fields>
+      return extension.around(request, next, context) as Promise<Fields>
     }
     return runFrom(0, { method, params })
   }

@@ -43,9 +43,11 @@ export class TrafficLog {
   add(entry: Omit<Row, 'serial' | 'times' | 'startedAt'>): Row {
     const row = { ...entry, serial: this.#serial++, times: 1, startedAt: performance.now() }
     const rows = folded([row, ...this.rows.value])
-    // A request that waits stays, so that a flood of its own log messages does not hide how it ends.
-    const oldest = rows.findLastIndex((other) => !isPending(other))
-    if (rows.length > MAX_ROWS) rows.splice(oldest, 1)
+    if (rows.length > MAX_ROWS) {
+      // A request that waits stays, so that a flood of its own log messages does not hide how it ends.
+      const oldest = rows.findLastIndex((other) => !isPending(other))
+      rows.splice(oldest, 1)
+    }
     this.rows.value = rows
     return row
   }
